@@ -1,0 +1,94 @@
+// Package event is roadstream's public wire format: what a subscriber receives and what a sink
+// writes. It needs no cgo. docs/events.md describes the format for other languages.
+package event
+
+// Version is the format version that this package writes.
+const Version = 1
+
+// Type says what an event reports. Readers should ignore types that they do not know.
+type Type string
+
+// The types of event.
+const (
+	Frame  Type = "frame"  // every tube seen in one frame
+	Start  Type = "start"  // a tube began
+	Update Type = "update" // a tube's labels changed
+	End    Type = "end"    // a tube ended
+	Status Type = "status" // news of the source itself
+)
+
+// State is the news that a Status event brings.
+type State string
+
+// The states of a source. A run ends with Finished or Failed.
+const (
+	Online   State = "online"
+	Offline  State = "offline"
+	Gap      State = "gap"
+	Failed   State = "failed"
+	Finished State = "finished"
+)
+
+// Event is one message. Source, Run and Seq together identify it.
+type Event struct {
+	V      int    `json:"v"`
+	Type   Type   `json:"type"`
+	Source string `json:"source"`
+	Run    string `json:"run"`
+	Seq    uint64 `json:"seq"` // 1, 2, 3… without gaps in one source and run
+
+	Frame  int     `json:"frame"`          // the source's own frame number, from 1
+	Offset float64 `json:"offset"`         // seconds since the source began
+	Time   int64   `json:"time,omitempty"` // Unix microseconds at capture, when known
+
+	Objects []Object `json:"objects,omitzero"` // Frame: possibly empty, never nil
+	Ego     *Ego     `json:"ego,omitempty"`    // Frame, when the model scores it
+
+	Object     *Object `json:"object,omitempty"`      // Start, Update and End
+	Previous   *Labels `json:"previous,omitempty"`    // Update
+	FirstFrame int     `json:"first_frame,omitempty"` // End: where the tube began; Gap: the first frame lost
+
+	State  State  `json:"state,omitempty"`  // Status
+	Detail string `json:"detail,omitempty"` // Status: why
+	Lost   int    `json:"lost,omitempty"`   // Gap: how many sampled frames, from FirstFrame to Frame
+
+	Setup *Setup `json:"setup,omitempty"` // the first event of a run
+}
+
+// Labels says who is doing what, and where. The lists may be empty, never nil.
+type Labels struct {
+	Agent     string   `json:"agent"`
+	Actions   []string `json:"actions"`
+	Locations []string `json:"locations"`
+}
+
+// Object is a tube as it appears in one frame.
+type Object struct {
+	Tube  int        `json:"tube"` // unique in the run
+	Box   [4]float64 `json:"box"`  // x1, y1, x2, y2, from 0 to 1
+	Score float64    `json:"score"`
+	Labels
+	Scores  map[string]float64 `json:"scores"`  // the detector's, for the labels published or flipped
+	Flipped []string           `json:"flipped"` // the labels that correction changed
+	Broke   []string           `json:"broke"`   // the requirements that the raw prediction broke
+}
+
+// Ego is the camera vehicle's own most likely action.
+type Ego struct {
+	Action string  `json:"action"`
+	Score  float64 `json:"score"`
+}
+
+// Setup says how a run's events were made.
+type Setup struct {
+	Model        string   `json:"model"`
+	Labels       []string `json:"labels"` // those that the model scores; no other is ever published
+	Requirements string   `json:"requirements"`
+	Policy       string   `json:"policy"`
+	Threshold    float64  `json:"threshold"`
+}
+
+// EndsRun reports whether e is the last event of its run.
+func (e *Event) EndsRun() bool {
+	return e.Type == Status && (e.State == Finished || e.State == Failed)
+}
