@@ -1,0 +1,73 @@
+package event
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"roadstream/internal/pack"
+)
+
+// Unmarshal decodes one message. It ignores keys that it does not know.
+func Unmarshal(message []byte) (*Event, error) {
+	var e Event
+	if err := pack.Unmarshal(message, &e); err != nil {
+		return nil, fmt.Errorf("not an event: %w", err)
+	}
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	return &e, nil
+}
+
+func (e *Event) check() error {
+	if e.V < 1 || e.Type == "" || e.Source == "" || e.Run == "" || e.Seq == 0 {
+		return errors.New("not an event: it lacks one of v, type, source, run and seq")
+	}
+	if e.Object == nil && (e.Type == Start || e.Type == Update || e.Type == End) {
+		return fmt.Errorf("not an event: %q without an object", e.Type)
+	}
+	return nil
+}
+
+// Marshal encodes e as a msgpack map with the keys of its JSON form. Equal events give equal bytes.
+func Marshal(e *Event) ([]byte, error) {
+	packed := packedEvent{Event: *e}
+	if e.Objects != nil {
+		objects := make([]packedObject, len(e.Objects))
+		for i, object := range e.Objects {
+			objects[i] = packedObject{sortedScores(object.Scores), object}
+		}
+		packed.Objects = &objects
+	}
+	if e.Object != nil {
+		packed.Object = &packedObject{sortedScores(e.Object.Scores), *e.Object}
+	}
+	return pack.Marshal(&packed)
+}
+
+// packedEvent shadows the fields where the msgpack library differs from encoding/json: it cannot
+// tell an empty list from a missing one, and it does not sort a map of floats.
+type packedEvent struct {
+	Objects *[]packedObject `msgpack:"objects,omitempty"`
+	Object  *packedObject   `msgpack:"object,omitempty"`
+	Event   `msgpack:",inline"`
+}
+
+type packedObject struct {
+	Scores sortedScores `msgpack:"scores"`
+	Object `msgpack:",inline"`
+}
+
+type sortedScores map[string]float64
+
+func (s sortedScores) EncodeMsgpack(encoder *msgpack.Encoder) error {
+	err := encoder.EncodeMapLen(len(s))
+	for _, label := range slices.Sorted(maps.Keys(s)) {
+		err = errors.Join(err, encoder.EncodeString(label), encoder.EncodeFloat64(s[label]))
+	}
+	return err
+}
