@@ -1,0 +1,157 @@
+//go:build cgo
+
+package inference
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+
+	ort "github.com/yalue/onnxruntime_go"
+
+	"roadstream/internal/onnx"
+)
+
+// Session is a loaded model. It is safe for concurrent use.
+type Session struct {
+	device  Device
+	outputs int
+
+	running sync.RWMutex // held for reading by each run, so that Close waits
+	native  *ort.DynamicAdvancedSession
+}
+
+// Open loads a model. It keeps no reference to the model's bytes.
+func Open(model onnx.Model, opts Options) (*Session, error) {
+	device, err := Check(opts)
+	if err != nil {
+		return nil, err
+	}
+	session, err := open(model, device, cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)))
+	if err != nil {
+		return nil, fmt.Errorf("loading the model on %s: %w", device, err)
+	}
+	return session, nil
+}
+
+func open(model onnx.Model, device Device, threads int) (*Session, error) {
+	settings, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, oneLine(err)
+	}
+	defer release(settings)
+	err = errors.Join(
+		settings.SetLogSeverityLevel(ort.LoggingLevelFatal),
+		settings.SetIntraOpNumThreads(threads),
+		// Other stages share the cores, so threads wait busily only within a run.
+		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
+		// A memory pattern is one more block of the peak size, for each shape of input.
+		settings.SetMemPattern(false),
+		useDevice(settings, device),
+	)
+	if err != nil {
+		return nil, oneLine(err)
+	}
+	native, err := ort.NewDynamicAdvancedSessionWithONNXData(model.Bytes, model.Inputs, model.Outputs, settings)
+	if err != nil {
+		return nil, oneLine(err)
+	}
+	return &Session{device: device, outputs: len(model.Outputs), native: native}, nil
+}
+
+// Device is where the model runs. It is never Auto.
+func (s *Session) Device() Device { return s.device }
+
+// Run takes the model's inputs and returns its outputs, both in the model's order.
+func (s *Session) Run(inputs ...Tensor) ([]Tensor, error) {
+	s.running.RLock()
+	defer s.running.RUnlock()
+	if s.native == nil {
+		return nil, errors.New("the model is closed")
+	}
+
+	fed, fetched := make([]ort.Value, len(inputs)), make([]ort.Value, s.outputs)
+	defer releaseAll(fed)
+	defer releaseAll(fetched)
+	for i, input := range inputs {
+		value, err := toRuntime(input)
+		if err != nil {
+			return nil, fmt.Errorf("input %d: %w", i, oneLine(err))
+		}
+		fed[i] = value
+	}
+	if err := s.native.Run(fed, fetched); err != nil {
+		return nil, oneLine(err)
+	}
+	outputs := make([]Tensor, s.outputs)
+	for i, value := range fetched {
+		output, err := fromRuntime(value)
+		if err != nil {
+			return nil, fmt.Errorf("output %d: %w", i, err)
+		}
+		outputs[i] = output
+	}
+	return outputs, nil
+}
+
+// Close waits for runs in progress and frees the model. It may be called again.
+func (s *Session) Close() {
+	s.running.Lock()
+	defer s.running.Unlock()
+	if s.native != nil {
+		release(s.native)
+		s.native = nil
+	}
+}
+
+func toRuntime(t Tensor) (ort.Value, error) {
+	shape := make(ort.Shape, len(t.Shape))
+	for i, side := range t.Shape {
+		shape[i] = int64(side)
+	}
+	switch data := t.Data.(type) {
+	case []byte:
+		return ort.NewTensor(shape, data)
+	case []float32:
+		return ort.NewTensor(shape, data)
+	case []int64:
+		return ort.NewTensor(shape, data)
+	}
+	return nil, fmt.Errorf("a tensor cannot hold %T", t.Data)
+}
+
+// fromRuntime need not copy: the binding has already moved the data to Go's memory.
+func fromRuntime(value ort.Value) (Tensor, error) {
+	var t Tensor
+	for _, side := range value.GetShape() {
+		t.Shape = append(t.Shape, int(side))
+	}
+	switch v := value.(type) {
+	case *ort.Tensor[byte]:
+		t.Data = v.GetData()
+	case *ort.Tensor[float32]:
+		t.Data = v.GetData()
+	case *ort.Tensor[int64]:
+		t.Data = v.GetData()
+	default:
+		return t, fmt.Errorf("a tensor cannot hold %T", value)
+	}
+	return t, nil
+}
+
+// release frees one of the runtime's objects, which fails only if it is already free.
+func release(object interface{ Destroy() error }) { _ = object.Destroy() }
+
+func releaseAll(values []ort.Value) {
+	for _, value := range values {
+		if value != nil {
+			release(value)
+		}
+	}
+}
+
+// oneLine flattens the runtime's messages, which often span lines.
+func oneLine(err error) error { return errors.New(strings.Join(strings.Fields(err.Error()), " ")) }
