@@ -1,0 +1,43 @@
+package decode
+
+import (
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// RunChild returns at once unless this process was started by Open, in which
+// case it decodes and exits. main and TestMain must call it first.
+func RunChild() {
+	if os.Getenv(childVariable) == "" {
+		return
+	}
+	// A service manager signals every process. The parent decides what stopping means.
+	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
+
+	var o Options
+	if err := gob.NewDecoder(os.Stdin).Decode(&o); err != nil {
+		os.Exit(1)
+	}
+	go func() {
+		// However the parent dies, the kernel closes its end of this pipe.
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		os.Exit(1)
+	}()
+
+	messages := gob.NewEncoder(os.NewFile(messagesFD, "messages"))
+	send := func(m message) {
+		if err := messages.Encode(m); err != nil {
+			os.Exit(1)
+		}
+	}
+	var end ending
+	if err := stream(o, send); err != nil {
+		end = ending{Cause: err.Error(), Truncated: errors.Is(err, ErrTruncated)}
+	}
+	send(message{End: &end})
+	os.Exit(0)
+}

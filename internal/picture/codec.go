@@ -1,0 +1,74 @@
+//go:build cgo
+
+package picture
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"runtime"
+
+	"gocv.io/x/gocv"
+)
+
+// Decode reads a JPEG or PNG image. It is safe for concurrent use.
+func Decode(image []byte) (RGB, error) {
+	m, err := DecodeMat(image)
+	if err != nil {
+		return RGB{}, err
+	}
+	defer m.Close()
+	rgb := gocv.NewMat()
+	defer rgb.Close()
+	gocv.CvtColor(m, &rgb, gocv.ColorBGRToRGB)
+	return fromMat(rgb), nil
+}
+
+// DecodeMat is Decode for callers that stay in OpenCV. The result is BGR, and theirs to close.
+func DecodeMat(image []byte) (gocv.Mat, error) {
+	if err := check(image); err != nil {
+		return gocv.Mat{}, err
+	}
+	m, err := gocv.IMDecode(image, gocv.IMReadColor)
+	if err != nil {
+		return gocv.Mat{}, err
+	}
+	if m.Empty() {
+		m.Close()
+		return gocv.Mat{}, errors.New("the image is damaged")
+	}
+	return m, nil
+}
+
+// Resize scales p to w×h. If p has that size already, it is returned as it is.
+func Resize(p RGB, w, h int) RGB {
+	if p.Width == w && p.Height == h {
+		return p
+	}
+	// A Go panic can be recovered from; OpenCV's assertion cannot.
+	if min(w, h, p.Width, p.Height) < 1 || len(p.Pix) != 3*p.Width*p.Height {
+		panic(fmt.Sprintf("picture: resizing %d×%d (%d bytes) to %d×%d", p.Width, p.Height, len(p.Pix), w, h))
+	}
+	src, _ := gocv.NewMatFromBytes(p.Height, p.Width, gocv.MatTypeCV8UC3, p.Pix) // fails only on no bytes
+	defer src.Close()
+	dst := gocv.NewMat()
+	defer dst.Close()
+	ResizeMat(src, &dst, w, h)
+	runtime.KeepAlive(p.Pix) // src borrows it
+	return fromMat(dst)
+}
+
+// ResizeMat is Resize for callers that stay in OpenCV. Shrinking averages over
+// areas, as the networks were trained on antialiased frames. Enlarging is
+// bilinear, since areas would give blocks.
+func ResizeMat(src gocv.Mat, dst *gocv.Mat, w, h int) {
+	interpolation := gocv.InterpolationArea
+	if w >= src.Cols() && h >= src.Rows() {
+		interpolation = gocv.InterpolationLinear
+	}
+	gocv.Resize(src, dst, image.Pt(w, h), 0, 0, interpolation)
+}
+
+func fromMat(m gocv.Mat) RGB {
+	return RGB{Width: m.Cols(), Height: m.Rows(), Pix: m.ToBytes()}
+}
