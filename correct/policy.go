@@ -1,0 +1,67 @@
+package correct
+
+import "math"
+
+// Policy says what it costs to flip a label with score o at threshold θ.
+// MD, AP and APxO are those of Giunchiglia et al., 2022.
+type Policy string
+
+const (
+	// Likelihood charges |logit(o) − logit(θ)|. At θ = 0.5 it finds the most
+	// probable admissible set, taking scores as independent probabilities.
+	Likelihood Policy = "likelihood"
+	// MD, minimal distance, charges 1.
+	MD Policy = "md"
+	// AP charges the label's average precision.
+	AP Policy = "ap"
+	// APxO charges the average precision times o if the label is predicted, and else times 1 − o.
+	APxO Policy = "apxo"
+)
+
+// logitMargin keeps scores away from 0 and 1, where the logit is infinite.
+const logitMargin = 1e-6
+
+// weigh sets the weight of flipping each label, which is 0 for an unscored one.
+func (c *Corrector) weigh(weights *[numLabels]float64, scores *[numLabels]float32, p prediction) {
+	policy, precision := c.options.Policy, c.options.Weights
+	switch policy {
+	case Likelihood:
+		for label := range members(p.scored) {
+			weights[label] = math.Abs(logit(scores[label]) - c.thresholdLogit)
+		}
+	case MD:
+		for label := range members(p.scored) {
+			weights[label] = 1
+		}
+	case AP:
+		for label := range members(p.scored) {
+			weights[label] = precision[label]
+		}
+	case APxO:
+		for label := range members(p.scored) {
+			confidence := clamp(scores[label], 0)
+			if !has(p.on, label) {
+				confidence = 1 - confidence
+			}
+			weights[label] = precision[label] * confidence
+		}
+	}
+}
+
+func logit(score float32) float64 {
+	o := clamp(score, logitMargin)
+	return math.Log(o / (1 - o))
+}
+
+// clamp keeps a score at least margin inside 0 to 1. It branches, because the
+// built-in min and max are slower on floats.
+func clamp(score float32, margin float64) float64 {
+	switch o := float64(score); {
+	case o < margin:
+		return margin
+	case o > 1-margin:
+		return 1 - margin
+	default:
+		return o
+	}
+}

@@ -1,0 +1,84 @@
+package correct
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"roadstream/rules"
+)
+
+// LoadWeights reads a JSON object that gives every label its average precision
+// in percent, as in {"Ped": 40.97, …}. It returns them as Options.Weights takes
+// them: in model order, from 0 to 1.
+func LoadWeights(path string) ([]float64, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("weights: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	weights, err := parseWeights(file)
+	if err != nil {
+		return nil, fmt.Errorf("weights %s: %w", path, err)
+	}
+	return weights, nil
+}
+
+// parseWeights goes token by token, to notice a repeated label and to name the
+// label of a value that is not JSON, such as the NaN that Python writes.
+func parseWeights(r io.Reader) ([]float64, error) {
+	decoder := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	if token, _ := decoder.Token(); token != json.Delim('{') {
+		return nil, errors.New(`expected a JSON object of percentages, such as {"Ped": 40.97, …}`)
+	}
+	weights := make([]float64, numLabels)
+	var given rules.Set
+	for previous := "the opening brace"; ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return nil, fmt.Errorf("after %s: %w", previous, err)
+		}
+		name, isKey := token.(string)
+		if !isKey {
+			break
+		}
+		label, known := rules.Index(name)
+		if !known {
+			return nil, fmt.Errorf("unknown label %.40q", name)
+		}
+		if given.Has(label) {
+			return nil, fmt.Errorf("%s is given twice", name)
+		}
+		var percent *float64
+		if err := decoder.Decode(&percent); err != nil || percent == nil {
+			return nil, fmt.Errorf("the value of %s is not a number", name)
+		}
+		if *percent < 0 || *percent > 100 {
+			return nil, fmt.Errorf("%s is %v, not a percentage from 0 to 100", name, *percent)
+		}
+		weights[label], given, previous = *percent/100, given.With(label), name
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("text follows the closing brace")
+	}
+	if given.Len() < numLabels {
+		return nil, fmt.Errorf("no value for %s", strings.Join(namesNotIn(given), ", "))
+	}
+	return weights, nil
+}
+
+func namesNotIn(set rules.Set) []string {
+	var names []string
+	for label := range numLabels {
+		if !set.Has(label) {
+			names = append(names, rules.Name(label))
+		}
+	}
+	return names
+}

@@ -1,0 +1,79 @@
+package rules
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Rules is a list of requirements. A label set that breaks none is admissible.
+// Rules never change, and are safe for concurrent use.
+type Rules struct {
+	name    string
+	clauses []Clause
+}
+
+//go:embed road-r.txt
+var roadR string
+
+var parseDefault = sync.OnceValue(func() *Rules {
+	r, err := Parse(strings.NewReader(roadR))
+	if err != nil {
+		panic(err)
+	}
+	r.name = "ROAD-R"
+	return r
+})
+
+// Default returns the 243 requirements of ROAD-R.
+func Default() *Rules { return parseDefault() }
+
+// Load reads a file of requirements in any syntax that Parse reads.
+func Load(path string) (*Rules, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("rules: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	r, err := Parse(file)
+	if err != nil {
+		return nil, fmt.Errorf("rules %s: %w", path, err)
+	}
+	r.name = path
+	return r, nil
+}
+
+// Name says where the rules came from: "ROAD-R", the path given to Load, or "custom".
+func (r *Rules) Name() string { return r.name }
+
+// Len returns the number of requirements.
+func (r *Rules) Len() int { return len(r.clauses) }
+
+// Clauses returns the requirements in the order written.
+func (r *Rules) Clauses() []Clause { return slices.Clone(r.clauses) }
+
+// Broken returns the requirements that are broken when exactly these labels are on.
+func (r *Rules) Broken(labels Set) []Clause {
+	var broken []Clause
+	for _, clause := range r.clauses {
+		if !clause.holds(&labels) {
+			broken = append(broken, clause)
+		}
+	}
+	return broken
+}
+
+// Digest returns a SHA-256 of the requirements, in hexadecimal. Syntax, comments
+// and spacing do not change it. Order does, as it shows in what Broken returns.
+func (r *Rules) Digest() string {
+	hash := sha256.New()
+	for _, clause := range r.clauses {
+		hash.Write([]byte(clause.String() + "\n"))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
