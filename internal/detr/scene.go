@@ -1,0 +1,114 @@
+package detr
+
+import (
+	"cmp"
+	"slices"
+)
+
+// roadUsers keeps one object for each agent of the scene. A bicycle among them has a rider.
+// aspect is the frame's width over its height.
+func roadUsers(objects []object, aspect float32) []object {
+	objects = slices.DeleteFunc(objects, isOwnCar)
+	objects = withoutDuplicates(objects)
+	objects = withoutOccupants(objects, aspect)
+	return withRidersMounted(objects)
+}
+
+// isOwnCar spots the bonnet or dashboard under the camera: a vehicle along the bottom edge
+// that is wide and low, or a car that spans the whole view.
+func isOwnCar(o object) bool {
+	if o.kind != vehicles || o.box.bottom < 0.95 {
+		return false
+	}
+	return o.box.width() > 0.6 && o.box.top > 0.6 || o.box.width() > 0.95 && o.class == car
+}
+
+func withoutDuplicates(objects []object) []object {
+	const sameObject = 0.6 // IoU
+	slices.SortStableFunc(objects, func(a, b object) int { return cmp.Compare(b.score, a.score) })
+	var kept []object
+	for _, o := range objects {
+		if !slices.ContainsFunc(kept, func(k object) bool { return k.kind == o.kind && k.box.iou(o.box) > sameObject }) {
+			kept = append(kept, o)
+		}
+	}
+	return kept
+}
+
+func withoutOccupants(objects []object, aspect float32) []object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o object) bool {
+		return o.kind == people && slices.ContainsFunc(objects, func(v object) bool {
+			return v.kind == vehicles && v.score > confident && sitsIn(o.box, v.box, aspect)
+		})
+	})
+}
+
+// sitsIn spots a head and shoulders at window height. Someone in front of the vehicle reaches
+// the ground, and someone far beyond it has a standing figure's proportions.
+func sitsIn(figure, vehicle box, aspect float32) bool {
+	return figure.within(vehicle) > 0.95 &&
+		vehicle.level(figure.bottom) < 0.7 &&
+		figure.height() < 1.8*figure.width()*aspect
+}
+
+// withRidersMounted merges each cycle with the person who fits it best, and a motorcycle with
+// its passengers too. Bicycles that nobody rides are dropped.
+func withRidersMounted(objects []object) []object {
+	const likelyCycle = 0.25 // a rider hides much of a cycle, and is evidence for it
+	gone := make([]bool, len(objects))
+	for i, cycle := range objects {
+		if cycle.kind != cycles {
+			continue
+		}
+		var riders []int
+		if cycle.score > likelyCycle {
+			riders = ridersOf(cycle, objects, gone)
+		}
+		if cycle.class == bicycle {
+			gone[i] = len(riders) == 0
+			riders = riders[:min(len(riders), 1)]
+		}
+		for _, r := range riders {
+			gone[r] = true
+			objects[i].box = objects[i].box.union(objects[r].box)
+		}
+		switch {
+		case len(riders) == 0:
+		case cycle.class == bicycle: // only the rider makes it an agent
+			objects[i].rescore(objects[riders[0]].score)
+		default:
+			objects[i].rescore(max(cycle.score, objects[riders[0]].score))
+		}
+	}
+	var kept []object
+	for i, o := range objects {
+		if !gone[i] {
+			kept = append(kept, o)
+		}
+	}
+	return kept
+}
+
+// ridersOf lists the people astride cycle, best fit first.
+func ridersOf(cycle object, objects []object, taken []bool) []int {
+	var riders []int
+	for i, o := range objects {
+		if o.kind == people && !taken[i] && astride(o.box, cycle.box) {
+			riders = append(riders, i)
+		}
+	}
+	fit := func(i int) float32 { return objects[i].score * objects[i].box.iou(cycle.box) }
+	slices.SortStableFunc(riders, func(a, b int) int { return cmp.Compare(fit(b), fit(a)) })
+	return riders
+}
+
+// astride holds for a figure of the cycle's scale that is centred over it, rises above it,
+// and ends no nearer to the camera than its wheels.
+func astride(figure, cycle box) bool {
+	centre := (figure.left + figure.right) / 2
+	head, feet := cycle.level(figure.top), cycle.level(figure.bottom)
+	margin := 0.15 * cycle.width()
+	return cycle.left+margin < centre && centre < cycle.right-margin &&
+		-2 < head && head < -0.1 &&
+		0.3 < feet && feet < 1.1
+}
