@@ -1,0 +1,76 @@
+package road
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"roadstream/rules"
+)
+
+// Annotations is ROAD's ground truth. Labels that the file has but the models do not use are dropped.
+type Annotations struct {
+	Videos   []*Video // in the order of the file
+	Duplexes []string // such as "Ped-Stop"
+	Triplets []string // such as "Ped-Stop-Pav"
+}
+
+// Video is the ground truth of one video.
+type Video struct {
+	Name      string
+	Splits    []string
+	NumFrames int
+	Frames    []Frame // the annotated ones, ascending
+	Tubes     []Tube  // those of agents, then of actions, then of locations
+}
+
+// Frame is an annotated frame, possibly with nothing in it.
+type Frame struct {
+	Number int
+	Boxes  []Box
+}
+
+// Box is one agent in one frame.
+type Box struct {
+	Corners [4]float64 // x1, y1, x2, y2, from 0 to 1
+	Track   string     // the same for all of an agent's boxes in a video
+	labels  uint64     // a rules.Set would triple the size of a box
+}
+
+// Labels returns the box's true labels.
+func (b Box) Labels() rules.Set {
+	var set rules.Set
+	for label := range rules.NumLabels {
+		if b.labels>>label&1 != 0 {
+			set = set.With(label)
+		}
+	}
+	return set
+}
+
+// Tube is a stretch of frames in which one agent has one label.
+type Tube struct {
+	ID     string
+	Label  int          // in model order, among all 41
+	Frames []int        // ascending
+	Boxes  [][4]float64 // one for each frame, from 0 to 1
+}
+
+// Split returns the videos of the named split, such as "val_3".
+func (a *Annotations) Split(name string) ([]*Video, error) {
+	var videos []*Video
+	known := map[string]bool{}
+	for _, v := range a.Videos {
+		if slices.Contains(v.Splits, name) {
+			videos = append(videos, v)
+		}
+		for _, split := range v.Splits {
+			known[split] = true
+		}
+	}
+	if len(videos) == 0 {
+		return nil, fmt.Errorf("unknown split %q: the annotations have %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+	}
+	return videos, nil
+}

@@ -1,0 +1,117 @@
+package road
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// Dump gives the frames of a dump file in any order. It holds their places in the file, not their
+// lines, and is safe for concurrent use.
+type Dump struct {
+	file   *os.File
+	names  []string
+	videos map[string]videoIndex
+}
+
+type videoIndex struct {
+	frames map[int]group
+	last   int
+}
+
+// group is a run of consecutive lines about one frame.
+type group struct {
+	start, end int64
+	count      int
+}
+
+// OpenDump checks every line of the file at path, and indexes it.
+func OpenDump(path string) (*Dump, error) {
+	// Before opening, which blocks on a named pipe.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: a detection dump must be a regular file, not a folder or a pipe", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &Dump{file: file, videos: map[string]videoIndex{}}
+	if err := d.index(); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Dump) index() error {
+	r := NewReader(d.file, d.file.Name())
+	var previous Line
+	var current group
+	for {
+		l, err := r.Read()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if current.count > 0 && (l.Video != previous.Video || l.Frame != previous.Frame) {
+			d.add(previous.Video, previous.Frame, current)
+			current = group{}
+		}
+		if err != nil {
+			break
+		}
+		if current.count == 0 {
+			current.start = r.start
+		}
+		current.end = r.end
+		current.count++
+		previous = l
+	}
+	if len(d.names) == 0 {
+		return fmt.Errorf("%s: the dump holds no detections", d.file.Name())
+	}
+	return nil
+}
+
+func (d *Dump) add(video string, frame int, g group) {
+	index, known := d.videos[video]
+	if !known {
+		index.frames = map[int]group{}
+		d.names = append(d.names, video)
+	}
+	index.frames[frame] = g
+	index.last = max(index.last, frame)
+	d.videos[video] = index
+}
+
+// Videos returns the videos' names, in the order in which they first appear.
+func (d *Dump) Videos() []string { return slices.Clone(d.names) }
+
+// LastFrame returns the highest frame number of video, or 0 if the dump does not have it.
+func (d *Dump) LastFrame(video string) int { return d.videos[video].last }
+
+// Frame returns the detections in frame n of video, possibly none. Where overlapping clips gave
+// the frame more than once, they are those of its last group of lines.
+func (d *Dump) Frame(video string, n int) ([]Line, error) {
+	g, ok := d.videos[video].frames[n]
+	if !ok {
+		return nil, nil
+	}
+	r := NewReader(io.NewSectionReader(d.file, g.start, g.end-g.start), d.file.Name())
+	lines := make([]Line, g.count)
+	for i := range lines {
+		l, err := r.Read()
+		if err := r.scanner.Err(); err != nil {
+			return nil, err
+		}
+		if err != nil || l.Video != video || l.Frame != n {
+			return nil, fmt.Errorf("%s: the file changed after it was opened, at frame %d of %s", d.file.Name(), n, video)
+		}
+		lines[i] = l
+	}
+	return lines, nil
+}
+
+// Close closes the file.
+func (d *Dump) Close() error { return d.file.Close() }

@@ -1,0 +1,232 @@
+package road
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"roadstream/rules"
+)
+
+// The positions of a line's fields.
+const (
+	videoField      = 0
+	frameField      = 1
+	boxField        = 2
+	agentnessField  = 6
+	scoresField     = 7
+	plainFields     = scoresField + rules.NumLabels
+	correctedFields = plainFields + 2 // ROAD-R's corrected files add the solver's cost and time
+)
+
+const (
+	byteOrderMark = "\ufeff"
+	maxLineBytes  = 1 << 16
+)
+
+// Reader streams the lines of a dump in the order of the file.
+type Reader struct {
+	name    string
+	scanner *bufio.Scanner
+
+	line       int   // where the current line begins, from 1
+	nextLine   int   // a quoted name may hold newlines
+	start, end int64 // the current line's bytes
+
+	fields     []string
+	fieldCount int // of the first detection, which the others must share
+	pastHeader bool
+	video      string // shared by consecutive lines
+}
+
+// NewReader reads a dump from src. Errors call it name.
+func NewReader(src io.Reader, name string) *Reader {
+	r := &Reader{name: name, scanner: bufio.NewScanner(src), nextLine: 1}
+	r.scanner.Buffer(nil, maxLineBytes)
+	r.scanner.Split(scanRecord)
+	return r
+}
+
+// Read returns the next detection, which the caller may keep, or io.EOF after the last.
+func (r *Reader) Read() (Line, error) {
+	for r.scanner.Scan() {
+		text := r.scanner.Text()
+		r.line, r.nextLine = r.nextLine, r.nextLine+strings.Count(text, "\n")
+		r.start, r.end = r.end, r.end+int64(len(text))
+
+		l, found, err := r.parse(strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)))
+		if err != nil {
+			return Line{}, fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+		}
+		if found {
+			return l, nil
+		}
+	}
+	switch err := r.scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return Line{}, fmt.Errorf("%s:%d: the line does not end within %d bytes: a quote is left open, or this is not a detection dump",
+			r.name, r.nextLine, maxLineBytes)
+	case err != nil:
+		return Line{}, fmt.Errorf("%s:%d: %w", r.name, r.nextLine, err)
+	}
+	return Line{}, io.EOF
+}
+
+// scanRecord splits after each newline, except those inside a quoted video name.
+func scanRecord(data []byte, atEOF bool) (int, []byte, error) {
+	quoted := bytes.HasPrefix(bytes.TrimLeft(data, " \t"+byteOrderMark), []byte{'"'})
+	for end := 0; ; {
+		i := bytes.IndexByte(data[end:], '\n')
+		if i < 0 {
+			break
+		}
+		end += i + 1
+		if !quoted || bytes.Count(data[:end], []byte{'"'})%2 == 0 {
+			return end, data[:end], nil
+		}
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// parse finds nothing in a blank line or the header.
+func (r *Reader) parse(text string) (l Line, found bool, err error) {
+	if strings.Trim(text, ", \t") == "" {
+		return l, false, nil
+	}
+	if r.fields, err = splitFields(r.fields[:0], text); err != nil {
+		return l, false, err
+	}
+	if !r.pastHeader {
+		r.pastHeader = true
+		if isHeader(r.fields) {
+			return l, false, checkHeader(r.fields)
+		}
+	}
+	if err := r.checkFieldCount(); err != nil {
+		return l, false, err
+	}
+	l, err = r.parseFields()
+	return l, err == nil, err
+}
+
+// splitFields appends the fields of text, less the empty one after a trailing comma.
+func splitFields(fields []string, text string) ([]string, error) {
+	for text != "" {
+		var field string
+		if text = strings.TrimLeft(text, " \t"); strings.HasPrefix(text, `"`) {
+			var ok bool
+			if field, text, ok = cutQuoted(text); !ok {
+				return nil, fmt.Errorf("field %d: its quote does not close at the end of the field", len(fields)+1)
+			}
+		} else {
+			field, text, _ = strings.Cut(text, ",")
+			field = strings.TrimSpace(field)
+		}
+		fields = append(fields, field)
+	}
+	return fields, nil
+}
+
+// cutQuoted takes a quoted field and its comma from the start of text.
+func cutQuoted(text string) (field, rest string, ok bool) {
+	for i := 1; i < len(text); i++ {
+		switch {
+		case strings.HasPrefix(text[i:], `""`):
+			i++
+		case text[i] == '"':
+			between, rest, _ := strings.Cut(text[i+1:], ",")
+			return strings.ReplaceAll(text[1:i], `""`, `"`), rest, strings.TrimSpace(between) == ""
+		}
+	}
+	return "", "", false
+}
+
+// isHeader reports whether there are only words where a detection has its first numbers.
+func isHeader(fields []string) bool {
+	return len(fields) > agentnessField && !slices.ContainsFunc(fields[frameField:scoresField], func(field string) bool {
+		return field != "" && field[0] >= '0' && field[0] <= '9'
+	})
+}
+
+// checkHeader refuses labels in another order, whose scores would be misread.
+func checkHeader(fields []string) error {
+	for i, field := range fields {
+		if label, ok := rules.Index(field); ok && i != scoresField+label {
+			return fmt.Errorf("the header has %s as field %d, but a dump has it as field %d", field, i+1, scoresField+label+1)
+		}
+	}
+	return nil
+}
+
+func (r *Reader) checkFieldCount() error {
+	switch n := len(r.fields); {
+	case n != plainFields && n != correctedFields:
+		return fmt.Errorf("%d fields, want %d: video, frame, x1, y1, x2, y2, agentness and %d scores, each followed by a comma",
+			n, plainFields, rules.NumLabels)
+	case r.fieldCount != 0 && n != r.fieldCount:
+		return fmt.Errorf("%d fields, where earlier lines have %d", n, r.fieldCount)
+	default:
+		r.fieldCount = n
+		return nil
+	}
+}
+
+func (r *Reader) parseFields() (Line, error) {
+	if r.fields[videoField] == "" {
+		return Line{}, r.badField(videoField, "a name")
+	}
+	if r.fields[videoField] != r.video {
+		r.video = strings.Clone(r.fields[videoField])
+	}
+	l := Line{Video: r.video, Scores: make([]float32, rules.NumLabels)}
+
+	var ok bool
+	if l.Frame, ok = parseFrame(strings.TrimSuffix(strings.TrimSuffix(r.fields[frameField], ".jpg"), ".png")); !ok {
+		return Line{}, r.badField(frameField, fmt.Sprintf("a frame from 00001.jpg to %d.jpg", MaxFrame))
+	}
+	for i := range l.Box {
+		if l.Box[i], ok = parseWithin(r.fields[boxField+i], -math.MaxFloat32, math.MaxFloat32); !ok {
+			return Line{}, r.badField(boxField+i, "a number of pixels")
+		}
+	}
+	if l.Agentness, ok = parseWithin(r.fields[agentnessField], 0, 1); !ok {
+		return Line{}, r.badField(agentnessField, "a score from 0 to 1")
+	}
+	for i, field := range r.fields[scoresField:plainFields] {
+		if field == "" {
+			l.Scores[i] = float32(math.NaN())
+		} else if l.Scores[i], ok = parseWithin(field, 0, 1); !ok {
+			return Line{}, r.badField(scoresField+i, "a score from 0 to 1, or nothing for an unscored label")
+		}
+	}
+	return l, nil
+}
+
+func (r *Reader) badField(i int, want string) error {
+	var name string
+	if i < scoresField {
+		name = [...]string{"video", "frame", "x1", "y1", "x2", "y2", "agentness"}[i]
+	} else {
+		name = rules.Name(i - scoresField)
+	}
+	return fmt.Errorf("field %d (%s) is %.40q, want %s", i+1, name, r.fields[i], want)
+}
+
+func parseFrame(text string) (int, bool) {
+	n, err := strconv.Atoi(text)
+	return n, err == nil && n >= 1 && n <= MaxFrame
+}
+
+func parseWithin(text string, low, high float64) (float32, bool) {
+	v, err := strconv.ParseFloat(text, 32)
+	return float32(v), err == nil && v >= low && v <= high
+}

@@ -1,0 +1,166 @@
+package tube
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+)
+
+// A checkpoint is this byte, the fields in the order of the code methods below, and a CRC-32.
+const checkpointVersion = 1
+
+var errDamaged = errors.New("tube: the checkpoint is damaged")
+
+// MarshalBinary returns the linker's whole state: one restored from it gives the same events.
+func (l *Linker) MarshalBinary() ([]byte, error) {
+	c := codec{data: append(make([]byte, 0, 64+384*len(l.tubes)), checkpointVersion)}
+	l.code(&c)
+	return binary.LittleEndian.AppendUint32(c.data, crc32.ChecksumIEEE(c.data)), nil
+}
+
+// UnmarshalBinary restores the state that MarshalBinary returned. After an error the linker is unchanged.
+func (l *Linker) UnmarshalBinary(data []byte) error {
+	end := len(data) - crc32.Size
+	if end < 1 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return errDamaged
+	}
+	if data[0] != checkpointVersion {
+		return fmt.Errorf("tube: the checkpoint has version %d, and this program reads version %d", data[0], checkpointVersion)
+	}
+	var restored Linker
+	c := codec{reading: true, data: data[1:end]}
+	restored.code(&c)
+	if c.failed || len(c.data) > 0 {
+		return errDamaged
+	}
+	*l = restored
+	return nil
+}
+
+func (l *Linker) code(c *codec) {
+	integer(c, &l.now.frame)
+	c.float64(&l.now.offset)
+	integer(c, &l.now.time)
+	integer(c, &l.lastID)
+	previousID := 0
+	list(c, &l.tubes, func(t **tube) {
+		if c.reading {
+			*t = new(tube)
+		}
+		(*t).code(c)
+		c.require(previousID < (*t).id && (*t).id <= l.lastID)
+		previousID = (*t).id
+	})
+}
+
+func (t *tube) code(c *codec) {
+	integer(c, &t.id)
+	integer(c, &t.firstFrame)
+	integer(c, &t.boxes)
+	c.finite(&t.unseen, &t.unsupported, &t.labels.dissent)
+	for i := range t.motion {
+		a := &t.motion[i]
+		c.finite(&a.value, &a.rate, &a.valueVar, &a.covar, &a.rateVar)
+	}
+	integer(c, &t.labels.published)
+	c.require(t.labels.published&^allLabels == 0 && t.labels.published.hasOneAgent())
+	for i := range t.labels.votes {
+		integer(c, &t.labels.votes[i])
+	}
+	t.last.code(c)
+}
+
+func (a *appearance) code(c *codec) {
+	for i := range a.box {
+		c.float32(&a.box[i])
+	}
+	c.float32(&a.score)
+	integer(c, &a.flipped)
+	integer(c, &a.scored)
+	c.require((a.flipped|a.scored)&^allLabels == 0)
+	for label := range (a.scored & allLabels).all() {
+		c.float32(&a.scores[label])
+	}
+	list(c, &a.broke, c.string)
+}
+
+// codec either writes the values that it is shown or reads into them, so that one list of fields
+// serves both directions.
+type codec struct {
+	reading, failed bool
+	data            []byte // written so far, or left to read
+}
+
+func (c *codec) require(ok bool) { c.failed = c.failed || !ok }
+
+// take returns the next n bytes, or fails and returns zeros.
+func (c *codec) take(n int) []byte {
+	if c.require(n <= len(c.data)); c.failed {
+		return make([]byte, n)
+	}
+	taken := c.data[:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+func integer[T ~int | ~int64 | ~uint16 | ~uint64](c *codec, v *T) {
+	if !c.reading {
+		c.data = binary.AppendUvarint(c.data, uint64(*v))
+		return
+	}
+	read, n := binary.Uvarint(c.data)
+	c.require(n > 0)
+	*v, c.data = T(read), c.data[max(n, 0):]
+}
+
+func (c *codec) float64(v *float64) {
+	if c.reading {
+		*v = math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))
+	} else {
+		c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(*v))
+	}
+}
+
+func (c *codec) finite(values ...*float64) {
+	for _, v := range values {
+		c.float64(v)
+		c.require(isFinite(*v))
+	}
+}
+
+func (c *codec) float32(v *float32) {
+	if c.reading {
+		*v = math.Float32frombits(binary.LittleEndian.Uint32(c.take(4)))
+	} else {
+		c.data = binary.LittleEndian.AppendUint32(c.data, math.Float32bits(*v))
+	}
+	c.require(isFinite(float64(*v)))
+}
+
+func (c *codec) string(s *string) {
+	n := len(*s)
+	integer(c, &n)
+	if !c.reading {
+		c.data = append(c.data, *s...)
+	} else if c.require(n >= 0 && n <= len(c.data)); !c.failed {
+		*s = string(c.take(n))
+	}
+}
+
+// list grows only as its items are read, so a wrong length costs no memory.
+func list[T any](c *codec, items *[]T, code func(*T)) {
+	n := len(*items)
+	integer(c, &n)
+	c.require(n >= 0)
+	for i := range n {
+		if c.reading {
+			if c.failed {
+				return
+			}
+			*items = append(*items, *new(T))
+		}
+		code(&(*items)[i])
+	}
+}

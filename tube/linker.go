@@ -1,0 +1,149 @@
+// Package tube links each frame's detections into tubes, the action tubes of ROAD (Singh et al.,
+// 2022), and reports them as events. It works online: a frame's events depend on no later frame,
+// and are never revised. docs/tubes.md describes the method.
+package tube
+
+import (
+	"slices"
+
+	"roadstream/event"
+	"roadstream/rules"
+)
+
+// Times, in seconds.
+var (
+	maxGap      = 1.5  // a tube that no labelled box supports for longer ends
+	maxFirstGap = 0.3  // the same for a tube seen only once, whose velocity is unknown
+	minStep     = 1e-3 // tubes age even when the offsets stand still or go back
+)
+
+// Detection is one box, with the labels that correction gave it.
+type Detection struct {
+	Box    [4]float32 // x1, y1, x2, y2, from 0 to 1; cut to the frame, and ignored if nothing is left
+	Score  float32    // agentness
+	Scores []float32  // the detector's, in model order; NaN is an unscored label
+
+	// Labels is empty for background, which may extend a tube but neither starts one nor changes
+	// its labels. A set without exactly one agent counts as background: an event could only
+	// hold it altered, and so perhaps inadmissible.
+	Labels  rules.Set
+	Flipped rules.Set // the labels that correction changed
+	Broke   []string  // the requirements that the raw prediction broke
+}
+
+// Frame is the detections of one frame, possibly none.
+type Frame struct {
+	Number     int     // the source's own, from 1
+	Offset     float64 // seconds since the source began
+	Time       int64   // Unix microseconds at capture, or 0
+	Detections []Detection
+}
+
+// Linker follows the tubes of one source. The zero value is ready. It is not safe for concurrent use.
+type Linker struct {
+	now    stamp
+	lastID int
+	tubes  []*tube // live, by ascending id
+
+	// Working memory, which carries nothing from one frame to the next.
+	sightings []sighting
+	matcher   matcher
+}
+
+// stamp places an event in its source.
+type stamp struct {
+	frame  int
+	offset float64
+	time   int64
+}
+
+// Step takes the source's next frame. It returns that frame's end events, then its updates, its
+// starts, and one frame event. The caller fills in their V, Source, Run and Seq. The linker keeps
+// no reference to f or to the events.
+func (l *Linker) Step(f Frame) []event.Event {
+	dt := f.Offset - l.now.offset
+	if !(dt > minStep) {
+		dt = minStep
+	}
+	l.now = stamp{f.Number, f.Offset, f.Time}
+	l.sightings = appendSightings(l.sightings[:0], f.Detections)
+
+	for _, t := range l.tubes {
+		t.age(dt)
+	}
+	events := l.endWhere(nil, func(t *tube) bool { return t.unsupported > maxGap })
+
+	l.matcher.match(l.tubes, l.sightings)
+	for _, t := range l.tubes {
+		if t.match != nil {
+			t.follow(t.match)
+		}
+	}
+	events = l.endWhere(events, (*tube).isOver)
+
+	objects := make([]event.Object, 0, len(l.tubes))
+	for _, t := range l.tubes {
+		if t.match == nil {
+			continue
+		}
+		previous := t.labels.published
+		t.show(t.match)
+		objects = append(objects, t.object())
+		if t.labels.published != previous {
+			update, labels := l.about(event.Update, t), previous.labels()
+			update.Previous = &labels
+			events = append(events, update)
+		}
+	}
+	for i := range l.sightings {
+		if s := &l.sightings[i]; s.labels != 0 && !s.taken {
+			t := l.start(s)
+			objects = append(objects, t.object())
+			events = append(events, l.about(event.Start, t))
+		}
+	}
+
+	frame := l.event(event.Frame)
+	frame.Objects = objects
+	return append(events, frame)
+}
+
+// EndAll ends every live tube, at the last frame given to Step. The linker stays usable, and
+// never repeats a tube's id.
+func (l *Linker) EndAll() []event.Event {
+	return l.endWhere(nil, func(*tube) bool { return true })
+}
+
+func (l *Linker) start(s *sighting) *tube {
+	l.lastID++
+	t := &tube{id: l.lastID, firstFrame: l.now.frame, boxes: 1, motion: newMotion(s.box), labels: newBallot(s.labels)}
+	if s.heir != nil {
+		t.motion = *s.heir
+	}
+	t.last.record(s, s.labels)
+	l.tubes = append(l.tubes, t)
+	return t
+}
+
+func (l *Linker) endWhere(events []event.Event, over func(*tube) bool) []event.Event {
+	l.tubes = slices.DeleteFunc(l.tubes, func(t *tube) bool {
+		if !over(t) {
+			return false
+		}
+		end := l.about(event.End, t)
+		end.FirstFrame = t.firstFrame
+		events = append(events, end)
+		return true
+	})
+	return events
+}
+
+func (l *Linker) event(kind event.Type) event.Event {
+	return event.Event{Type: kind, Frame: l.now.frame, Offset: round(l.now.offset), Time: l.now.time}
+}
+
+func (l *Linker) about(kind event.Type, t *tube) event.Event {
+	e, object := l.event(kind), t.object()
+	e.Object = &object
+	return e
+}
