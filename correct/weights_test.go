@@ -1,0 +1,68 @@
+package correct
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func weightsFile(tb testing.TB) string {
+	tb.Helper()
+	data, err := os.ReadFile("testdata/ap-i3d-val3.json")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestWeightsHoweverSaved(t *testing.T) {
+	text := weightsFile(t)
+	want, err := LoadWeights("testdata/ap-i3d-val3.json")
+	if err != nil || want[6] != 0.402 || want[40] != 0 {
+		t.Fatalf("%v, %v", want, err)
+	}
+	for _, saved := range []string{
+		"\ufeff" + text, "\n" + strings.ReplaceAll(text, "\n", " \r\n\r\n"),
+		strings.NewReplacer("IncatLft", "IncatLeft", `"xing"`, `"XingLoc"`, "parking", "Parking").Replace(text),
+	} {
+		if got, err := parseWeights(strings.NewReader(saved)); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%.30q: %v, %v", saved, got, err)
+		}
+	}
+}
+
+func TestBadWeights(t *testing.T) {
+	text := weightsFile(t)
+	for _, test := range []struct{ old, new, want string }{
+		{text, "", "expected a JSON object"},
+		{text, "[1]", "expected a JSON object"},
+		{`"Car"`, `"Tram"`, `unknown label "Tram"`},
+		{`"Car"`, `"Ped"`, "Ped is given twice"},
+		{`"Car": 69.84,`, "", "no value for Car"},
+		{"69.84", "NaN", "the value of Car is not a number"},
+		{"69.84", "null", "the value of Car is not a number"},
+		{"69.84", `"69.84"`, "the value of Car is not a number"},
+		{"69.84", "-1", "Car is -1, not a percentage"},
+		{"69.84", "101", "Car is 101, not a percentage"},
+		{"69.84", "69,84", "after Car"},
+		{"}", "", "after parking"},
+		{"}", "}{}", "text follows"},
+	} {
+		_, err := parseWeights(strings.NewReader(strings.Replace(text, test.old, test.new, 1)))
+		if err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("got %v, want %s", err, test.want)
+		}
+	}
+}
+
+func FuzzWeights(f *testing.F) {
+	f.Add(weightsFile(f))
+	f.Fuzz(func(t *testing.T, text string) {
+		if weights, err := parseWeights(strings.NewReader(text)); err == nil {
+			if err := (Options{Weights: weights}).checkWeights(); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
