@@ -1,0 +1,112 @@
+//go:build cgo
+
+package retinanet
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"roadstream/internal/checkpoint"
+	"roadstream/internal/inference"
+	"roadstream/internal/inference/inferencetest"
+	"roadstream/internal/picture"
+	"roadstream/internal/seeded"
+	"roadstream/internal/wire"
+)
+
+func TestMain(m *testing.M) {
+	inferencetest.UseRepositoryRuntime()
+	os.Exit(m.Run())
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readVector(t *testing.T, name string) []byte {
+	t.Helper()
+	file, err := os.Open(filepath.Join("testdata", name+".gz"))
+	check(t, err)
+	unzipped, err := gzip.NewReader(file)
+	check(t, err)
+	content, err := io.ReadAll(unzipped)
+	check(t, errors.Join(err, file.Close()))
+	return content
+}
+
+func vectorTensors(t *testing.T, name string) []seeded.Tensor {
+	t.Helper()
+	var tensors []seeded.Tensor
+	for line := range strings.Lines(string(readVector(t, name+".tensors.tsv"))) {
+		var tensor seeded.Tensor
+		var shape string
+		_, err := fmt.Sscan(line, &tensor.Name, &shape, &tensor.Low, &tensor.High)
+		check(t, err)
+		for text := range strings.SplitSeq(shape, "x") {
+			side, err := strconv.Atoi(text)
+			check(t, err)
+			tensor.Shape = append(tensor.Shape, side)
+		}
+		tensors = append(tensors, tensor)
+	}
+	return tensors
+}
+
+func save(t testing.TB, weights checkpoint.Weights) string {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "model.safetensors"))
+	check(t, err)
+	check(t, errors.Join(weights.WriteSafetensors(file), file.Close()))
+	return file.Name()
+}
+
+// open goes through a file, as users do.
+func open(t testing.TB, weights checkpoint.Weights, threads int) *Network {
+	t.Helper()
+	network, err := Open(save(t, weights), inference.Options{Threads: threads})
+	check(t, err)
+	t.Cleanup(network.Close)
+	return network
+}
+
+func detect(t testing.TB, network *Network, frames []picture.RGB, answers int) []wire.Sighting {
+	t.Helper()
+	sightings, err := network.Detect(frames, answers)
+	check(t, err)
+	if len(sightings) != answers {
+		t.Fatalf("got %d sightings, want %d", len(sightings), answers)
+	}
+	return sightings
+}
+
+func wantNear(t *testing.T, what string, got, want []float32, tolerance float64) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%s: got %d values, want %d", what, len(got), len(want))
+	}
+	for i := range want {
+		if !(math.Abs(float64(got[i]-want[i])) <= tolerance) {
+			t.Fatalf("%s[%d] is %v, want %v", what, i, got[i], want[i])
+		}
+	}
+}
+
+func wantLine(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("got %q, want one line with %q", err, part)
+		}
+	}
+}

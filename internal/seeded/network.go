@@ -1,0 +1,137 @@
+package seeded
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"roadstream/internal/checkpoint"
+)
+
+// Network chooses an architecture. The zero value is the published one: I3D-50 for ROAD.
+type Network struct {
+	C2D   bool // in place of I3D
+	Deep  bool // depth 101
+	RoadR bool // 42 classes and no ego head
+	Slim  bool // an eighth of the channels, for tests that need speed
+}
+
+// Weights generates the network's checkpoint, which is the same every time.
+func (n Network) Weights() checkpoint.Weights { return Fill(n.Tensors(), seed) }
+
+// Save writes the checkpoint as a safetensors file.
+func (n Network) Save(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(n.Weights().WriteSafetensors(file), file.Close())
+}
+
+const seed = 9
+
+// Tensors lists the checkpoint's tensors.
+func (n Network) Tensors() []Tensor {
+	base, classes := 64, 149
+	if n.Slim {
+		base = 8
+	}
+	if n.RoadR {
+		classes = 42
+	}
+	var l layout
+	n.backbone(&l, base)
+
+	head := 4 * base
+	l.conv("backbone.conv6", linear, head, 32*base, 1, 3)
+	l.conv("backbone.conv7", linear, head, head, 1, 3)
+	l.conv("backbone.ego_lateral", linear, head, 32*base, 1, 3)
+	for i := range 3 {
+		l.conv(fmt.Sprint("backbone.lateral_layer", i+1), linear, head, 32*base>>i, 1, 1)
+		l.conv(fmt.Sprint("backbone.corr_layer", i+1), linear, head, head, 1, 3)
+	}
+	for _, name := range []string{"reg_heads.0", "reg_heads.2", "reg_heads.4", "cls_heads.0", "cls_heads.2", "cls_heads.4"} {
+		l.conv(name, rectified, head, head, 1, 3)
+		l.vector(name+".bias", head, 0, 0.1)
+	}
+
+	// Features grow with depth. The last layers undo that, to give logits and offsets of a usual size.
+	damping := 1.0
+	if n.Deep {
+		damping = deepDamping
+	}
+	l.conv("reg_heads.6", 0.83*damping, 9*4, head, 3, 3)
+	l.vector("reg_heads.6.bias", 9*4, 0, 0.1)
+	l.conv("cls_heads.6", 1.43*damping, 9*classes, head, 3, 3)
+	l.vector("cls_heads.6.bias", 9*classes, n.classBias(), 0.1)
+	if !n.RoadR {
+		l.conv("ego_head", 11.5*damping, 7, head, 3, 1)
+		l.vector("ego_head.bias", 7, 0, 0.1)
+	}
+	return l
+}
+
+func (n Network) backbone(l *layout, base int) {
+	blocks := [4]int{3, 4, 6, 3}
+	if n.Deep {
+		blocks[2] = 23
+	}
+	l.conv("backbone.conv1", rectified, base, 3, 1, 7)
+	l.norm("backbone.bn1", base, 1, 0.25)
+	in := base
+	for layer, count := range blocks {
+		inner := base << layer
+		for block := range count {
+			name := fmt.Sprintf("backbone.layer%d.%d.", layer+1, block)
+			l.conv(name+"conv1", rectified, inner, in, n.span(layer+1, block), 1)
+			l.norm(name+"bn1", inner, 1, 0.25)
+			l.conv(name+"conv2", rectified, inner, inner, 1, 3)
+			l.norm(name+"bn2", inner, 1, 0.25)
+			l.conv(name+"conv3", rectified, 4*inner, inner, 1, 1)
+			l.norm(name+"bn3", 4*inner, 0.25, 0.1)
+			if block == 0 {
+				l.conv(name+"downsample.0", linear, 4*inner, in, 1, 1)
+				l.norm(name+"downsample.1", 4*inner, 1, 0.25)
+			}
+			in = 4 * inner
+		}
+	}
+}
+
+// span is how many frames a block's first convolution sees.
+func (n Network) span(layer, block int) int {
+	temporal := [...]bool{1: true, 2: block%2 == 0, 3: block%2 == 0, 4: block < 2}
+	if temporal[layer] && !n.C2D {
+		return 3
+	}
+	return 1
+}
+
+// Gains that keep a layer's variance, with and without a ReLU after it (He et al., ICCV 2015).
+const (
+	rectified = 6
+	linear    = 3
+)
+
+type layout []Tensor
+
+func (l *layout) conv(name string, gain float64, out, in, frames, side int) {
+	bound := math.Sqrt(gain / float64(in*frames*side*side))
+	*l = append(*l, Tensor{name + ".weight", []int{out, in, frames, side, side}, -bound, bound})
+}
+
+func (l *layout) vector(name string, length int, middle, spread float64) {
+	*l = append(*l, Tensor{name, []int{length}, middle - spread, middle + spread})
+}
+
+func (l *layout) norm(name string, channels int, gain, spread float64) {
+	l.vector(name+".weight", channels, gain, spread)
+	l.vector(name+".bias", channels, 0, 0.1)
+	l.vector(name+".running_mean", channels, 0, 0.1)
+	l.vector(name+".running_var", channels, 1, 0.25)
+}
+
+const deepDamping = 0.1
+
+func (n Network) classBias() float64 { return -5.92 }
