@@ -1,0 +1,53 @@
+# docs/install.md describes the targets and their settings.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+RUNTIME ?= auto
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+
+# Paths reach the shell through the environment, so any character is safe in them.
+override VIDEO := $(value VIDEO)
+export VIDEO PREFIX DESTDIR
+
+# The race detector would make the numeric packages many times slower, to no end.
+CONCURRENT := ^roadstream/(ingest|sink|internal/(bus|stage|pipeline|decode))(/|$$)
+
+.PHONY: build setup demo test lint bench install dist clean
+.NOTPARALLEL:
+
+build: setup
+	CGO_ENABLED=1 go build -ldflags '-X main.version=$(VERSION)' -o bin/roadstream ./cmd/roadstream
+
+setup:
+	@scripts/packages
+	@scripts/onnxruntime $(RUNTIME)
+
+demo: build $(if $(VIDEO),,out/vtest.avi)
+	@mkdir -p out
+	bin/roadstream run --out out/demo.jsonl -- "$${VIDEO:-out/vtest.avi}"
+	@bin/roadstream events --readable out/demo.jsonl
+	@echo "All the events are in out/demo.jsonl."
+
+out/vtest.avi: | setup
+	@scripts/sample-video $@
+
+test bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
+test bench: export CGO_ENABLED := 1
+
+test: setup
+	go test $$(go list -e ./... | grep -Ev '$(CONCURRENT)')
+	go test -race $$(go list -e ./... | grep -E '$(CONCURRENT)')
+
+bench: setup
+	go test -p 1 -run '^$$' -bench . -benchmem -timeout 1h ./...
+
+lint: setup
+	@scripts/lint
+
+install: build
+	@scripts/install "$$DESTDIR$$PREFIX"
+
+dist: build
+	@scripts/dist '$(VERSION)'
+
+clean:
+	rm -rf bin dist lib out
