@@ -18,27 +18,23 @@ const (
 	APxO Policy = "apxo"
 )
 
-// logitMargin keeps scores away from 0 and 1, where the logit is infinite.
-const logitMargin = 1e-6
-
-// weigh sets the weight of flipping each label, which is 0 for an unscored one.
+// weigh sets the weight of flipping each label. An unscored label's is meaningless.
 func (c *Corrector) weigh(weights *[numLabels]float64, scores *[numLabels]float32, p prediction) {
 	policy, precision := c.options.Policy, c.options.Weights
 	switch policy {
 	case Likelihood:
-		for label := range members(p.scored) {
-			weights[label] = math.Abs(logit(scores[label]) - c.thresholdLogit)
+		logits(weights[:], scores[:])
+		for label, logit := range weights {
+			weights[label] = math.Abs(logit - c.thresholdLogit)
 		}
 	case MD:
-		for label := range members(p.scored) {
+		for label := range weights {
 			weights[label] = 1
 		}
 	case AP:
-		for label := range members(p.scored) {
-			weights[label] = precision[label]
-		}
+		copy(weights[:], precision)
 	case APxO:
-		for label := range members(p.scored) {
+		for label := range weights {
 			confidence := clamp(scores[label], 0)
 			if !has(p.on, label) {
 				confidence = 1 - confidence
@@ -46,11 +42,6 @@ func (c *Corrector) weigh(weights *[numLabels]float64, scores *[numLabels]float3
 			weights[label] = precision[label] * confidence
 		}
 	}
-}
-
-func logit(score float32) float64 {
-	o := clamp(score, logitMargin)
-	return math.Log(o / (1 - o))
 }
 
 // clamp keeps a score at least margin inside 0 to 1. It branches, because the

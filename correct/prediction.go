@@ -1,6 +1,7 @@
 package correct
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"math/bits"
@@ -47,10 +48,10 @@ func members(word uint64) iter.Seq[int] {
 	}
 }
 
-func setOf(word uint64) rules.Set {
-	var set rules.Set
-	for label := range members(word) {
-		set = set.With(label)
-	}
+// setOf goes through the binary form, since each call of With copies the whole set.
+func setOf(word uint64) (set rules.Set) {
+	var data [8]byte
+	binary.LittleEndian.PutUint64(data[:], word)
+	_ = set.UnmarshalBinary(data[:]) // only an oversize set fails
 	return set
 }

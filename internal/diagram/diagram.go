@@ -12,7 +12,7 @@ import (
 )
 
 // A ref is a node's position in its list.
-type ref = int32
+type ref = uint32
 
 // The terminals are the first two nodes of every list.
 const (

@@ -26,18 +26,17 @@ func (d *Diagram) Accepts(assignment uint64) bool {
 func (d *Diagram) Nearest(start uint64, costs []int64) uint64 {
 	var price [64][2]int64 // of turning each variable off, and on
 	for v, cost := range costs {
-		price[v][^start>>v&1] = cost
+		price[v&63][^start>>(v&63)&1] = cost
 	}
 
 	scratch := d.distances.Get().(*[]int64)
-	defer d.distances.Put(scratch)
 	nodes := d.nodes
 	distance := (*scratch)[:len(nodes)]
 	distance[reject], distance[accept] = unreachable, 0
-	for i := 2; i < len(nodes); i++ {
-		n := &nodes[i]
+	inner := distance[2:]
+	for i, n := range nodes[2:] {
 		p := &price[n.variable&63]
-		distance[i] = min(distance[n.off]+p[0], distance[n.on]+p[1])
+		inner[i] = min(distance[n.off]+p[0], distance[n.on]+p[1])
 	}
 
 	model := start
@@ -54,5 +53,6 @@ func (d *Diagram) Nearest(start uint64, costs []int64) uint64 {
 			at, model = change, model^bit
 		}
 	}
+	d.distances.Put(scratch)
 	return model
 }
