@@ -22,6 +22,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"unsafe"
 )
@@ -53,7 +54,7 @@ func probe(url string) (track, error) {
 	case format == "tty" || format == "bin" || format == "xbin" || format == "adf" || format == "idf":
 		// FFmpeg would draw any bytes with these extensions as ANSI art.
 		return track{}, errors.New("not a video, but text or other data")
-	case format == "image2" || strings.HasSuffix(format, "_pipe") && format != "jpeg_pipe": // which is Motion JPEG too
+	case isStill(format, url):
 		return track{}, errors.New("not a video, but a still image: for numbered frames, name their folder")
 	}
 	C.avformat_find_stream_info(file, nil) // if this fails, so will decoding
@@ -65,6 +66,14 @@ func probe(url string) (track, error) {
 		}
 	}
 	return track{}, errors.New("the file has no video in it")
+}
+
+func isStill(format, url string) bool {
+	if format == "jpeg_pipe" { // Motion JPEG starts with the same bytes
+		extension := strings.ToLower(path.Ext(url))
+		return extension == ".jpg" || extension == ".jpeg"
+	}
+	return format == "image2" || strings.HasSuffix(format, "_pipe")
 }
 
 func trackOf(file *C.AVFormatContext, s *C.AVStream) track {
