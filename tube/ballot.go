@@ -48,7 +48,8 @@ func (b *ballot) count(set mask, dt float64) {
 	}
 }
 
-// elect publishes set if the votes clearly side with it on the labels in dispute.
+// elect publishes set if the votes clearly side with it on the labels in dispute. Background and
+// other agents' sets do not stand.
 func (b *ballot) elect(set mask) {
 	if set.agent() != b.published.agent() {
 		return

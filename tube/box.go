@@ -33,3 +33,6 @@ func (b box) shape() shape {
 func (s shape) box() box {
 	return box{s[0] - s[2]/2, s[1] - s[3]/2, s[0] + s[2]/2, s[1] + s[3]/2}
 }
+
+// bulk is the area, with the margin that the motion model adds.
+func (s *shape) bulk() float64 { return (s[2] + sizeMargin) * (s[3] + sizeMargin) }

@@ -44,6 +44,7 @@ func (l *Linker) code(c *codec) {
 	c.float64(&l.now.offset)
 	integer(c, &l.now.time)
 	integer(c, &l.lastID)
+	c.finite(&l.camera.shake[0], &l.camera.shake[1])
 	previousID := 0
 	list(c, &l.tubes, func(t **tube) {
 		if c.reading {

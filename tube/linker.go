@@ -10,10 +10,10 @@ import (
 	"roadstream/rules"
 )
 
-// Times, in seconds.
-var (
-	maxGap      = 1.5  // a tube that no labelled box supports for longer ends
-	maxFirstGap = 0.3  // the same for a tube seen only once, whose velocity is unknown
+// Times, in seconds. The gaps fall between frames at the usual rates, so rounding decides nothing.
+const (
+	maxGap      = 2.01 // a tube that no labelled box supports for longer ends
+	maxFirstGap = 0.35 // the same for a tube seen only once, whose velocity is unknown
 	minStep     = 1e-3 // tubes age even when the offsets stand still or go back
 )
 
@@ -43,6 +43,7 @@ type Frame struct {
 type Linker struct {
 	now    stamp
 	lastID int
+	camera camera
 	tubes  []*tube // live, by ascending id
 
 	// Working memory, which carries nothing from one frame to the next.
@@ -73,7 +74,7 @@ func (l *Linker) Step(f Frame) []event.Event {
 	}
 	events := l.endWhere(nil, func(t *tube) bool { return t.unsupported > maxGap })
 
-	l.matcher.match(l.tubes, l.sightings)
+	l.matcher.match(l.tubes, l.sightings, &l.camera, dt)
 	for _, t := range l.tubes {
 		if t.match != nil {
 			t.follow(t.match)
@@ -116,7 +117,7 @@ func (l *Linker) EndAll() []event.Event {
 
 func (l *Linker) start(s *sighting) *tube {
 	l.lastID++
-	t := &tube{id: l.lastID, firstFrame: l.now.frame, boxes: 1, motion: newMotion(s.box), labels: newBallot(s.labels)}
+	t := &tube{id: l.lastID, firstFrame: l.now.frame, boxes: 1, motion: newMotion(s.shape), labels: newBallot(s.labels)}
 	if s.heir != nil {
 		t.motion = *s.heir
 	}

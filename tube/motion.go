@@ -1,17 +1,21 @@
 package tube
 
-import "math"
-
+// The motion model's standard deviations, in box sizes, for each number of a shape. Scaling by
+// the box makes them hold at any distance, and times in seconds at any frame rate.
 var (
-	jitterC, jitterS       = 0.06, 0.1
-	accelC, accelS         = 1.0, 0.5
-	speedX, speedY, speedS = 4.0, 1.5, 1.0
-	sizeFloor              = 0.01
-	persp                  = 1.0
-	leftShare              = 0.0
+	jitter       = shape{0.06, 0.06, 0.1, 0.1} // of a detector's box
+	initialSpeed = shape{4, 1.5, 1, 1}         // a second
 )
 
-// motion is a Kalman filter with constant velocity on each number of a shape.
+const (
+	drift      = 0.5  // the change of velocity in a second, in box sizes a second
+	looming    = 1.0  // the same, as a share of the velocity: perspective speeds up what passes by
+	sizeMargin = 0.02 // added to a box's size, since small boxes are no steadier than this
+	minInView  = 0.3  // the share of an unseen box that must be predicted inside the frame
+)
+
+// motion is a constant-velocity Kalman filter on each number of a shape, as in SORT (Bewley et
+// al., 2016), but in continuous time.
 type motion [4]axis
 
 type axis struct {
@@ -19,38 +23,30 @@ type axis struct {
 	valueVar, covar, rateVar float64
 }
 
-func pick(i int, c, s float64) float64 {
-	if i < 2 {
-		return c
-	}
-	return s
-}
-
-func newMotion(b box) motion {
+func newMotion(s shape) motion {
 	var m motion
-	for i, v := range b.shape() {
+	for i, v := range s {
 		m[i].value = v
 	}
 	for i := range m {
-		m[i].valueVar = m.jitter(i)
-		m[i].rateVar = square([4]float64{speedX, speedY, speedS, speedS}[i] * m.scale(i))
+		m[i].valueVar = square(jitter[i] * m.size(i))
+		m[i].rateVar = square(initialSpeed[i] * m.size(i))
 	}
 	return m
 }
 
-func (m *motion) scale(i int) float64  { return m[2+i%2].value + sizeFloor }
-func (m *motion) jitter(i int) float64 { return square(pick(i, jitterC, jitterS) * m.scale(i)) }
+// size is the box's extent in the direction of axis i.
+func (m *motion) size(i int) float64 { return m[2+i%2].value + sizeMargin }
+
+// noise is the variance of a detected box about the true one, and spread that about the estimate.
+func (m *motion) noise(i int) float64  { return square(jitter[i] * m.size(i)) }
+func (m *motion) spread(i int) float64 { return m[i].valueVar + m.noise(i) }
 
 func (m *motion) predict(dt float64) {
-	g := 1 / (1 - min(max(persp*m[3].rate/m[3].value*dt, -0.3), 0.3))
-	var noise [4]float64
 	for i := range m {
-		noise[i] = square(pick(i, accelC, accelS) * m.scale(i))
-	}
-	for i := range m {
-		a, q := &m[i], noise[i]
-		a.value += a.rate * dt * g
-		a.rate *= g * g
+		a := &m[i]
+		q := square(drift*m.size(i)) + square(looming*a.rate)
+		a.value += a.rate * dt
 		a.valueVar += dt * (2*a.covar + dt*(a.rateVar+q*dt/3))
 		a.covar += dt * (a.rateVar + q*dt/2)
 		a.rateVar += q * dt
@@ -58,14 +54,10 @@ func (m *motion) predict(dt float64) {
 	m[2].value, m[3].value = max(m[2].value, minSide), max(m[3].value, minSide)
 }
 
-func (m *motion) observe(b box) {
-	var noise [4]float64
-	for i := range m {
-		noise[i] = m.jitter(i)
-	}
-	for i, v := range b.shape() {
+func (m *motion) observe(s shape) {
+	for i, v := range s {
 		a := &m[i]
-		spread, surprise := a.valueVar+noise[i], v-a.value
+		spread, surprise := m.spread(i), v-a.value
 		valueGain, rateGain := a.valueVar/spread, a.covar/spread
 		a.value += valueGain * surprise
 		a.rate += rateGain * surprise
@@ -75,46 +67,11 @@ func (m *motion) observe(b box) {
 	}
 }
 
-func (m *motion) shape() shape { return shape{m[0].value, m[1].value, m[2].value, m[3].value} }
+func (m *motion) box() box { return shape{m[0].value, m[1].value, m[2].value, m[3].value}.box() }
 
 func (m *motion) hasLeft() bool {
-	b := m.shape().box()
-	return b.clipped().area() <= leftShare*b.area()
-}
-
-type forecast struct {
-	box       box
-	shape     shape
-	precision [4]float64
-	peak      float64
-	reach     float64
-}
-
-var evidence, tail = 12.0, 6.0
-
-func (m *motion) forecast() forecast {
-	f := forecast{box: m.shape().box().clipped()}
-	f.shape = f.box.shape()
-	vagueness := 1.0
-	for i := range m {
-		spread := m[i].valueVar + m.jitter(i)
-		f.precision[i] = 1 / spread
-		vagueness *= spread / m.jitter(i)
-	}
-	f.peak = evidence - math.Log(vagueness)/2
-	f.reach = tail * math.Expm1(2*f.peak/(tail+4))
-	return f
-}
-
-func (f *forecast) logOdds(s *shape) float64 {
-	var distance float64
-	for i, v := range s {
-		distance += square(v-f.shape[i]) * f.precision[i]
-	}
-	if !(distance < f.reach) {
-		return 0
-	}
-	return f.peak - (tail+4)/2*math.Log1p(distance/tail)
+	b := m.box()
+	return b.clipped().area() < minInView*b.area()
 }
 
 func square(v float64) float64 { return v * v }

@@ -4,12 +4,13 @@ package tube
 const minSide = 1e-4
 
 // minBackgroundScore is the agentness below which a background box is noise.
-var minBackgroundScore = 0.1
+const minBackgroundScore = 0.1
 
 // sighting is a detection that is fit to link.
 type sighting struct {
 	*Detection
 	box    box
+	shape  shape
 	labels mask // empty for background
 	taken  bool
 	heir   *motion // of the tube that gave this box up
@@ -27,6 +28,7 @@ func appendSightings(dst []sighting, detections []Detection) []sighting {
 		}
 		// NaN fails each comparison.
 		if s.box.width() >= minSide && s.box.height() >= minSide && (s.labels != 0 || float64(d.Score) >= minBackgroundScore) {
+			s.shape = s.box.shape()
 			dst = append(dst, s)
 		}
 	}

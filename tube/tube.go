@@ -23,7 +23,7 @@ func (t *tube) age(dt float64) {
 // follow moves the tube to its box in this frame. If the agent has changed for good, it lets go of
 // the box, which then starts a tube that inherits the motion.
 func (t *tube) follow(s *sighting) {
-	t.motion.observe(s.box)
+	t.motion.observe(s.shape)
 	t.boxes++
 	t.unseen = 0
 	if s.labels == 0 {
@@ -36,6 +36,7 @@ func (t *tube) follow(s *sighting) {
 	}
 }
 
+// show makes s the box that events report.
 func (t *tube) show(s *sighting) {
 	t.labels.elect(s.labels)
 	t.last.record(s, t.labels.published)
