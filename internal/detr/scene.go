@@ -14,17 +14,17 @@ func roadUsers(objects []object, aspect float32) []object {
 	return withRidersMounted(objects)
 }
 
-// isOwnCar spots the bonnet or dashboard under the camera: a vehicle along the bottom edge
-// that is wide and low, or a car that spans the whole view.
+// isOwnCar spots parts of the car that carries the camera.
 func isOwnCar(o object) bool {
-	if o.kind != vehicles || o.box.bottom < 0.95 {
-		return false
-	}
-	return o.box.width() > 0.6 && o.box.top > 0.6 || o.box.width() > 0.95 && o.class == car
+	b := o.box
+	bonnet := o.kind == vehicles && b.bottom > 0.95 && b.top > 0.6 && b.width() > 0.6
+	// A mirror or visor can pass for a person. Anyone near enough to fill so much of the top has feet lower down.
+	mirror := o.kind == people && b.top < 0.02 && b.bottom < 0.75 && b.area() > 0.1
+	return bonnet || mirror
 }
 
 func withoutDuplicates(objects []object) []object {
-	const sameObject = 0.6 // IoU
+	const sameObject = 0.7 // IoU
 	slices.SortStableFunc(objects, func(a, b object) int { return cmp.Compare(b.score, a.score) })
 	var kept []object
 	for _, o := range objects {
@@ -54,14 +54,14 @@ func sitsIn(figure, vehicle box, aspect float32) bool {
 // withRidersMounted merges each cycle with the person who fits it best, and a motorcycle with
 // its passengers too. Bicycles that nobody rides are dropped.
 func withRidersMounted(objects []object) []object {
-	const likelyCycle = 0.25 // a rider hides much of a cycle, and is evidence for it
+	const sureCycle = 0.8 // DETR often sees a doubtful bicycle in the legs of someone walking
 	gone := make([]bool, len(objects))
 	for i, cycle := range objects {
 		if cycle.kind != cycles {
 			continue
 		}
 		var riders []int
-		if cycle.score > likelyCycle {
+		if cycle.score > sureCycle {
 			riders = ridersOf(cycle, objects, gone)
 		}
 		if cycle.class == bicycle {
