@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -90,6 +91,20 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+func TestShortDecimalsAgreeWithStrconv(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 200_000 {
+		number := make([]byte, r.IntN(11))
+		for i := range number {
+			number[i] = "0123456789."[r.IntN(11)]
+		}
+		want, err := strconv.ParseFloat(string(number), 32)
+		if got, ok := parseShortDecimal(string(number)); ok && (err != nil || got != float32(want)) {
+			t.Fatalf("%q: got %v, want %v, %v", number, got, want, err)
+		}
+	}
+}
+
 func TestVariantsReadAlike(t *testing.T) {
 	lines := []Line{line("a", 1, 0.5), line("a", 1, 1), line("b, c", 2, 0)}
 	clean := text(lines...)
@@ -126,8 +141,8 @@ func TestErrorsNameThePlace(t *testing.T) {
 		{"00001", "99999999999", `field 2 (frame) is "99999999999.jpg"`},
 		{"v", "", `field 1 (video)`},
 		{"v", `"v`, "field 1: its quote does not close"},
-		{"0.75,", "", "47 fields, want 48"},
-		{"0.75,", "0,0,", "49 fields, want 48"},
+		{"0.75,", "", "want 48 comma-separated fields, not 47"},
+		{"0.75,", "0,0,", "want 48 comma-separated fields, not 49"},
 		{"0.75,", "0,0,0,", "50 fields, where earlier lines have 48"},
 		{"v", strings.Repeat("v", maxLineBytes), "the line does not end"},
 	} {
@@ -143,7 +158,7 @@ func TestBadDumpsAreRefusedOnOpening(t *testing.T) {
 	for path, want := range map[string]string{
 		save(t, ""):                                     "no detections",
 		save(t, "a,b,c,d,e,f,g\n"):                      "no detections",
-		save(t, good+good[:40]):                         ":2: 10 fields",
+		save(t, good+good[:40]):                         ":2: want 48 comma-separated fields, not 10",
 		save(t, "a,b,c,d,e,f,g,Car,Ped\n"+good):         ":1: the header has Car as field 8",
 		save(t, strings.Replace(good, "0.9", "NaN", 1)): ":1: field 7",
 		t.TempDir():                                     "regular file",

@@ -121,17 +121,14 @@ func (r *Reader) parse(text string) (l Line, found bool, err error) {
 // splitFields appends the fields of text, less the empty one after a trailing comma.
 func splitFields(fields []string, text string) ([]string, error) {
 	for text != "" {
-		var field string
-		if text = strings.TrimLeft(text, " \t"); strings.HasPrefix(text, `"`) {
+		field, rest, _ := strings.Cut(text, ",")
+		if field = strings.TrimSpace(field); strings.HasPrefix(field, `"`) {
 			var ok bool
-			if field, text, ok = cutQuoted(text); !ok {
+			if field, rest, ok = cutQuoted(strings.TrimSpace(text)); !ok {
 				return nil, fmt.Errorf("field %d: its quote does not close at the end of the field", len(fields)+1)
 			}
-		} else {
-			field, text, _ = strings.Cut(text, ",")
-			field = strings.TrimSpace(field)
 		}
-		fields = append(fields, field)
+		fields, text = append(fields, field), rest
 	}
 	return fields, nil
 }
@@ -170,7 +167,7 @@ func checkHeader(fields []string) error {
 func (r *Reader) checkFieldCount() error {
 	switch n := len(r.fields); {
 	case n != plainFields && n != correctedFields:
-		return fmt.Errorf("%d fields, want %d: video, frame, x1, y1, x2, y2, agentness and %d scores, each followed by a comma",
+		return fmt.Errorf("want %[2]d comma-separated fields, not %[1]d: video, frame, x1, y1, x2, y2, agentness and %[3]d scores, each followed by a comma",
 			n, plainFields, rules.NumLabels)
 	case r.fieldCount != 0 && n != r.fieldCount:
 		return fmt.Errorf("%d fields, where earlier lines have %d", n, r.fieldCount)
@@ -227,6 +224,29 @@ func parseFrame(text string) (int, bool) {
 }
 
 func parseWithin(text string, low, high float64) (float32, bool) {
+	if v, ok := parseShortDecimal(text); ok {
+		return v, float64(v) >= low && float64(v) <= high
+	}
 	v, err := strconv.ParseFloat(text, 32)
 	return float32(v), err == nil && v >= low && v <= high
+}
+
+// parseShortDecimal reads the usual number, such as 0.062069, faster than strconv. Its seven digits
+// and their power of ten are exact as float32s, so one division rounds correctly (Clinger, 1990).
+func parseShortDecimal(text string) (float32, bool) {
+	digits, count, scale, point := 0, 0, 1, false
+	for _, c := range []byte(text) {
+		switch {
+		case c-'0' <= 9 && count < 7:
+			digits, count = 10*digits+int(c-'0'), count+1
+			if point {
+				scale *= 10
+			}
+		case c == '.' && !point:
+			point = true
+		default:
+			return 0, false
+		}
+	}
+	return float32(digits) / float32(scale), count > 0
 }
