@@ -3,7 +3,9 @@
 package decode
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 )
 
 // BenchmarkAgainstFFmpeg has the ffmpeg program do the same job, turn about.
+// It compares processor time, which other load on the machine changes least.
 func BenchmarkAgainstFFmpeg(b *testing.B) {
 	data := os.Getenv("ROADSTREAM_DATA")
 	if data == "" {
@@ -21,19 +24,25 @@ func BenchmarkAgainstFFmpeg(b *testing.B) {
 	var ours, theirs time.Duration
 	var count int
 	for b.Loop() {
-		start := time.Now()
-		info, frames := whole(b, Options{Input: path, FPS: 12, Quality: 95})
-		ours += time.Since(start)
+		d := open(b, Options{Input: path, FPS: 12, Quality: 95})
+		frames, err := drain(d)
+		if !errors.Is(err, io.EOF) {
+			b.Fatal(err)
+		}
+		ours += processorTime(d.child)
 		count += len(frames)
 
-		start = time.Now()
-		filter := fmt.Sprintf("fps=12,scale=%d:%d:flags=area", info.FrameWidth, info.FrameHeight)
+		filter := fmt.Sprintf("fps=12,scale=%d:%d:flags=area", d.Info().FrameWidth, d.Info().FrameHeight)
 		peer := exec.Command("ffmpeg", "-nostdin", "-i", path, "-an", "-vf", filter, "-q:v", "2", "-f", "mjpeg", "-")
 		if err := peer.Run(); err != nil {
 			b.Fatal(err)
 		}
-		theirs += time.Since(start)
+		theirs += processorTime(peer)
 	}
-	b.ReportMetric(float64(count)/ours.Seconds(), "frames/s")
-	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "×ffmpeg's-time")
+	b.ReportMetric(float64(count)/ours.Seconds(), "frames/cpu-s")
+	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "cpu/ffmpeg-cpu")
+}
+
+func processorTime(c *exec.Cmd) time.Duration {
+	return c.ProcessState.UserTime() + c.ProcessState.SystemTime()
 }
