@@ -9,7 +9,7 @@ override VIDEO := $(value VIDEO)
 export VIDEO PREFIX DESTDIR
 
 # The race detector would make the numeric packages many times slower, to no end.
-CONCURRENT := ^roadstream/(ingest|sink|internal/(bus|stage|pipeline|decode))(/|$$)
+CONCURRENT := ^roadstream/(ingest|sink|internal/(broker|bus|stage|pipeline|decode))(/|$$)
 
 .PHONY: build setup demo test lint bench install dist clean
 .NOTPARALLEL:
