@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
+
+	"roadstream/rules"
 )
 
 // Dump gives the frames of a dump file in any order. It holds their places in the file, not their
@@ -14,6 +17,7 @@ type Dump struct {
 	file   *os.File
 	names  []string
 	videos map[string]videoIndex
+	scored [rules.NumLabels]bool
 }
 
 type videoIndex struct {
@@ -66,6 +70,9 @@ func (d *Dump) index() error {
 		}
 		current.end = r.end
 		current.count++
+		for label, score := range l.Scores {
+			d.scored[label] = d.scored[label] || !math.IsNaN(float64(score))
+		}
 		previous = l
 	}
 	if len(d.names) == 0 {
@@ -87,6 +94,16 @@ func (d *Dump) add(video string, frame int, g group) {
 
 // Videos returns the videos' names, in the order in which they first appear.
 func (d *Dump) Videos() []string { return slices.Clone(d.names) }
+
+// Scored returns the labels that any line scores, in model order.
+func (d *Dump) Scored() (labels []int) {
+	for label, scored := range d.scored {
+		if scored {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
 
 // LastFrame returns the highest frame number of video, or 0 if the dump does not have it.
 func (d *Dump) LastFrame(video string) int { return d.videos[video].last }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+
+	"roadstream/correct"
+	"roadstream/internal/bus"
+	"roadstream/internal/stage"
+	"roadstream/rules"
+)
+
+type correctCommand struct {
+	correctFlags `group:"correct"`
+	natsFlags    `group:"nats"`
+}
+
+func (c *correctCommand) Run(ctx context.Context) error {
+	corrector, err := c.corrector()
+	if err != nil {
+		return err
+	}
+	return c.serve(ctx, "correct", func(b *bus.Bus) error { return stage.Correct(ctx, b, corrector) })
+}
+
+type correctFlags struct {
+	Policy    string  `default:"likelihood" enum:"likelihood,md,ap,apxo" help:"What it costs to flip a label: likelihood, md, ap or apxo."`
+	Threshold float64 `default:"0.5" help:"A label is predicted when its score is over this."`
+	Weights   string  `placeholder:"FILE" help:"Each label's average precision, as JSON in percent, for ap and apxo."`
+	Rules     string  `placeholder:"FILE" help:"Requirements in place of ROAD-R's 243."`
+	Solver    string  `default:"auto" enum:"auto,diagram,gophersat" help:"auto, diagram or gophersat. auto takes the diagram if the rules compile."`
+}
+
+func (f correctFlags) correctOptions() (options correct.Options, err error) {
+	options = correct.Options{
+		Rules: rules.Default(), Policy: correct.Policy(f.Policy), Threshold: f.Threshold, Solver: correct.Solver(f.Solver),
+	}
+	if !(f.Threshold > 0 && f.Threshold < 1) {
+		return options, usagef("--threshold must be between 0 and 1, not %g", f.Threshold)
+	}
+	if f.Weights == "" && (options.Policy == correct.AP || options.Policy == correct.APxO) {
+		return options, usagef("--policy %s needs --weights, a file of each label's average precision", f.Policy)
+	}
+	if f.Weights != "" {
+		if options.Weights, err = correct.LoadWeights(f.Weights); err != nil {
+			return options, err
+		}
+	}
+	if f.Rules != "" {
+		options.Rules, err = rules.Load(f.Rules)
+	}
+	return options, err
+}
+
+func (f correctFlags) corrector() (*stage.Corrector, error) {
+	options, err := f.correctOptions()
+	if err != nil {
+		return nil, err
+	}
+	return stage.NewCorrector(options)
+}

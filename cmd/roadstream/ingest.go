@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"roadstream/ingest"
+	"roadstream/internal/bus"
+	"roadstream/internal/picture"
+	"roadstream/internal/stage"
+	"roadstream/internal/wire"
+)
+
+type ingestCommand struct {
+	Sources     []string `arg:"" name:"source" sep:"none" help:"A video file or a folder of numbered frames; NAME=SOURCE names it."`
+	ingestFlags `group:"ingest"`
+	natsFlags   `group:"nats"`
+}
+
+func (c *ingestCommand) Run(ctx context.Context, console *console) error {
+	if err := c.require(); err != nil {
+		return err
+	}
+	options, err := c.ingestOptions()
+	if err != nil {
+		return err
+	}
+	sources, skipped, err := ingest.Open(ctx, c.Sources, options)
+	if err != nil {
+		return err
+	}
+	warnOf(skipped)
+	b, err := bus.Connect(ctx, c.options("ingest"))
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	progress := newProgress(console, sources)
+	if err = c.stage(progress).Run(ctx, b); stage.Ended(err) {
+		progress.summarise()
+	}
+	return errors.Join(append(skipped, err)...)
+}
+
+func warnOf(skipped []error) {
+	for _, err := range skipped {
+		slog.Warn("skipping a source", "error", err)
+	}
+}
+
+type ingestFlags struct {
+	FPS       *float64  `name:"fps" placeholder:"12" help:"Frames to take each second; 0 takes every frame. Folders and dumps are taken to be at this rate."`
+	Stride    int       `default:"6" help:"Frames from one clip's start to the next, 1 to 8."`
+	Size      string    `placeholder:"WxH" help:"The frames' size. By default, that of the network: 682x512 for 4:3."`
+	Quality   string    `default:"95" help:"JPEG quality between the stages, 1 to 100, or lossless."`
+	StartTime time.Time `placeholder:"TIME" help:"When a file's first frame was captured, such as 2026-03-01T09:30:00Z. It gives events a time."`
+	Rig       string    `placeholder:"NAME" help:"Puts NAME- before every source's name."`
+	Window    int       `default:"4" help:"Clips that a source may have in flight. Keep it above the number of detect workers."`
+}
+
+func (f ingestFlags) ingestOptions() (options ingest.Options, err error) {
+	options = ingest.Options{FPS: ingest.DefaultFPS, Stride: f.Stride, Start: f.StartTime, Rig: f.Rig}
+	if f.FPS != nil {
+		options.FPS = *f.FPS
+	}
+	switch {
+	case !(options.FPS >= 0) || math.IsInf(options.FPS, 0):
+		return options, usagef("--fps must be 0 or more, not %g", options.FPS)
+	case f.Stride < 1 || f.Stride > wire.ClipLength:
+		return options, usagef("--stride must be 1 to %d, not %d", wire.ClipLength, f.Stride)
+	case f.Window < 1 || f.Window > stage.MaxWindow:
+		return options, usagef("--window must be 1 to %d, not %d", stage.MaxWindow, f.Window)
+	}
+	if f.Quality != "lossless" {
+		if options.Quality, err = strconv.Atoi(f.Quality); err != nil || options.Quality < 1 || options.Quality > 100 {
+			return options, usagef("--quality must be 1 to 100 or lossless, not %q", f.Quality)
+		}
+	}
+	if f.Size != "" {
+		if options.Width, options.Height, err = parseSize(f.Size); err != nil {
+			return options, usagef("--size %s: %w", f.Size, err)
+		}
+	}
+	return options, nil
+}
+
+func parseSize(size string) (width, height int, err error) {
+	if _, err := fmt.Sscanf(strings.ToLower(size)+"\n", "%dx%d\n", &width, &height); err != nil {
+		return 0, 0, errors.New("write it as WxH, such as 682x512")
+	}
+	return width, height, picture.CheckSize(width, height)
+}
+
+func (f ingestFlags) stage(progress *progress) stage.Ingest {
+	in := stage.Ingest{Window: f.Window, Progress: progress.note}
+	for _, source := range progress.sources {
+		in.Sources = append(in.Sources, source)
+	}
+	return in
+}

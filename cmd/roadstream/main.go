@@ -1,0 +1,87 @@
+// Command roadstream turns driving video into road events that never break the ROAD-R requirements.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"roadstream/internal/decode"
+)
+
+var version = "dev" // set by the Makefile
+
+type commands struct {
+	Run    runCommand    `cmd:"" help:"Turn video into events, with all five stages in one process."`
+	Events eventsCommand `cmd:"" help:"Print the events of a file or a broker."`
+
+	Broker  brokerCommand  `cmd:"" group:"stages" help:"Run the embedded NATS server alone."`
+	Ingest  ingestCommand  `cmd:"" group:"stages" help:"Decode sources and cut them into clips."`
+	Detect  detectCommand  `cmd:"" group:"stages" help:"Find and score the boxes in clips."`
+	Correct correctCommand `cmd:"" group:"stages" help:"Give each box its least-cost admissible labels."`
+	Tube    tubeCommand    `cmd:"" group:"stages" help:"Link boxes into tubes, and publish events."`
+	Sink    sinkCommand    `cmd:"" group:"stages" help:"Write events to their targets."`
+
+	logFlags `group:"logs"`
+	Version  kong.VersionFlag `help:"Print the version." env:"-"`
+}
+
+// usageError is a mistake in the command line that the parser cannot see.
+type usageError struct{ error }
+
+func usagef(format string, arguments ...any) error {
+	return usageError{fmt.Errorf(format, arguments...)}
+}
+
+func main() {
+	decode.RunChild()
+	os.Exit(exitStatus(execute(os.Args[1:])))
+}
+
+func execute(arguments []string) error {
+	var cli commands
+	parser := kong.Must(&cli,
+		kong.Name("roadstream"),
+		kong.Description("Turns driving video into road events that never break the ROAD-R requirements.\n\n"+
+			"Try: roadstream run VIDEO --out events.jsonl"),
+		kong.DefaultEnvars("ROADSTREAM"),
+		kong.Vars{"version": version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+		kong.Groups{
+			"stages": "One stage to a process:", "ingest": "Ingest:", "detect": "Detect:",
+			"correct": "Correct:", "nats": "NATS:", "logs": "Logs:",
+		},
+	)
+	command, err := parser.Parse(arguments)
+	if err != nil {
+		return usageError{err}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal finds no handler, and ends the process at once
+	console := newConsole(os.Stderr)
+	cli.logTo(console)
+	defer console.clear()
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(console)
+}
+
+func exitStatus(err error) int {
+	if err == nil {
+		return 0
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, "roadstream:", strings.TrimSuffix(line, "\n"))
+	}
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintln(os.Stderr, "See roadstream --help, or roadstream COMMAND --help.")
+		return 2
+	}
+	return 1
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"roadstream/ingest"
+	"roadstream/internal/bus"
+	"roadstream/internal/stage"
+	"roadstream/sink"
+)
+
+type runCommand struct {
+	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file or a folder of numbered frames; NAME=SOURCE names it."`
+	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video."`
+	sinkFlags
+	State string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`
+
+	ingestFlags  `group:"ingest"`
+	detectFlags  `group:"detect"`
+	correctFlags `group:"correct"`
+	natsFlags    `group:"nats"`
+}
+
+func (c *runCommand) Validate() error {
+	switch {
+	case len(c.Sources) == 0 && c.Detections == "":
+		return errors.New("give a SOURCE, or --detections DUMP")
+	case len(c.Sources) > 0 && c.Detections != "":
+		return errors.New("give either a SOURCE or --detections, not both")
+	}
+	return nil
+}
+
+// Run checks all that it is given, the quickest first, before it starts or changes anything.
+func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
+	options, err := c.ingestOptions()
+	if err != nil {
+		return err
+	}
+	var pipeline stage.Pipeline
+	if pipeline.Corrector, err = c.corrector(); err != nil {
+		return err
+	}
+	var sources []*ingest.Source
+	var skipped []error
+	if c.Detections != "" {
+		dump, err := ingest.OpenDump(c.Detections, options)
+		if err != nil {
+			return err
+		}
+		defer dump.Close()
+		sources = dump.Sources
+	} else if sources, skipped, err = ingest.Open(ctx, c.Sources, options); err != nil {
+		return err
+	}
+	if err := c.spareInputs(sources); err != nil {
+		return err
+	}
+	// A replay can be made again, so it replaces a file. What a camera saw cannot, so it is added.
+	outputs, err := c.outputs(console, "run", !slices.ContainsFunc(sources, (*ingest.Source).Live))
+	if err != nil {
+		return err
+	}
+	defer func() { err = outputs.closeAfter(err) }()
+	if c.Detections == "" {
+		detector, err := c.detector(ctx, console)
+		if err != nil {
+			return err
+		}
+		defer detector.Close()
+		pipeline.Detector = detector
+	}
+	warnOf(skipped)
+
+	progress := newProgress(console, sources)
+	pipeline.Ingest, pipeline.Targets = c.stage(progress), outputs.targets
+	if c.NATS == "" {
+		err = runEmbedded(ctx, pipeline, c.State, c.Out)
+	} else {
+		err = c.runOnBroker(ctx, pipeline)
+	}
+	if stage.Ended(err) {
+		progress.summarise()
+	}
+	return errors.Join(append(skipped, err)...)
+}
+
+func (c *runCommand) runOnBroker(ctx context.Context, pipeline stage.Pipeline) error {
+	b, err := bus.Connect(ctx, c.options("run"))
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	pipeline.Resumable = true
+	return pipeline.Run(ctx, b)
+}
+
+// spareInputs refuses an output that would replace a file which the run reads.
+func (c *runCommand) spareInputs(sources []*ingest.Source) error {
+	for _, input := range []string{c.Detections, c.Rules, c.Weights} {
+		read, err := os.Stat(input)
+		if err != nil {
+			continue
+		}
+		for _, target := range c.Out {
+			for _, source := range sources {
+				if written, err := os.Stat(sink.PathFor(target, source.Name())); err == nil && os.SameFile(read, written) {
+					return usagef("--out %s would replace the input %s", target, input)
+				}
+			}
+		}
+	}
+	return nil
+}

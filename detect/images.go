@@ -1,0 +1,39 @@
+//go:build cgo
+
+package detect
+
+import (
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"roadstream/internal/picture"
+)
+
+// maxPixels bounds a network's memory, which grows with the frame.
+const maxPixels = 1920 * 1088
+
+// decodeAll returns frames of one size: that of the first, unless it is too large for a network.
+func decodeAll(images [][]byte) ([]picture.RGB, error) {
+	frames := make([]picture.RGB, len(images))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, image := range images {
+		group.Go(func() error {
+			frame, err := picture.Decode(image)
+			if frame.Width*frame.Height > maxPixels {
+				width, height := picture.NetworkSize(frame.Width, frame.Height)
+				frame = picture.Resize(frame, width, height)
+			}
+			frames[i] = frame
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, frame := range frames {
+		frames[i] = picture.Resize(frame, frames[0].Width, frames[0].Height)
+	}
+	return frames, nil
+}

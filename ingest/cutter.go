@@ -1,0 +1,42 @@
+package ingest
+
+import (
+	"slices"
+
+	"roadstream/internal/wire"
+)
+
+// cutter cuts sampled frames into overlapping clips, so that exactly one clip answers for each.
+type cutter struct {
+	stride int
+	frames []wire.Frame
+	images [][]byte
+}
+
+func (c *cutter) add(at wire.Moment, image []byte) {
+	c.frames = append(c.frames, wire.Frame{At: at})
+	c.images = append(c.images, image)
+}
+
+func (c *cutter) held() int { return len(c.frames) }
+
+// next cuts a clip that answers for its first stride frames. It needs a whole clip's frames.
+func (c *cutter) next() *wire.Clip { return c.cut(c.stride) }
+
+// last cuts a clip that answers for all the frames that remain, or returns nil if none do.
+func (c *cutter) last() *wire.Clip {
+	if c.held() == 0 {
+		return nil
+	}
+	return c.cut(c.held())
+}
+
+func (c *cutter) cut(answers int) *wire.Clip {
+	clip := &wire.Clip{
+		Frames: slices.Clone(c.frames[:answers]),
+		Images: slices.Clone(c.images[:min(c.held(), wire.ClipLength)]),
+	}
+	c.frames = slices.Delete(c.frames, 0, answers)
+	c.images = slices.Delete(c.images, 0, answers)
+	return clip
+}

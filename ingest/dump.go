@@ -1,0 +1,111 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"path/filepath"
+
+	"roadstream/event"
+	"roadstream/internal/road"
+	"roadstream/internal/wire"
+	"roadstream/rules"
+)
+
+// Dump is someone else's detections, with a source for each video.
+type Dump struct {
+	Sources []*Source
+	file    *road.Dump
+	path    string
+	options Options
+}
+
+// OpenDump checks every line of a dump. Its frames are taken to be at options.FPS.
+func OpenDump(path string, options Options) (*Dump, error) {
+	file, err := road.OpenDump(path)
+	if err != nil {
+		return nil, err
+	}
+	dump := &Dump{file: file, path: path, options: options}
+	if err := dump.listSources(); err != nil {
+		dump.Close()
+		return nil, err
+	}
+	return dump, nil
+}
+
+// Close closes the file.
+func (d *Dump) Close() { _ = d.file.Close() }
+
+func (d *Dump) listSources() error {
+	content, err := digest(d.path)
+	if err != nil {
+		return err
+	}
+	detector := wire.Detector{Name: "detections from " + filepath.Base(d.path), Digest: content}
+	for _, label := range d.file.Scored() {
+		detector.Labels = append(detector.Labels, rules.Name(label))
+	}
+	for _, video := range d.file.Videos() {
+		name, err := d.options.fullName(video)
+		if err != nil {
+			return fmt.Errorf("%s: %w", d.path, err)
+		}
+		d.Sources = append(d.Sources, &Source{
+			name: name, fingerprint: d.options.fingerprint(content), frames: d.file.LastFrame(video), detected: true,
+			clips: func(ctx context.Context, from int) iter.Seq[*wire.Clip] {
+				return func(yield func(*wire.Clip) bool) {
+					for number := from; ctx.Err() == nil; number++ {
+						clip := d.clip(video, number)
+						clip.Detector = detector
+						if !yield(clip) || clip.EndsRun() {
+							return
+						}
+					}
+				}
+			},
+		})
+	}
+	return nil
+}
+
+// clip reports the frames that the dump leaves out too: nothing was seen in them.
+func (d *Dump) clip(video string, number int) *wire.Clip {
+	first, last := (number-1)*wire.ClipLength+1, min(number*wire.ClipLength, d.file.LastFrame(video))
+	switch {
+	case number == 0:
+		return wire.Marker(event.Online, "")
+	case first > last:
+		return wire.Marker(event.Finished, "")
+	}
+	var clip wire.Clip
+	for frame := first; frame <= last; frame++ {
+		lines, err := d.file.Frame(video, frame)
+		if len(lines) > wire.MaxBoxes {
+			err = fmt.Errorf("%s: frame %d of %s has %d boxes; the limit is %d", d.path, frame, video, len(lines), wire.MaxBoxes)
+		}
+		if err != nil {
+			clip.Status = &wire.Status{State: event.Failed, Detail: err.Error()}
+			break
+		}
+		offset := float64(frame-1) / cmp.Or(d.options.FPS, DefaultFPS)
+		clip.Frames = append(clip.Frames, wire.Frame{
+			At:   wire.Moment{Number: frame, Offset: offset, Time: d.options.timeAt(offset)},
+			Seen: sighting(lines),
+		})
+	}
+	return &clip
+}
+
+func sighting(lines []road.Line) wire.Sighting {
+	boxes := make([]wire.Box, len(lines))
+	for i, line := range lines {
+		boxes[i] = wire.Box{
+			Corners:   [4]float32{line.Box[0] / road.Width, line.Box[1] / road.Height, line.Box[2] / road.Width, line.Box[3] / road.Height},
+			Agentness: line.Agentness,
+			Scores:    line.Scores,
+		}
+	}
+	return wire.Sighting{Boxes: boxes}
+}

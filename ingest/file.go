@@ -1,0 +1,98 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"roadstream/event"
+	"roadstream/internal/decode"
+	"roadstream/internal/wire"
+)
+
+// file is a video file or a folder of frames.
+type file struct {
+	input   string
+	options Options
+}
+
+func openFile(ctx context.Context, name, input string, options Options) (*Source, error) {
+	decoder, err := decode.Open(ctx, options.decoding(input))
+	if err != nil {
+		return nil, err
+	}
+	decoder.Close()
+	content, err := digest(input)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{
+		name: name, fingerprint: options.fingerprint(content), frames: decoder.Info().Frames,
+		clips: file{input, options}.clips,
+	}, nil
+}
+
+func (f file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
+	return func(yield func(*wire.Clip) bool) {
+		if from == 0 && !yield(wire.Marker(event.Online, "")) {
+			return
+		}
+		// Cutting starts a clip early, as that clip may have been the last and answered for more.
+		number := max(from-1, 1)
+		offer := func(clip *wire.Clip) bool {
+			number++
+			return number <= from || yield(clip)
+		}
+		cutter := cutter{stride: f.options.Stride}
+		end := wire.Marker(event.Finished, "")
+		for frame, err := range f.frames(ctx, (number-1)*f.options.Stride) {
+			if ctx.Err() != nil {
+				return
+			}
+			if err != nil {
+				end = wire.Marker(event.Failed, err.Error())
+				break
+			}
+			cutter.add(wire.Moment{Number: frame.Number, Offset: frame.Offset, Time: f.options.timeAt(frame.Offset)}, frame.Image)
+			// Only the frame after a clip shows that the clip is not the last.
+			if cutter.held() > wire.ClipLength && !offer(cutter.next()) {
+				return
+			}
+		}
+		if last := cutter.last(); last == nil || offer(last) {
+			yield(end)
+		}
+	}
+}
+
+// frames yields the sampled frames that follow the first skip. A decoder that dies may have been
+// unlucky, so the file is at fault only if a second one gets no further.
+func (f file) frames(ctx context.Context, skip int) iter.Seq2[decode.Frame, error] {
+	return func(yield func(decode.Frame, error) bool) {
+		options := f.options.decoding(f.input)
+		options.Skip = skip
+		for failedAt := -1; ; failedAt = options.Skip {
+			decoder, err := decode.Open(ctx, options)
+			for err == nil {
+				var frame decode.Frame
+				if frame, err = decoder.Next(); err == nil {
+					options.Skip++
+					if !yield(frame, nil) {
+						err = io.EOF
+					}
+				}
+			}
+			if decoder != nil {
+				decoder.Close()
+			}
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if errors.Is(err, decode.ErrTruncated) || failedAt == options.Skip || ctx.Err() != nil {
+				yield(decode.Frame{}, err)
+				return
+			}
+		}
+	}
+}

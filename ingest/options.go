@@ -1,0 +1,42 @@
+// Package ingest turns videos, folders of frames and dumps into the numbered clips of a run.
+//
+// It is a stage of the roadstream program, not a library: its API follows internal types.
+package ingest
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"roadstream/internal/decode"
+)
+
+// DefaultFPS is the rate of ROAD's videos, which the models were trained on.
+const DefaultFPS = 12
+
+// Options say how sources are cut into clips.
+type Options struct {
+	FPS           float64   // 0 takes every frame
+	Stride        int       // frames from one clip's start to the next, 1 to 8
+	Width, Height int       // 0 is the network's own size
+	Quality       int       // JPEG quality; 0 is lossless
+	Start         time.Time // when a file's first frame was captured, if known
+	Rig           string    // a prefix for the sources' names
+}
+
+func (o Options) decoding(input string) decode.Options {
+	return decode.Options{Input: input, FPS: o.FPS, Width: o.Width, Height: o.Height, Quality: o.Quality}
+}
+
+// timeAt returns the time of a file's frame in Unix microseconds, or 0 if that is not known.
+func (o Options) timeAt(offset float64) int64 {
+	if o.Start.IsZero() {
+		return 0
+	}
+	return o.Start.UnixMicro() + int64(math.Round(offset*1e6))
+}
+
+// fingerprint covers every option that shapes a clip.
+func (o Options) fingerprint(content string) string {
+	return fmt.Sprint(content, " ", o.FPS, o.Stride, o.Width, o.Height, o.Quality, o.timeAt(0))
+}

@@ -1,0 +1,100 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"roadstream/internal/wire"
+)
+
+const maxNameBytes = 200
+
+// Source is one named input.
+type Source struct {
+	name        string
+	fingerprint string
+	frames      int
+	live        bool
+	detected    bool
+	clips       func(ctx context.Context, from int) iter.Seq[*wire.Clip]
+}
+
+// Name is what events call the source.
+func (s *Source) Name() string { return s.name }
+
+// Frames is the expected number of the last frame, or 0 if that is not known.
+func (s *Source) Frames() int { return s.frames }
+
+// Live reports whether the source goes on without waiting for the pipeline.
+func (s *Source) Live() bool { return s.live }
+
+// Detected reports whether the clips hold boxes in place of images.
+func (s *Source) Detected() bool { return s.detected }
+
+// Fingerprint is equal for sources that give equal clips.
+func (s *Source) Fingerprint() string { return s.fingerprint }
+
+// Clips yields the clips from the given number on. Clip 0 says that the source is online, and the
+// last says how it ended. If ctx ends first, a file's clips just stop.
+func (s *Source) Clips(ctx context.Context, from int) iter.Seq[*wire.Clip] { return s.clips(ctx, from) }
+
+// Open checks each argument, SOURCE or NAME=SOURCE. One that cannot be read does not hold up the
+// rest: it is among the skipped.
+func Open(ctx context.Context, arguments []string, options Options) (sources []*Source, skipped []error, err error) {
+	inputs := map[string]string{}
+	for _, argument := range arguments {
+		name, input := split(argument)
+		if name, err = options.fullName(name); err != nil {
+			return nil, nil, err
+		}
+		source, err := openFile(ctx, name, input, options)
+		if err != nil {
+			skipped = append(skipped, err)
+			continue
+		}
+		if other, taken := inputs[name]; taken {
+			return nil, nil, fmt.Errorf("%s and %s are both named %q; name one with NAME=SOURCE", other, input, name)
+		}
+		inputs[name] = input
+		sources = append(sources, source)
+	}
+	if len(sources) == 0 {
+		return nil, nil, errors.Join(skipped...)
+	}
+	return sources, skipped, context.Cause(ctx)
+}
+
+func split(argument string) (name, input string) {
+	_, missing := os.Stat(argument)
+	name, input, named := strings.Cut(argument, "=")
+	if named && missing != nil && !strings.Contains(name, "://") {
+		return name, input
+	}
+	path, _ := filepath.Abs(argument) // so that "." has a name
+	name = filepath.Base(path)
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		name = cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name)
+	}
+	return name, argument
+}
+
+func (o Options) fullName(name string) (string, error) {
+	if name == "" {
+		return "", errors.New("a source's name is empty; write NAME=SOURCE")
+	}
+	if o.Rig != "" {
+		name = o.Rig + "-" + name
+	}
+	if len(name) > maxNameBytes || !utf8.ValidString(name) {
+		return "", fmt.Errorf("the source name %q must be UTF-8 of at most %d bytes; give another with NAME=SOURCE",
+			name, maxNameBytes)
+	}
+	return name, nil
+}

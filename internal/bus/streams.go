@@ -1,0 +1,140 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"roadstream/event"
+)
+
+// Stream is a JetStream stream with a subject, or a tree of them, for each source.
+type Stream struct {
+	name   string
+	prefix string
+	queue  bool // a message leaves once it is acknowledged; otherwise it is a log, kept up to a limit
+	tree   bool
+}
+
+// The streams, in the order that a frame passes through them.
+var (
+	Clips      = Stream{name: "ROAD_CLIPS", prefix: "road.clips.", queue: true}
+	Detections = Stream{name: "ROAD_DETECTIONS", prefix: "road.detections.", queue: true}
+	Labelled   = Stream{name: "ROAD_LABELLED", prefix: "road.labelled.", queue: true}
+	Events     = Stream{name: "ROAD_EVENTS", prefix: "road.events.", tree: true}
+	// Raw has the detections in order, for dumps. It exists only once a sink has asked for it.
+	Raw = Stream{name: "ROAD_RAW", prefix: "road.raw."}
+)
+
+const (
+	defaultKeepBytes = 1 << 30
+	defaultKeepFor   = 7 * 24 * time.Hour
+)
+
+func (s Stream) String() string { return s.name }
+
+// Subject returns the subject, or the wildcard, that covers a source's messages.
+func (s Stream) Subject(source string) string {
+	if s.tree {
+		return s.prefix + event.Token(source) + ".>"
+	}
+	return s.prefix + event.Token(source)
+}
+
+func (b *Bus) config(s Stream) jetstream.StreamConfig {
+	config := jetstream.StreamConfig{Name: s.name, Subjects: []string{s.prefix + ">"}}
+	if s.queue {
+		// Ingest's window bounds a queue, so it needs no limit that could evict an unread clip.
+		config.Retention = jetstream.WorkQueuePolicy
+	} else {
+		config.MaxBytes, config.MaxAge = defaultKeepBytes, defaultKeepFor
+	}
+	return config
+}
+
+func (b *Bus) makeStreams(ctx context.Context) error {
+	for _, config := range []jetstream.StreamConfig{
+		b.config(Clips), b.config(Detections), b.config(Labelled), b.config(Events),
+		Runs.config(), Checkpoints.config(), Setups.config(), Cursors.config(), leases.config(),
+	} {
+		if err := b.makeStream(ctx, config); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeStream leaves an existing stream as it is, since an operator may have tuned it.
+func (b *Bus) makeStream(ctx context.Context, config jetstream.StreamConfig) error {
+	_, err := b.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err = b.js.CreateStream(ctx, config)
+	}
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+		return fmt.Errorf("the broker has no JetStream; start nats-server with -js: %w", err)
+	}
+	if err != nil {
+		return fmt.Errorf("stream %s: %w", config.Name, err)
+	}
+	return nil
+}
+
+// Make makes a stream that exists only on demand.
+func (b *Bus) Make(ctx context.Context, s Stream) error { return b.makeStream(ctx, b.config(s)) }
+
+// NextPosition returns the position that the stream's next message will have, or 0 if there is no
+// such stream.
+func (b *Bus) NextPosition(ctx context.Context, s Stream) (uint64, error) {
+	stream, err := b.js.Stream(ctx, s.name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.LastSeq + 1, nil
+}
+
+// Publish returns once the broker has stored the message.
+func (b *Bus) Publish(ctx context.Context, s Stream, source string, message []byte) error {
+	_, err := b.js.Publish(ctx, s.Subject(source), message)
+	return err
+}
+
+// handle returns a stream's client-side handle, which costs a request only the first time.
+func (b *Bus) handle(ctx context.Context, name string) (jetstream.Stream, error) {
+	if known, ok := b.handles.Load(name); ok {
+		return known.(jetstream.Stream), nil
+	}
+	stream, err := b.js.Stream(ctx, name)
+	if err == nil {
+		b.handles.Store(name, stream)
+	}
+	return stream, err
+}
+
+// last returns the newest message on a subject, or nil.
+func (b *Bus) last(ctx context.Context, name, subject string) (*jetstream.RawStreamMsg, error) {
+	stream, err := b.handle(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	message, err := stream.GetLastMsgForSubject(ctx, subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	return message, err
+}
+
+// purge removes a subject's messages up to and including a position.
+func (b *Bus) purge(ctx context.Context, name, subject string, through uint64) error {
+	stream, err := b.handle(ctx, name)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence(through+1))
+}

@@ -1,0 +1,262 @@
+package stage
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"roadstream/event"
+	"roadstream/internal/bus"
+	"roadstream/internal/wire"
+)
+
+// Output is where a sink puts things. It must be an EventOutput or a DumpOutput.
+type Output interface {
+	// Resume takes the last bookmark that Commit returned, or nil, and reports whether the output
+	// still has all that it had then. If not, the sink replays from the beginning. Either way the
+	// output may be given again what it already has, and must not repeat it.
+	Resume(bookmark []byte) (intact bool, err error)
+	// Flush shows readers all that has been written.
+	Flush() error
+	// Commit makes all that has been written durable, and returns a bookmark.
+	Commit() (bookmark []byte, err error)
+}
+
+// EventOutput takes events.
+type EventOutput interface {
+	Output
+	WriteEvent(context.Context, *event.Event) error
+}
+
+// DumpOutput takes the detector's raw boxes.
+type DumpOutput interface {
+	Output
+	WriteClip(*wire.Clip) error
+}
+
+const (
+	commitEvery = time.Second
+	idleAfter   = 200 * time.Millisecond
+)
+
+// Sink copies a stream to one output. Each has its own place in the stream, so none holds back another.
+type Sink struct {
+	bus    *bus.Bus
+	output Output
+	stream bus.Stream
+	name   string
+
+	runs     map[string]string // source to the one run wanted, or to "" for any; nil wants all
+	cursor   cursor
+	revision uint64
+	saved    time.Time
+	unsaved  bool
+	lastSeq  map[string]uint64 // by run
+}
+
+type cursor struct {
+	Next     uint64 // the position of the first message not yet written
+	Bookmark []byte
+}
+
+// NewSink prepares a sink, and must come before its runs start. Under a name, the broker remembers
+// its place; without one it starts from the beginning each time.
+func NewSink(ctx context.Context, b *bus.Bus, name string, output Output) (*Sink, error) {
+	s := &Sink{bus: b, output: output, stream: bus.Events, name: name, lastSeq: map[string]uint64{}}
+	if _, dumps := output.(DumpOutput); dumps {
+		s.stream = bus.Raw
+		err := b.Persist(ctx, "ask for raw detections", func(ctx context.Context) error { return b.Make(ctx, bus.Raw) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Restrict makes the sink write only the given runs, and any that succeed a live one. A sink of
+// files keeps a separate place for each set of runs.
+func (s *Sink) Restrict(runs []*Run) {
+	s.runs = map[string]string{}
+	s.cursor.Next = math.MaxUint64
+	ids := sha256.New()
+	for _, run := range runs {
+		id, from := run.record.Run, run.record.EventsFrom
+		if run.record.Live {
+			id = ""
+		}
+		if s.stream == bus.Raw {
+			from = run.record.RawFrom
+		}
+		s.runs[run.source.Name()] = id
+		s.cursor.Next = min(s.cursor.Next, from)
+		fmt.Fprintln(ids, run.source.Name(), id)
+	}
+	if s.name != "" {
+		s.name += fmt.Sprintf(" %.8x", ids.Sum(nil))
+	}
+}
+
+// Write copies until ctx ends, or until last is closed and the sink has caught up.
+func (s *Sink) Write(ctx context.Context, last <-chan struct{}) error {
+	if s.name != "" {
+		lease, err := s.bus.Acquire(ctx, "sink "+s.key())
+		if errors.As(err, new(*bus.HeldError)) {
+			return fmt.Errorf("%w; if that is another machine, tell the two apart with --name", err)
+		}
+		if err != nil {
+			return unlessStopped(ctx, err)
+		}
+		defer lease.Release()
+	}
+	if err := s.resume(ctx); err != nil {
+		return unlessStopped(ctx, err)
+	}
+	err := s.bus.Persist(ctx, "read the "+s.stream.String()+" stream", func(ctx context.Context) error {
+		return s.copy(ctx, last)
+	})
+	if ctx.Err() == nil {
+		return err
+	}
+	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if err := s.commit(parting); bus.IsFatal(err) {
+		return err
+	}
+	return nil // with an older place in the broker, the output still finds its own
+}
+
+func (s *Sink) key() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.name))) }
+
+func (s *Sink) resume(ctx context.Context) error {
+	var saved cursor
+	if s.name != "" {
+		err := s.bus.Persist(ctx, "read the sink's place", func(ctx context.Context) (err error) {
+			s.revision, err = s.bus.Get(ctx, bus.Cursors, s.key(), &saved)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	intact, err := s.output.Resume(saved.Bookmark)
+	if intact && saved.Next > 0 {
+		s.cursor = saved
+	}
+	s.unsaved = true // so that a crash in the first write finds a bookmark
+	return err
+}
+
+func (s *Sink) copy(ctx context.Context, last <-chan struct{}) error {
+	if err := s.commit(ctx); err != nil {
+		return err
+	}
+	reader, err := s.bus.ReadLog(ctx, s.stream, s.cursor.Next, slices.Collect(maps.Keys(s.runs)))
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for {
+		finishing := closed(last)
+		message, err := reader.Next(ctx, idleAfter)
+		if err != nil {
+			return err
+		}
+		if message == nil && finishing {
+			return s.commit(ctx)
+		}
+		if message != nil {
+			if err := s.write(ctx, message); err != nil {
+				return err
+			}
+		}
+		if time.Since(s.saved) > commitEvery {
+			if err := s.commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Sink) write(ctx context.Context, message *bus.Message) (err error) {
+	switch output := s.output.(type) {
+	case EventOutput:
+		if e, malformed := event.Unmarshal(message.Data); malformed != nil {
+			refuse(s.stream, malformed)
+		} else if s.wants(e.Source, e.Run) {
+			s.noticeHole(e)
+			err = output.WriteEvent(ctx, e)
+		}
+	case DumpOutput:
+		if clip, malformed := wire.Unmarshal(message.Data); malformed != nil {
+			refuse(s.stream, malformed)
+		} else if s.wants(clip.Source, clip.Run) {
+			err = output.WriteClip(clip)
+		}
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			return err
+		}
+		return bus.Fatal(err)
+	}
+	s.cursor.Next, s.unsaved = message.Position+1, true
+	if message.More {
+		return nil
+	}
+	return bus.Fatal(s.output.Flush())
+}
+
+func (s *Sink) wants(source, run string) bool {
+	wanted := s.runs[source]
+	return wanted == "" || wanted == run
+}
+
+func (s *Sink) noticeHole(e *event.Event) {
+	if last, known := s.lastSeq[e.Run]; known && e.Seq > last+1 {
+		slog.Error("the broker let events go before this sink could write them",
+			"source", e.Source, "from_seq", last+1, "to_seq", e.Seq-1)
+	}
+	s.lastSeq[e.Run] = e.Seq
+	if e.EndsRun() {
+		delete(s.lastSeq, e.Run)
+	}
+}
+
+// commit moves the broker's note of the sink's place only after the output is durable.
+func (s *Sink) commit(ctx context.Context) (err error) {
+	if !s.unsaved {
+		return nil
+	}
+	if s.cursor.Bookmark, err = s.output.Commit(); err != nil {
+		return bus.Fatal(err)
+	}
+	if s.name != "" {
+		if s.revision, err = s.bus.Put(ctx, bus.Cursors, s.key(), s.cursor); err != nil {
+			return err
+		}
+	}
+	s.saved, s.unsaved = time.Now(), false
+	return nil
+}
+
+// Forget removes the broker's note of the sink's place.
+func (s *Sink) Forget(ctx context.Context) error {
+	return s.bus.Persist(ctx, "forget the sink's place", func(ctx context.Context) error {
+		return s.bus.Delete(ctx, bus.Cursors, s.key(), s.revision)
+	})
+}

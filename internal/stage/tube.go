@@ -1,0 +1,97 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"roadstream/internal/bus"
+)
+
+const surveyEvery = 2 * time.Second
+
+// Tube turns labelled clips into events until ctx ends, for the named sources or else for all.
+// Each source is served by one process at a time; any others stand by for it.
+func Tube(ctx context.Context, b *bus.Bus, only []string) error {
+	started, stop, err := bus.Listen[string](b, startedTopic)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	var (
+		group   sync.WaitGroup
+		serving sync.Map
+	)
+	defer group.Wait()
+	serve := func(source string) {
+		if len(only) > 0 && !slices.Contains(only, source) {
+			return
+		}
+		if _, already := serving.LoadOrStore(source, true); already {
+			return
+		}
+		group.Go(func() {
+			defer serving.Delete(source)
+			if err := unlessStopped(ctx, serveSource(ctx, b, source)); err != nil {
+				slog.Error("tube let go of a source", "source", source, "error", err)
+			}
+		})
+	}
+	return unlessStopped(ctx, b.Persist(ctx, "list the sources", func(ctx context.Context) error {
+		for survey := time.After(0); ; {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case source := <-started:
+				serve(source)
+			case <-survey:
+				sources, err := b.Keys(ctx, bus.Runs)
+				if err != nil {
+					return err
+				}
+				for _, source := range sources {
+					serve(source)
+				}
+				survey = time.After(surveyEvery)
+			}
+		}
+	}))
+}
+
+// serveSource returns when the source has no run under way, or another process has it.
+func serveSource(ctx context.Context, b *bus.Bus, source string) error {
+	for {
+		var current *linkedRun
+		err := b.Persist(ctx, "read the state of "+source, func(ctx context.Context) (err error) {
+			current, err = loadRun(ctx, b, source)
+			return err
+		})
+		if current == nil {
+			return err
+		}
+		lease, err := b.Acquire(ctx, "tube "+source)
+		if errors.As(err, new(*bus.HeldError)) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		held, cancel := lease.Bind(ctx)
+		err = b.Persist(held, "link the clips of "+source, func(ctx context.Context) error {
+			// Each attempt starts from the checkpoint, so an error is mended as a crash would be.
+			run, err := loadRun(ctx, b, source)
+			if run == nil {
+				return err
+			}
+			return run.link(ctx)
+		})
+		cancel()
+		lease.Release()
+		if err != nil {
+			return err
+		}
+	}
+}

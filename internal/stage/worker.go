@@ -1,0 +1,162 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"roadstream/internal/bus"
+	"roadstream/internal/pack"
+	"roadstream/internal/wire"
+)
+
+// Worker is a stage without state: it answers one clip at a time, and any number may share the work.
+type Worker interface {
+	// Identity describes the settings. Workers whose answers may be mixed have the same one.
+	Identity() string
+	// Sign notes on a clip who answered it. Every clip is signed, markers and lost clips too.
+	Sign(*wire.Clip)
+	// Answer does the stage's work on a clip that has frames.
+	Answer(*wire.Clip) error
+}
+
+const (
+	// maxDeliveries gives up on a clip that kills its workers, yet is more than bad luck explains.
+	maxDeliveries = 8
+	maxAttempts   = 3
+	// maxAnswerBytes leaves room for the words that an event adds to a clip's boxes.
+	maxAnswerBytes = 6 << 20
+)
+
+// Detect has a worker turn clips into detections, until ctx ends.
+func Detect(ctx context.Context, b *bus.Bus, detector Worker) error {
+	return (&shift{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector}).work(ctx)
+}
+
+// Correct has a worker label detections, until ctx ends.
+func Correct(ctx context.Context, b *bus.Bus, corrector Worker) error {
+	return (&shift{name: "correct", bus: b, from: bus.Detections, to: bus.Labelled, worker: corrector}).work(ctx)
+}
+
+// ResetWorkers frees the clips that workers had in hand. Call it only when no worker is alive.
+func ResetWorkers(ctx context.Context, b *bus.Bus) error {
+	return b.Persist(ctx, "reset the queues", func(ctx context.Context) error {
+		return errors.Join(b.ResetQueue(ctx, bus.Clips), b.ResetQueue(ctx, bus.Detections))
+	})
+}
+
+// shift is one worker's time between two queues.
+type shift struct {
+	name     string
+	bus      *bus.Bus
+	from, to bus.Stream
+	worker   Worker
+}
+
+func (s *shift) work(ctx context.Context) error {
+	leave, err := s.join(ctx)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer leave()
+	return unlessStopped(ctx, s.bus.Persist(ctx, "take clips to "+s.name, func(linked context.Context) error {
+		queue, err := s.bus.JoinQueue(linked, s.from)
+		for err == nil {
+			var job *bus.Job
+			if job, err = queue.Take(linked); err != nil {
+				break
+			}
+			// The answer is worth keeping through an outage, so it is not bound to this connection.
+			if err = s.answer(ctx, job); err != nil {
+				job.Return()
+			} else {
+				job.Done()
+			}
+		}
+		return err
+	}))
+}
+
+// join refuses to work beside a worker with other settings.
+func (s *shift) join(ctx context.Context) (leave func(), err error) {
+	topic, mine := "workers."+s.name, s.worker.Identity()
+	err = s.bus.Persist(ctx, "ask for other workers", func(ctx context.Context) error {
+		theirs, err := s.bus.Ask(ctx, topic)
+		if theirs != "" && theirs != mine {
+			return bus.Fatal(fmt.Errorf("a %s worker on this broker has %s, and this one has %s; "+
+				"their answers cannot be mixed, so stop that one first", s.name, theirs, mine))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.bus.Answer(topic, mine)
+}
+
+func (s *shift) answer(ctx context.Context, job *bus.Job) error {
+	clip, err := wire.Unmarshal(job.Data)
+	if err != nil {
+		refuse(s.from, err)
+		return nil
+	}
+	if len(clip.Images) > 0 { // two look-ups cost little beside an inference
+		var wanted bool
+		err := s.bus.Persist(ctx, "look up a clip's run", func(ctx context.Context) (err error) {
+			wanted, err = awaited(ctx, s.bus, clip)
+			return err
+		})
+		if !wanted {
+			return err
+		}
+	}
+	s.worker.Sign(clip)
+	if len(clip.Frames) > 0 && clip.Lost == "" {
+		s.attempt(clip, job.Deliveries)
+	}
+	clip.Images = nil
+	message, err := pack.Marshal(clip)
+	if len(message) > maxAnswerBytes {
+		s.giveUp(clip, "its answer is too large for one message")
+		message, err = pack.Marshal(clip)
+	}
+	if err != nil || len(message) > maxAnswerBytes {
+		refuse(s.from, errors.Join(err, errTooLarge))
+		return nil
+	}
+	return s.bus.Persist(ctx, "pass a clip on from "+s.name, func(ctx context.Context) error {
+		return s.bus.Publish(ctx, s.to, clip.Source, message)
+	})
+}
+
+func (s *shift) attempt(clip *wire.Clip, deliveries int) {
+	if deliveries > maxDeliveries {
+		s.giveUp(clip, fmt.Sprintf("%d workers died on this clip", maxDeliveries))
+		return
+	}
+	var err error
+	for range maxAttempts {
+		if err = s.worker.Answer(clip); err == nil {
+			return
+		}
+	}
+	s.giveUp(clip, err.Error())
+}
+
+func (s *shift) giveUp(clip *wire.Clip, why string) {
+	slog.Error(s.name+" gave up on a clip", "source", clip.Source, "clip", clip.Number, "error", why)
+	clip.Abandon(s.name + " failed: " + why)
+}
+
+func refuse(stream bus.Stream, err error) {
+	slog.Warn("refused a malformed message", "stream", stream, "error", err)
+}
+
+// unlessStopped drops the error of a stage that was told to stop.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,183 @@
+package sink
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+const (
+	sourceField  = "{source}"
+	bufferSize   = 256 << 10
+	maxOpenFiles = 128
+)
+
+// files is a target's one file, or its file for each source. Its bookmark is their sizes, so after
+// a crash only the bytes past a bookmark need looking at.
+type files struct {
+	pattern string
+	replace bool
+	// inspect reads what an earlier process left past the bookmark, and returns how many of those
+	// bytes are whole records.
+	inspect func(unmarked io.Reader) (whole int64, err error)
+
+	sizes map[string]int64 // of every file written to, at the last commit
+	open  map[string]*file
+}
+
+type file struct {
+	*bufio.Writer
+	os *os.File
+	// unmarked is what an earlier process wrote past the bookmark.
+	unmarked *io.SectionReader
+}
+
+func openFiles(pattern string, options Options, inspect func(io.Reader) (int64, error)) (*files, error) {
+	if err := checkWritable(pattern); err != nil {
+		return nil, fmt.Errorf("cannot write to %s: %w", pattern, err)
+	}
+	pattern, err := filepath.Abs(pattern)
+	return &files{
+		pattern: pattern, replace: options.Replace, inspect: inspect,
+		sizes: map[string]int64{}, open: map[string]*file{},
+	}, err
+}
+
+func checkWritable(pattern string) error {
+	const writable = 2 // access(2)'s W_OK
+	for path := filepath.Clean(pattern); ; path = filepath.Dir(path) {
+		info, err := os.Stat(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path):
+		case err != nil:
+			return errors.Unwrap(err)
+		case path == filepath.Clean(pattern) && !info.Mode().IsRegular():
+			return errors.New("it is not a regular file")
+		default:
+			return syscall.Access(path, writable)
+		}
+	}
+}
+
+// PathFor returns a target's path for a source. A name never leaves the folder that it is put in.
+func PathFor(target, source string) string {
+	name := strings.NewReplacer("%", "%25", "/", "%2F", "\x00", "%00").Replace(source)
+	if strings.Trim(name, ".") == "" {
+		name = strings.ReplaceAll(name, ".", "%2E")
+	}
+	return strings.ReplaceAll(target, sourceField, name)
+}
+
+func (f *files) Resume(bookmark []byte) (intact bool, err error) {
+	intact = bookmark != nil && msgpack.Unmarshal(bookmark, &f.sizes) == nil
+	for path, size := range f.sizes {
+		if info, err := os.Stat(path); size > 0 && (err != nil || info.Size() < size) {
+			slog.Warn("an output is shorter than it was left; writing again what it lacks", "file", path)
+			intact = false
+		}
+	}
+	if !intact {
+		for path := range f.sizes {
+			f.sizes[path] = 0
+		}
+	}
+	if _, err := os.Stat(f.pattern); err != nil || f.replace {
+		return intact, nil //nolint:nilerr // there is nothing to mend yet
+	}
+	_, err = f.file(f.pattern) // a torn record is mended even if no more events come
+	return intact, err
+}
+
+func (f *files) fileFor(source string) (*file, error) { return f.file(PathFor(f.pattern, source)) }
+
+func (f *files) file(path string) (*file, error) {
+	if open := f.open[path]; open != nil {
+		return open, nil
+	}
+	if len(f.open) == maxOpenFiles {
+		if err := f.Close(); err != nil {
+			return nil, err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	handle, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	unmarked, err := f.mend(handle)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot add to %s: %w", path, err), handle.Close())
+	}
+	f.open[path] = &file{bufio.NewWriterSize(handle, bufferSize), handle, unmarked}
+	return f.open[path], nil
+}
+
+// mend leaves a file ending in a whole record, and returns its part past the bookmark.
+func (f *files) mend(handle *os.File) (*io.SectionReader, error) {
+	if err := syscall.Flock(int(handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, errors.New("another sink is writing to it")
+	}
+	mark, known := f.sizes[handle.Name()]
+	var whole int64
+	if known || !f.replace {
+		var err error
+		if whole, err = f.inspect(io.NewSectionReader(handle, mark, math.MaxInt64-mark)); err != nil {
+			return nil, err
+		}
+	}
+	f.sizes[handle.Name()] = mark
+	return io.NewSectionReader(handle, mark, whole), handle.Truncate(mark + whole)
+}
+
+func (f *files) Flush() error {
+	for _, file := range f.open {
+		if err := file.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *files) Commit() ([]byte, error) {
+	for path, file := range f.open {
+		if err := errors.Join(file.Flush(), file.os.Sync()); err != nil {
+			return nil, err
+		}
+		info, err := file.os.Stat()
+		if err != nil {
+			return nil, err
+		}
+		// Bytes that the replay has yet to reach stay past the bookmark.
+		f.sizes[path] = info.Size() - file.unreplayed()
+	}
+	return msgpack.Marshal(f.sizes)
+}
+
+func (f *files) Close() error {
+	_, err := f.Commit()
+	for _, file := range f.open {
+		err = errors.Join(err, file.os.Close())
+	}
+	clear(f.open)
+	return err
+}
+
+func (f *file) unreplayed() int64 {
+	replayed, _ := f.unmarked.Seek(0, io.SeekCurrent)
+	return f.unmarked.Size() - replayed
+}
+
+// replayed notes that what an earlier process wrote is all behind the sink now.
+func (f *file) replayed() { _, _ = f.unmarked.Seek(0, io.SeekEnd) }

@@ -1,0 +1,66 @@
+package sink
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"roadstream/internal/pack"
+)
+
+// errTorn stops a scan at a record that a crash cut short, or at the zeros that a power cut left.
+var errTorn = errors.New("torn record")
+
+var errForeign = errors.New("roadstream did not write this; move the file away or choose another")
+
+// wholeRecords visits each record, and returns their size without a torn last one.
+func wholeRecords(file io.Reader, split bufio.SplitFunc, visit func(record []byte) error) (size int64, err error) {
+	records := bufio.NewScanner(file)
+	records.Buffer(make([]byte, bufferSize), 4*pack.MaxBytes)
+	records.Split(split)
+	for err == nil && records.Scan() {
+		if err = visit(records.Bytes()); err == nil {
+			size += int64(len(records.Bytes()))
+		}
+	}
+	if err == nil {
+		err = records.Err()
+	}
+	if err != nil && !errors.Is(err, errTorn) {
+		return 0, err
+	}
+	return size, nil
+}
+
+// splitLines keeps the newlines. A last line without one is torn if ours says that it could be.
+func splitLines(ours func(start []byte) bool) bufio.SplitFunc {
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n'); end >= 0 {
+			return end + 1, data[:end+1], nil
+		}
+		if !atEOF || len(data) == 0 {
+			return 0, nil, nil
+		}
+		if start := bytes.TrimRight(data, "\x00"); len(start) > 0 && !ours(start) {
+			return 0, nil, errForeign
+		}
+		return 0, nil, errTorn
+	}
+}
+
+func splitMessages(data []byte, atEOF bool) (int, []byte, error) {
+	switch {
+	case len(data) == 0 || pack.BeginsMap(data[0]):
+		size, message, err := pack.Split(data, atEOF)
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errTorn
+		}
+		return size, message, err
+	case len(bytes.Trim(data, "\x00")) > 0:
+		return 0, nil, errForeign
+	case atEOF:
+		return 0, nil, errTorn
+	}
+	return 0, nil, nil
+}
