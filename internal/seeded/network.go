@@ -31,6 +31,27 @@ func (n Network) Save(path string) error {
 
 const seed = 9
 
+// classBias makes about one anchor in twenty a candidate, and more in a slim
+// network. It was measured on a Clip of 170×128, and holds only for this seed.
+var classBias = map[Network]float64{
+	{}:                                    -5.9,
+	{C2D: true}:                           -5.9,
+	{Deep: true}:                          -4.4,
+	{C2D: true, Deep: true}:               -4.5,
+	{RoadR: true}:                         -5.3,
+	{C2D: true, RoadR: true}:              -5.4,
+	{Deep: true, RoadR: true}:             -4.7,
+	{C2D: true, Deep: true, RoadR: true}:  -4.6,
+	{Slim: true}:                          -11.3,
+	{C2D: true, Slim: true}:               -10.9,
+	{Deep: true, Slim: true}:              -8.3,
+	{C2D: true, Deep: true, Slim: true}:   -10.5,
+	{RoadR: true, Slim: true}:             -10.5,
+	{C2D: true, RoadR: true, Slim: true}:  -10.9,
+	{Deep: true, RoadR: true, Slim: true}: -8.3,
+	{C2D: true, Deep: true, RoadR: true, Slim: true}: -9.9,
+}
+
 // Tensors lists the checkpoint's tensors.
 func (n Network) Tensors() []Tensor {
 	base, classes := 64, 149
@@ -59,12 +80,16 @@ func (n Network) Tensors() []Tensor {
 	// Features grow with depth. The last layers undo that, to give logits and offsets of a usual size.
 	damping := 1.0
 	if n.Deep {
-		damping = deepDamping
+		damping = 0.1
+	}
+	confidence := 1.43
+	if n.Slim { // so that some boxes score over a half
+		confidence *= 4
 	}
 	l.conv("reg_heads.6", 0.83*damping, 9*4, head, 3, 3)
 	l.vector("reg_heads.6.bias", 9*4, 0, 0.1)
-	l.conv("cls_heads.6", 1.43*damping, 9*classes, head, 3, 3)
-	l.vector("cls_heads.6.bias", 9*classes, n.classBias(), 0.1)
+	l.conv("cls_heads.6", confidence*damping, 9*classes, head, 3, 3)
+	l.vector("cls_heads.6.bias", 9*classes, classBias[n], 0.1)
 	if !n.RoadR {
 		l.conv("ego_head", 11.5*damping, 7, head, 3, 1)
 		l.vector("ego_head.bias", 7, 0, 0.1)
@@ -131,7 +156,3 @@ func (l *layout) norm(name string, channels int, gain, spread float64) {
 	l.vector(name+".running_mean", channels, 0, 0.1)
 	l.vector(name+".running_var", channels, 1, 0.25)
 }
-
-const deepDamping = 0.1
-
-func (n Network) classBias() float64 { return -5.92 }

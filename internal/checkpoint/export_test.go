@@ -1,0 +1,4 @@
+package checkpoint
+
+// Decode is Load without the disk.
+var Decode = decode
