@@ -9,7 +9,7 @@ override VIDEO := $(value VIDEO)
 export VIDEO PREFIX DESTDIR
 
 # The race detector would make the numeric packages many times slower, to no end.
-CONCURRENT := ^roadstream/(ingest|sink|internal/(broker|bus|stage|pipeline|decode))(/|$$)
+CONCURRENT := ^roadstream/(ingest|sink|internal/(broker|bus|stage|decode))(/|$$)
 
 .PHONY: build setup demo test lint bench install dist clean
 .NOTPARALLEL:
@@ -34,7 +34,7 @@ test bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
 test bench: export CGO_ENABLED := 1
 
 test: setup
-	go test $$(go list -e ./... | grep -Ev '$(CONCURRENT)')
+	go test -count=1 $$(go list -e ./... | grep -Ev '$(CONCURRENT)')
 	go test -race $$(go list -e ./... | grep -E '$(CONCURRENT)')
 
 bench: setup
