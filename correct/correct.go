@@ -99,8 +99,11 @@ func (c *Corrector) Correct(scores []float32) Result {
 	var weights [numLabels]float64
 	c.weigh(&weights, (*[numLabels]float32)(scores), p)
 	var costs [numLabels]int64
-	for label := range members(p.scored) {
+	for label := range costs {
 		costs[label] = int64(weights[label]*stepsPerWeight+0.5)*costPerStep + 1
+	}
+	for unscored := range members(^p.scored & (1<<numLabels - 1)) {
+		costs[unscored] = 0
 	}
 	var on uint64
 	if c.diagram != nil {

@@ -29,7 +29,7 @@ func Compile(clauses [][]int) (*Diagram, error) {
 	}
 	b.collect()
 	d := &Diagram{nodes: b.nodes, root: b.root}
-	d.distances.New = func() any { return new(make([]int64, len(d.nodes))) }
+	d.searches.New = d.newSearch
 	return d, nil
 }
 

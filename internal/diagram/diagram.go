@@ -35,7 +35,7 @@ type Diagram struct {
 	nodes []node // all reachable from root, children before parents
 	root  ref
 
-	distances sync.Pool // *[]int64, one entry a node
+	searches sync.Pool // of *search
 }
 
 // Size returns the number of nodes, terminals aside.

@@ -24,35 +24,52 @@ func (d *Diagram) Accepts(assignment uint64) bool {
 //
 // The diagram must be satisfiable, and the costs non-negative with a sum below 2⁶⁰.
 func (d *Diagram) Nearest(start uint64, costs []int64) uint64 {
-	var price [64][2]int64 // of turning each variable off, and on
+	search := d.searches.Get().(*search)
 	for v, cost := range costs {
-		price[v&63][^start>>(v&63)&1] = cost
+		on := -int64(start >> (v & 63) & 1)
+		search.prices[v&63] = [2]int64{cost & on, cost &^ on}
 	}
-
-	scratch := d.distances.Get().(*[]int64)
-	nodes := d.nodes
-	distance := (*scratch)[:len(nodes)]
-	distance[reject], distance[accept] = unreachable, 0
-	inner := distance[2:]
-	for i, n := range nodes[2:] {
-		p := &price[n.variable&63]
-		inner[i] = min(distance[n.off]+p[0], distance[n.on]+p[1])
+	steps := search.steps[2:]
+	for i := range steps {
+		s := &steps[i]
+		s.distance = min(s.off.distance+s.price[0], s.on.distance+s.price[1])
 	}
 
 	model := start
-	for at := d.root; at > accept; {
-		n := &nodes[at]
-		bit := uint64(1) << (n.variable & 63)
-		keep, change := n.off, n.on
-		if start&bit != 0 {
+	for s := &search.steps[d.root]; s.price != nil; {
+		keep, change := s.off, s.on
+		if start&s.bit != 0 {
 			keep, change = change, keep
 		}
-		if distance[keep] == distance[at] {
-			at = keep
+		if keep.distance == s.distance {
+			s = keep
 		} else {
-			at, model = change, model^bit
+			s, model = change, model^s.bit
 		}
 	}
-	d.distances.Put(scratch)
+	d.searches.Put(search)
 	return model
+}
+
+// A search is the diagram with room for one caller's costs. It is linked by
+// pointers, which need no bounds checks.
+type search struct {
+	prices [64][2]int64 // of turning each variable off, and on
+	steps  []step       // one for each node
+}
+
+type step struct {
+	off, on  *step
+	price    *[2]int64 // nil in a terminal
+	distance int64     // to accept
+	bit      uint64
+}
+
+func (d *Diagram) newSearch() any {
+	s := &search{steps: make([]step, len(d.nodes))}
+	s.steps[reject].distance = unreachable
+	for i, n := range d.nodes[2:] {
+		s.steps[2+i] = step{off: &s.steps[n.off], on: &s.steps[n.on], price: &s.prices[n.variable], bit: 1 << n.variable}
+	}
+	return s
 }
