@@ -14,16 +14,24 @@ import (
 type dumpFiles struct{ *files }
 
 func openDumpFiles(pattern string, options Options) (Output, error) {
-	files, err := openFiles(pattern, options, func(unmarked io.Reader) (int64, error) {
-		anyStart := func([]byte) bool { return true } // a line starts with the source's name
-		return wholeRecords(unmarked, splitLines(anyStart), func(line []byte) error {
-			if len(bytes.TrimSpace(line)) > 0 && !bytes.Contains(line, []byte(",")) {
-				return errForeign
-			}
-			return nil
-		})
-	})
+	files, err := openFiles(pattern, options, inspectDump)
 	return dumpFiles{files}, err
+}
+
+// inspectDump takes a last line for torn only if it could be a dump's. Since a line starts with the
+// source's name, a lone one without a comma could be anybody's.
+func inspectDump(unmarked io.Reader, ours bool) (int64, error) {
+	couldBeOurs := func(line []byte) bool { return ours || bytes.Contains(line, []byte(",")) }
+	return wholeRecords(unmarked, splitLines(couldBeOurs), func(line []byte) error {
+		if len(bytes.TrimSpace(line)) == 0 {
+			return nil
+		}
+		if !couldBeOurs(line) {
+			return errForeign
+		}
+		ours = true
+		return nil
+	})
 }
 
 func (f dumpFiles) WriteClip(clip *wire.Clip) error {

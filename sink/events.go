@@ -45,7 +45,7 @@ func openEventFiles(pattern string, options Options, format format) (Output, err
 	return e, err
 }
 
-func (f *eventFiles) inspect(unmarked io.Reader) (int64, error) {
+func (f *eventFiles) inspect(unmarked io.Reader, _ bool) (int64, error) {
 	return wholeRecords(unmarked, f.split, func(record []byte) error {
 		for e, err := range event.Read(bytes.NewReader(record)) {
 			if err != nil {

@@ -28,12 +28,14 @@ type files struct {
 	pattern string
 	replace bool
 	// inspect reads what an earlier process left past the bookmark, and returns how many of those
-	// bytes are whole records.
-	inspect func(unmarked io.Reader) (whole int64, err error)
+	// bytes are whole records. Ours says that a bookmark names the file.
+	inspect inspector
 
 	sizes map[string]int64 // of every file written to, at the last commit
 	open  map[string]*file
 }
+
+type inspector func(unmarked io.Reader, ours bool) (whole int64, err error)
 
 type file struct {
 	*bufio.Writer
@@ -42,7 +44,7 @@ type file struct {
 	unmarked *io.SectionReader
 }
 
-func openFiles(pattern string, options Options, inspect func(io.Reader) (int64, error)) (*files, error) {
+func openFiles(pattern string, options Options, inspect inspector) (*files, error) {
 	if err := checkWritable(pattern); err != nil {
 		return nil, fmt.Errorf("cannot write to %s: %w", pattern, err)
 	}
@@ -133,7 +135,7 @@ func (f *files) mend(handle *os.File) (*io.SectionReader, error) {
 	var whole int64
 	if known || !f.replace {
 		var err error
-		if whole, err = f.inspect(io.NewSectionReader(handle, mark, math.MaxInt64-mark)); err != nil {
+		if whole, err = f.inspect(io.NewSectionReader(handle, mark, math.MaxInt64-mark), known); err != nil {
 			return nil, err
 		}
 	}
