@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"log/slog"
 	"path/filepath"
+	"slices"
 
 	"roadstream/event"
 	"roadstream/internal/road"
@@ -39,6 +41,12 @@ func OpenDump(path string, options Options) (*Dump, error) {
 func (d *Dump) Close() { _ = d.file.Close() }
 
 func (d *Dump) listSources() error {
+	if err := d.file.CheckCrowding(wire.MaxBoxes); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(d.file.Scored(), func(label int) bool { return rules.GroupOf(label) == rules.Agent }) {
+		slog.Warn("the dump scores no agent, so it can start no tube", "file", d.path)
+	}
 	content, err := digest(d.path)
 	if err != nil {
 		return err
@@ -82,9 +90,6 @@ func (d *Dump) clip(video string, number int) *wire.Clip {
 	var clip wire.Clip
 	for frame := first; frame <= last; frame++ {
 		lines, err := d.file.Frame(video, frame)
-		if len(lines) > wire.MaxBoxes {
-			err = fmt.Errorf("%s: frame %d of %s has %d boxes; the limit is %d", d.path, frame, video, len(lines), wire.MaxBoxes)
-		}
 		if err != nil {
 			clip.Status = &wire.Status{State: event.Failed, Detail: err.Error()}
 			break

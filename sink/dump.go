@@ -14,29 +14,36 @@ import (
 type dumpFiles struct{ *files }
 
 func openDumpFiles(pattern string, options Options) (Output, error) {
-	files, err := openFiles(pattern, options, inspectDump)
+	files, err := openFiles(pattern, options, true, inspectDump)
 	return dumpFiles{files}, err
 }
 
-// inspectDump takes a last line for torn only if it could be a dump's. Since a line starts with the
-// source's name, a lone one without a comma could be anybody's.
+// inspectDump takes a last line for torn only in a file that is known to be a dump, since a line
+// starts with the source's name, which could be anything.
 func inspectDump(unmarked io.Reader, ours bool) (int64, error) {
-	couldBeOurs := func(line []byte) bool { return ours || bytes.Contains(line, []byte(",")) }
-	return wholeRecords(unmarked, splitLines(couldBeOurs), func(line []byte) error {
-		if len(bytes.TrimSpace(line)) == 0 {
-			return nil
+	isDump := ours
+	judge := func(last []byte) error {
+		if ours || isDump && !parses(last) {
+			return errTorn
 		}
-		if !couldBeOurs(line) {
+		return nil
+	}
+	return wholeRecords(unmarked, splitLines(judge), func(line []byte) error {
+		if isDump = isDump || parses(line); !isDump && len(bytes.TrimSpace(line)) > 0 {
 			return errForeign
 		}
-		ours = true
 		return nil
 	})
 }
 
+func parses(line []byte) bool {
+	_, err := road.NewReader(bytes.NewReader(line), "").Read()
+	return err == nil
+}
+
 func (f dumpFiles) WriteClip(clip *wire.Clip) error {
 	file, err := f.fileFor(clip.Source)
-	if err != nil {
+	if err != nil || len(clip.Frames) == 0 {
 		return err
 	}
 	lines := file.AvailableBuffer()

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 
@@ -14,16 +15,23 @@ import (
 type format struct {
 	encode Encoding
 	split  bufio.SplitFunc // fails with errTorn on a torn last record
+	lines  bool
 }
 
 var (
-	jsonLines       = format{AppendJSON, splitLines(beginsEvent)}
-	msgpackMessages = format{appendMsgpack, splitMessages}
+	jsonLines       = format{AppendJSON, splitLines(judgeJSON), true}
+	msgpackMessages = format{appendMsgpack, splitMessages, false}
 )
 
-func beginsEvent(line []byte) bool {
+func judgeJSON(last []byte) error {
 	const opening = `{"v":`
-	return bytes.HasPrefix(line, []byte(opening)) || bytes.HasPrefix([]byte(opening), line)
+	switch {
+	case json.Valid(last):
+		return nil
+	case bytes.HasPrefix(last, []byte(opening)) || bytes.HasPrefix([]byte(opening), last):
+		return errTorn
+	}
+	return errForeign
 }
 
 func appendMsgpack(record []byte, e *event.Event) ([]byte, error) {
@@ -41,7 +49,7 @@ type eventFiles struct {
 func openEventFiles(pattern string, options Options, format format) (Output, error) {
 	e := &eventFiles{format: format, has: map[string]uint64{}}
 	var err error
-	e.files, err = openFiles(pattern, options, e.inspect)
+	e.files, err = openFiles(pattern, options, format.lines, e.inspect)
 	return e, err
 }
 

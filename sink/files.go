@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"log/slog"
@@ -22,17 +23,40 @@ const (
 	maxOpenFiles = 128
 )
 
-// files is a target's one file, or its file for each source. Its bookmark is their sizes, so after
+// files is a target's one file, or its file for each source. Its bookmark is where they end, so after
 // a crash only the bytes past a bookmark need looking at.
 type files struct {
 	pattern string
 	replace bool
+	lines   bool // records end in a newline
 	// inspect reads what an earlier process left past the bookmark, and returns how many of those
 	// bytes are whole records. Ours says that a bookmark names the file.
 	inspect inspector
 
-	sizes map[string]int64 // of every file written to, at the last commit
+	marks map[string]mark // of every file written to, at the last commit
 	open  map[string]*file
+}
+
+// A mark is the end of a file. The checksum of its last bytes tells it from another file as long.
+type mark struct {
+	Size     int64
+	Checksum uint32
+}
+
+func markAt(file io.ReaderAt, size int64) (mark, error) {
+	tail := make([]byte, min(size, 4096))
+	_, err := file.ReadAt(tail, size-int64(len(tail)))
+	return mark{size, crc32.ChecksumIEEE(tail)}, err
+}
+
+func (m mark) holdsIn(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return m.Size == 0
+	}
+	defer file.Close()
+	now, err := markAt(file, m.Size)
+	return err == nil && now == m
 }
 
 type inspector func(unmarked io.Reader, ours bool) (whole int64, err error)
@@ -44,14 +68,14 @@ type file struct {
 	unmarked *io.SectionReader
 }
 
-func openFiles(pattern string, options Options, inspect inspector) (*files, error) {
+func openFiles(pattern string, options Options, lines bool, inspect inspector) (*files, error) {
 	if err := checkWritable(pattern); err != nil {
 		return nil, fmt.Errorf("cannot write to %s: %w", pattern, err)
 	}
 	pattern, err := filepath.Abs(pattern)
 	return &files{
-		pattern: pattern, replace: options.Replace, inspect: inspect,
-		sizes: map[string]int64{}, open: map[string]*file{},
+		pattern: pattern, replace: options.Replace, lines: lines, inspect: inspect,
+		marks: map[string]mark{}, open: map[string]*file{},
 	}, err
 }
 
@@ -81,16 +105,22 @@ func PathFor(target, source string) string {
 }
 
 func (f *files) Resume(bookmark []byte) (intact bool, err error) {
-	intact = bookmark != nil && msgpack.Unmarshal(bookmark, &f.sizes) == nil
-	for path, size := range f.sizes {
-		if info, err := os.Stat(path); size > 0 && (err != nil || info.Size() < size) {
-			slog.Warn("an output is shorter than it was left; writing again what it lacks", "file", path)
+	if err := f.Close(); err != nil { // a sink resumes again if its stream is replaced
+		return false, err
+	}
+	intact = bookmark != nil && msgpack.Unmarshal(bookmark, &f.marks) == nil
+	for path, mark := range f.marks {
+		if !mark.holdsIn(path) {
+			slog.Warn("an output is not as it was left; writing again what it lacks", "file", path)
 			intact = false
+			if f.replace {
+				delete(f.marks, path)
+			}
 		}
 	}
 	if !intact {
-		for path := range f.sizes {
-			f.sizes[path] = 0
+		for path := range f.marks {
+			f.marks[path] = mark{}
 		}
 	}
 	if _, err := os.Stat(f.pattern); err != nil || f.replace {
@@ -131,16 +161,26 @@ func (f *files) mend(handle *os.File) (*io.SectionReader, error) {
 	if err := syscall.Flock(int(handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, errors.New("another sink is writing to it")
 	}
-	mark, known := f.sizes[handle.Name()]
+	mark, known := f.marks[handle.Name()]
 	var whole int64
 	if known || !f.replace {
 		var err error
-		if whole, err = f.inspect(io.NewSectionReader(handle, mark, math.MaxInt64-mark), known); err != nil {
+		if whole, err = f.inspect(io.NewSectionReader(handle, mark.Size, math.MaxInt64-mark.Size), known); err != nil {
 			return nil, err
 		}
 	}
-	f.sizes[handle.Name()] = mark
-	return io.NewSectionReader(handle, mark, whole), handle.Truncate(mark + whole)
+	f.marks[handle.Name()] = mark
+	if err := handle.Truncate(mark.Size + whole); err != nil {
+		return nil, err
+	}
+	last := []byte{'\n'}
+	if _, err := handle.ReadAt(last, mark.Size+whole-1); err == nil && f.lines && last[0] != '\n' {
+		if _, err := handle.WriteString("\n"); err != nil {
+			return nil, err
+		}
+		whole++
+	}
+	return io.NewSectionReader(handle, mark.Size, whole), nil
 }
 
 func (f *files) Flush() error {
@@ -162,9 +202,11 @@ func (f *files) Commit() ([]byte, error) {
 			return nil, err
 		}
 		// Bytes that the replay has yet to reach stay past the bookmark.
-		f.sizes[path] = info.Size() - file.unreplayed()
+		if f.marks[path], err = markAt(file.os, info.Size()-file.unreplayed()); err != nil {
+			return nil, err
+		}
 	}
-	return msgpack.Marshal(f.sizes)
+	return msgpack.Marshal(f.marks)
 }
 
 func (f *files) Close() error {

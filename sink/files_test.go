@@ -118,13 +118,43 @@ func TestAddsOrReplaces(t *testing.T) {
 
 func TestLeavesSomeoneElsesFileAlone(t *testing.T) {
 	eachKind(t, func(t *testing.T, path string) {
-		for _, notes := range []string{"my notes\nand more", "my notes"} {
+		for _, notes := range []string{"my notes\nand more", "my notes", "milk, eggs\nbread, jam"} {
 			rig.Must(t, os.WriteFile(path, []byte(notes), 0o600))
 			output, err := sink.Open(path, sink.Options{})
 			rig.Must(t, err)
 			if _, err := output.Resume(nil); err == nil || rig.Content(path) != notes {
 				t.Errorf("error %v, and the file has %q", err, rig.Content(path))
 			}
+		}
+	})
+}
+
+func TestKeepsAWholeLastLineThatLacksItsNewline(t *testing.T) {
+	eachKind(t, func(t *testing.T, path string) {
+		output, _ := open(t, path, false, nil)
+		rig.Must(t, write(t, output, "a", 1, items), output.Close())
+		whole := rig.Content(path)
+		rig.Must(t, os.WriteFile(path, []byte(strings.TrimSuffix(whole, "\n")), 0o600))
+		output, _ = open(t, path, false, nil)
+		if rig.Must(t, output.Close()); rig.Content(path) != whole {
+			t.Errorf("it became %q", rig.Content(path))
+		}
+	})
+}
+
+func TestABookmarkDoesNotFitAnotherFile(t *testing.T) {
+	eachKind(t, func(t *testing.T, path string) {
+		output, _ := open(t, path, true, nil)
+		rig.Must(t, write(t, output, "a", 1, 3))
+		bookmark, err := output.Commit()
+		rig.Must(t, err, output.Close())
+		want := rig.Content(path)
+		output, _ = open(t, path, true, nil)
+		rig.Must(t, write(t, output, "b", 1, items), output.Close())
+
+		output, intact := open(t, path, true, bookmark)
+		if rig.Must(t, write(t, output, "a", 1, 3), output.Close()); intact || rig.Content(path) != want {
+			t.Errorf("intact %v:\n%q", intact, rig.Content(path))
 		}
 	})
 }

@@ -33,8 +33,8 @@ func wholeRecords(file io.Reader, split bufio.SplitFunc, visit func(record []byt
 	return size, nil
 }
 
-// splitLines keeps the newlines. A last line without one is torn if ours says that it could be.
-func splitLines(ours func(start []byte) bool) bufio.SplitFunc {
+// splitLines keeps the newlines. It asks what a last line without one is: whole (nil), errTorn or errForeign.
+func splitLines(judge func(last []byte) error) bufio.SplitFunc {
 	return func(data []byte, atEOF bool) (int, []byte, error) {
 		if end := bytes.IndexByte(data, '\n'); end >= 0 {
 			return end + 1, data[:end+1], nil
@@ -42,10 +42,14 @@ func splitLines(ours func(start []byte) bool) bufio.SplitFunc {
 		if !atEOF || len(data) == 0 {
 			return 0, nil, nil
 		}
-		if start := bytes.TrimRight(data, "\x00"); len(start) > 0 && !ours(start) {
-			return 0, nil, errForeign
+		last := bytes.TrimRight(data, "\x00")
+		if len(last) == 0 {
+			return 0, nil, errTorn
 		}
-		return 0, nil, errTorn
+		if err := judge(last); err != nil {
+			return 0, nil, err
+		}
+		return len(data), last, nil
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 
 	"roadstream/event"
 	"roadstream/internal/bus"
@@ -37,6 +38,7 @@ func (c *eventsCommand) Run(ctx context.Context) error {
 }
 
 func (c *eventsCommand) printFile(ctx context.Context, printer *sink.Printer) error {
+	signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
 	var input io.Reader = os.Stdin
 	if c.File != "-" {
 		file, err := os.Open(c.File)
@@ -46,13 +48,26 @@ func (c *eventsCommand) printFile(ctx context.Context, printer *sink.Printer) er
 		defer file.Close()
 		input = file
 	}
-	for e, err := range event.Read(input) {
+	for e, err := range event.Read(flushFirst{input, printer}) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.File, err)
 		}
-		if err := cmp.Or(context.Cause(ctx), printer.WriteEvent(ctx, e)); err != nil {
+		if err := printer.WriteEvent(ctx, e); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// flushFirst shows what has been printed before it waits for more, as behind tail -f.
+type flushFirst struct {
+	io.Reader
+	printer *sink.Printer
+}
+
+func (f flushFirst) Read(buffer []byte) (int, error) {
+	if err := f.printer.Flush(); err != nil {
+		return 0, err
+	}
+	return f.Reader.Read(buffer)
 }

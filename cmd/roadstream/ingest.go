@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -70,8 +69,8 @@ func (f ingestFlags) ingestOptions() (options ingest.Options, err error) {
 		options.FPS = *f.FPS
 	}
 	switch {
-	case !(options.FPS >= 0) || math.IsInf(options.FPS, 0):
-		return options, usagef("--fps must be 0 or more, not %g", options.FPS)
+	case options.FPS != 0 && !(options.FPS >= 0.001 && options.FPS <= 1000):
+		return options, usagef("--fps must be 0, or 0.001 to 1000, not %g", options.FPS)
 	case f.Stride < 1 || f.Stride > wire.ClipLength:
 		return options, usagef("--stride must be 1 to %d, not %d", wire.ClipLength, f.Stride)
 	case f.Window < 1 || f.Window > stage.MaxWindow:

@@ -76,6 +76,9 @@ func exitStatus(err error) int {
 	if err == nil {
 		return 0
 	}
+	if errors.Is(err, syscall.EPIPE) { // whoever was reading has had enough
+		return 1
+	}
 	for line := range strings.Lines(err.Error()) {
 		fmt.Fprintln(os.Stderr, "roadstream:", strings.TrimSuffix(line, "\n"))
 	}

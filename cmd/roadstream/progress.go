@@ -50,7 +50,13 @@ func (p *progress) note(source stage.Source, frame int) {
 	} else if source.Live() {
 		every = liveEvery
 	}
-	if time.Since(p.shown) < every || p.gained == 0 {
+	if time.Since(p.shown) < every {
+		return
+	}
+	if p.gained == 0 {
+		if p.console.terminal {
+			p.console.show("waiting for the first clip")
+		}
 		return
 	}
 	p.shown = time.Now()
@@ -84,7 +90,7 @@ func (p *progress) describe(name string) string {
 	if len(p.sources) > 1 && total > 0 {
 		line += "; in all " + share(done, total, rate)
 	}
-	return fmt.Sprintf("%s; %.1f frames/s", line, rate)
+	return fmt.Sprintf("%s; %.1f source frames/s", line, rate)
 }
 
 func share(done, total int, rate float64) string {
@@ -98,6 +104,6 @@ func (p *progress) summarise() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if !p.began.IsZero() {
-		slog.Info("done", "sources", len(p.reached), "frames", p.gained, "took", time.Since(p.began).Round(100*time.Millisecond))
+		slog.Info("done", "sources", len(p.reached), "source_frames", p.gained, "took", time.Since(p.began).Round(100*time.Millisecond))
 	}
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"roadstream/ingest"
@@ -56,7 +58,7 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 	} else if sources, skipped, err = ingest.Open(ctx, c.Sources, options); err != nil {
 		return err
 	}
-	if err := c.spareInputs(sources); err != nil {
+	if err := c.checkPaths(sources); err != nil {
 		return err
 	}
 	// A replay can be made again, so it replaces a file. What a camera saw cannot, so it is added.
@@ -74,6 +76,12 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 		pipeline.Detector = detector
 	}
 	warnOf(skipped)
+	if c.Detections != "" && c.Model != "" {
+		slog.Warn("--model is not used with --detections")
+	}
+	if c.NATS != "" && c.State != "" {
+		slog.Warn("--state is not used with --nats, where the broker keeps the state")
+	}
 
 	progress := newProgress(console, sources)
 	pipeline.Ingest, pipeline.Targets = c.stage(progress), outputs.targets
@@ -98,20 +106,28 @@ func (c *runCommand) runOnBroker(ctx context.Context, pipeline stage.Pipeline) e
 	return pipeline.Run(ctx, b)
 }
 
-// spareInputs refuses an output that would replace a file which the run reads.
-func (c *runCommand) spareInputs(sources []*ingest.Source) error {
-	for _, input := range []string{c.Detections, c.Rules, c.Weights} {
-		read, err := os.Stat(input)
-		if err != nil {
-			continue
-		}
-		for _, target := range c.Out {
-			for _, source := range sources {
-				if written, err := os.Stat(sink.PathFor(target, source.Name())); err == nil && os.SameFile(read, written) {
+// checkPaths refuses an output that would replace an input, or share a file with another output.
+func (c *runCommand) checkPaths(sources []*ingest.Source) error {
+	targets := map[string]string{} // by path
+	for _, target := range c.Out {
+		for _, source := range sources {
+			path, _ := filepath.Abs(sink.PathFor(target, source.Name()))
+			if other, taken := targets[path]; taken && other != target {
+				return usagef("--out %s and --out %s would both write to %s", other, target, path)
+			}
+			targets[path] = target
+			for _, input := range []string{c.Detections, c.Rules} {
+				if sameFile(input, path) {
 					return usagef("--out %s would replace the input %s", target, input)
 				}
 			}
 		}
 	}
 	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, otherErr := os.Stat(b)
+	return err == nil && otherErr == nil && os.SameFile(first, second)
 }

@@ -15,7 +15,7 @@ import (
 
 type sinkCommand struct {
 	sinkFlags
-	Name      string `placeholder:"NAME" help:"Tells apart sinks that write to the same path on different machines."`
+	Name      string `placeholder:"NAME" help:"Tells apart sinks that write to the same path on different machines, and lets standard output resume."`
 	natsFlags `group:"nats"`
 }
 
@@ -40,8 +40,12 @@ type outputs struct {
 func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outputs, error) {
 	var all outputs
 	stdout := console.above(os.Stdout)
+	var printerName string // standard output has a place to resume from only under a name
+	if prefix != "" {
+		printerName = prefix + " -"
+	}
 	if len(f.Out) == 0 {
-		all.add("", sink.Print(stdout, sink.AppendReadable))
+		all.add(printerName, sink.Print(stdout, sink.AppendReadable))
 	}
 	for _, target := range f.Out {
 		output, err := sink.Open(target, sink.Options{Replace: replace, Stdout: stdout})
@@ -51,7 +55,7 @@ func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outp
 		if err != nil {
 			return nil, err
 		}
-		var name string
+		name := printerName
 		if sink.IsFile(target) {
 			path, _ := filepath.Abs(target) // Open has done the same
 			name = prefix + " " + path

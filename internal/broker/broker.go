@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -39,6 +40,8 @@ func Start(opts Options) (*Broker, error) {
 		MaxPayload: pack.MaxBytes,
 		DontListen: opts.Listen == "",
 		NoSigs:     true,
+		// A stream's limit is set aside from this, so the real disk would refuse limits that it never meets.
+		JetStreamMaxStore: 1 << 60,
 	}
 	if opts.Listen != "" {
 		var err error
@@ -55,7 +58,7 @@ func Start(opts Options) (*Broker, error) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	fault, fail := context.WithCancelCause(context.Background())
-	s.SetLogger(logger{fail}, false, false)
+	s.SetLogger(logger{fail, opts.State}, false, false)
 	b := &Broker{server: s, lock: lock, fault: fault}
 	s.Start()
 	for fault.Err() == nil {
@@ -120,12 +123,27 @@ func (b *Broker) Stop() {
 }
 
 // logger passes on what an operator needs of the server's log, and catches its fatal errors.
-type logger struct{ fail context.CancelCauseFunc }
+type logger struct {
+	fail  context.CancelCauseFunc
+	state string
+}
 
 func (l logger) Fatalf(format string, v ...any) {
 	l.fail(errors.New("broker: " + fmt.Sprintf(format, v...)))
 }
-func (logger) Errorf(format string, v ...any)  { slog.Error("broker: " + fmt.Sprintf(format, v...)) }
+
+// storageFault matches the server's word that it has stopped storing. It has no other way to say so.
+var storageFault = regexp.MustCompile(`(?i)critical write error|will be DISABLED|no space left|disk quota`)
+
+func (l logger) Errorf(format string, v ...any) {
+	message := fmt.Sprintf(format, v...)
+	if storageFault.MatchString(message) {
+		l.fail(fmt.Errorf("cannot write to %s; free some space and start again, and nothing will be lost (%s)", l.state, message))
+		return
+	}
+	slog.Error("broker: " + message)
+}
+
 func (logger) Warnf(format string, v ...any)   { slog.Debug("broker: " + fmt.Sprintf(format, v...)) }
 func (logger) Noticef(format string, v ...any) { slog.Debug("broker: " + fmt.Sprintf(format, v...)) }
 func (logger) Debugf(string, ...any)           {}

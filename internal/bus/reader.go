@@ -38,6 +38,7 @@ type Reader struct {
 type Message struct {
 	Data     []byte
 	Position uint64
+	Stored   time.Time
 	More     bool // others are waiting behind it
 	message  jetstream.Msg
 }
@@ -123,7 +124,7 @@ func (r *Reader) accept(message jetstream.Msg) (*Message, error) {
 		return nil, errBrokenOrder
 	}
 	r.received, r.position, r.owedSince = about.Sequence.Consumer, about.Sequence.Stream, time.Time{}
-	return &Message{Data: message.Data(), Position: r.position, More: about.NumPending > 0, message: message}, nil
+	return &Message{Data: message.Data(), Position: r.position, Stored: about.Timestamp, More: about.NumPending > 0, message: message}, nil
 }
 
 // Discard removes from a queue every message of the source that has been delivered so far.

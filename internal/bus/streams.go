@@ -31,6 +31,7 @@ var (
 )
 
 const (
+	errCodeNoStorage = 10047
 	defaultKeepBytes = 1 << 30
 	defaultKeepFor   = 7 * 24 * time.Hour
 )
@@ -77,6 +78,10 @@ func (b *Bus) makeStream(ctx context.Context, config jetstream.StreamConfig) err
 	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
 		return fmt.Errorf("the broker has no JetStream; start nats-server with -js: %w", err)
 	}
+	var refusal *jetstream.APIError
+	if errors.As(err, &refusal) && refusal.ErrorCode == errCodeNoStorage {
+		return Fatal(fmt.Errorf("the broker cannot set aside %d MB for %s; raise its max_file_store", config.MaxBytes>>20, config.Name))
+	}
 	if err != nil {
 		return fmt.Errorf("stream %s: %w", config.Name, err)
 	}
@@ -97,6 +102,20 @@ func (b *Bus) NextPosition(ctx context.Context, s Stream) (uint64, error) {
 		return 0, err
 	}
 	return stream.CachedInfo().State.LastSeq + 1, nil
+}
+
+// Rewritten reports whether a message that was read from a log is no longer at its position, other
+// than by age. That happens when the broker loses its state, or the end of it.
+func (b *Bus) Rewritten(ctx context.Context, s Stream, position uint64, stored time.Time) (bool, error) {
+	stream, err := b.js.Stream(ctx, s.name)
+	if err != nil {
+		return false, err
+	}
+	message, err := stream.GetMsg(ctx, position)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return position >= stream.CachedInfo().State.FirstSeq, nil
+	}
+	return err == nil && !message.Time.Equal(stored), err
 }
 
 // Publish returns once the broker has stored the message.

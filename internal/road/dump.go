@@ -105,6 +105,18 @@ func (d *Dump) Scored() (labels []int) {
 	return labels
 }
 
+// CheckCrowding refuses a dump with more than limit boxes in one frame.
+func (d *Dump) CheckCrowding(limit int) error {
+	for _, video := range d.names {
+		for frame, g := range d.videos[video].frames {
+			if g.count > limit {
+				return fmt.Errorf("%s: frame %d of %s has %d boxes; the limit is %d", d.file.Name(), frame, video, g.count, limit)
+			}
+		}
+	}
+	return nil
+}
+
 // LastFrame returns the highest frame number of video, or 0 if the dump does not have it.
 func (d *Dump) LastFrame(video string) int { return d.videos[video].last }
 

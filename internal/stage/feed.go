@@ -73,17 +73,15 @@ func (r *Run) feed(reading, sending context.Context, size int, report func(frame
 			return err
 		}
 	}
-	if lost := window.reached.Lost; lost > 0 {
-		slog.Warn("some frames were not looked at; the gap events say which", "source", r.source.Name(), "frames", lost)
-	}
-	switch outcome := window.reached.Outcome; {
-	case outcome.State != event.Failed:
-		return nil
-	case outcome.Detail == lapsed:
+	switch reached := window.reached; {
+	case reached.Outcome.Detail == lapsed:
 		return errClosed
-	default:
-		return &FailedError{outcome.Detail}
+	case reached.Outcome.State == event.Failed:
+		return &FailedError{reached.Outcome.Detail}
+	case reached.Lost > 0 && !r.source.Live():
+		return &FailedError{fmt.Sprintf("%s: %d frames were not looked at; the gap events say why", r.source.Name(), reached.Lost)}
 	}
+	return nil
 }
 
 func (r *Run) sendClips(reading, sending context.Context, window *window, size int) error {

@@ -75,11 +75,11 @@ func (in Ingest) feed(ctx context.Context, runs []*Run) error {
 			break
 		}
 		if errs[i] != nil {
-			slog.Warn("a source ended early; its events so far are kept", "source", run.source.Name())
+			slog.Warn("a source is incomplete; its events so far are kept", "source", run.source.Name())
 		}
 	}
 	live.Wait()
-	return errors.Join(append(errs, paused)...)
+	return errors.Join(errors.Join(errs...), paused)
 }
 
 // Ended reports whether an error from Run leaves nothing to resume: every run has had its last

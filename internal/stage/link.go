@@ -169,17 +169,14 @@ func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {
 			return err
 		}
 	}
-	if outcome := r.progress().Outcome; outcome != nil && outcome.State == event.Failed {
-		return nil // the clip may be from a worker that was refused
+	if outcome := r.progress().Outcome; outcome != nil && !clip.EndsRun() {
+		return nil // the clip is from a worker that was refused
 	}
 	return r.publishRaw(ctx, clip)
 }
 
 // publishRaw passes a clip on to the dump sinks, if there are any.
 func (r *linkedRun) publishRaw(ctx context.Context, clip *wire.Clip) (err error) {
-	if len(clip.Frames) == 0 {
-		return nil
-	}
 	if r.raw == nil {
 		if time.Since(r.rawChecked) < rawRecheck {
 			return nil

@@ -68,13 +68,13 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 		written <- err
 	}()
 	fed := p.feed(feeding, runs)
+	if ctx.Err() != nil {
+		defer time.AfterFunc(farewell, func() { abort(errNoFarewell) }).Stop()
+	}
 	if errors.Is(fed, ErrPaused) && !p.Resumable {
 		fed = closeAll(working, runs)
 	}
 	close(last)
-	if ctx.Err() != nil {
-		defer time.AfterFunc(farewell, func() { abort(errNoFarewell) }).Stop()
-	}
 	if err := <-written; working.Err() != nil {
 		return context.Cause(working)
 	} else if err != nil || !Ended(fed) {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,6 +14,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/bus"
+	"roadstream/internal/pack"
 	"roadstream/internal/wire"
 )
 
@@ -57,18 +59,21 @@ type Sink struct {
 	revision uint64
 	saved    time.Time
 	unsaved  bool
-	lastSeq  map[string]uint64 // by run
+	first    uint64 // where a replay begins
+	missed   error
 }
 
 type cursor struct {
-	Next     uint64 // the position of the first message not yet written
+	Next     uint64            // the position of the first message not yet written
+	Stored   time.Time         // of the message before it
+	LastSeq  map[string]uint64 // of each unfinished run
 	Bookmark []byte
 }
 
 // NewSink prepares a sink, and must come before its runs start. Under a name, the broker remembers
 // its place; without one it starts from the beginning each time.
 func NewSink(ctx context.Context, b *bus.Bus, name string, output Output) (*Sink, error) {
-	s := &Sink{bus: b, output: output, stream: bus.Events, name: name, lastSeq: map[string]uint64{}}
+	s := &Sink{bus: b, output: output, stream: bus.Events, name: name}
 	if _, dumps := output.(DumpOutput); dumps {
 		s.stream = bus.Raw
 		err := b.Persist(ctx, "ask for raw detections", func(ctx context.Context) error { return b.Make(ctx, bus.Raw) })
@@ -83,7 +88,7 @@ func NewSink(ctx context.Context, b *bus.Bus, name string, output Output) (*Sink
 // files keeps a separate place for each set of runs.
 func (s *Sink) Restrict(runs []*Run) {
 	s.runs = map[string]string{}
-	s.cursor.Next = math.MaxUint64
+	s.first = math.MaxUint64
 	ids := sha256.New()
 	for _, run := range runs {
 		id, from := run.record.Run, run.record.EventsFrom
@@ -94,7 +99,7 @@ func (s *Sink) Restrict(runs []*Run) {
 			from = run.record.RawFrom
 		}
 		s.runs[run.source.Name()] = id
-		s.cursor.Next = min(s.cursor.Next, from)
+		s.first = min(s.first, from)
 		fmt.Fprintln(ids, run.source.Name(), id)
 	}
 	if s.name != "" {
@@ -121,7 +126,7 @@ func (s *Sink) Write(ctx context.Context, last <-chan struct{}) error {
 		return s.copy(ctx, last)
 	})
 	if ctx.Err() == nil {
-		return err
+		return cmp.Or(err, s.missed)
 	}
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
@@ -144,15 +149,41 @@ func (s *Sink) resume(ctx context.Context) error {
 			return err
 		}
 	}
-	intact, err := s.output.Resume(saved.Bookmark)
-	if intact && saved.Next > 0 {
-		s.cursor = saved
+	return s.moveTo(saved)
+}
+
+func (s *Sink) moveTo(place cursor) error {
+	intact, err := s.output.Resume(place.Bookmark)
+	if s.cursor = place; !intact || place.LastSeq == nil {
+		s.cursor = cursor{Next: s.first, LastSeq: map[string]uint64{}}
 	}
 	s.unsaved = true // so that a crash in the first write finds a bookmark
 	return err
 }
 
+// rewindIfRewritten keeps the sink from waiting at a position that now means something else.
+func (s *Sink) rewindIfRewritten(ctx context.Context) error {
+	if s.stream == bus.Raw {
+		if err := s.bus.Make(ctx, bus.Raw); err != nil {
+			return err
+		}
+	}
+	if s.cursor.Stored.IsZero() {
+		return nil
+	}
+	rewritten, err := s.bus.Rewritten(ctx, s.stream, s.cursor.Next-1, s.cursor.Stored)
+	if !rewritten {
+		return err
+	}
+	slog.Warn("the broker has lost messages that this sink had read; reading what it has from the start")
+	s.first = 0
+	return bus.Fatal(s.moveTo(cursor{}))
+}
+
 func (s *Sink) copy(ctx context.Context, last <-chan struct{}) error {
+	if err := s.rewindIfRewritten(ctx); err != nil {
+		return err
+	}
 	if err := s.commit(ctx); err != nil {
 		return err
 	}
@@ -198,14 +229,17 @@ func (s *Sink) write(ctx context.Context, message *bus.Message) (err error) {
 		if e, malformed := event.Unmarshal(message.Data); malformed != nil {
 			refuse(s.stream, malformed)
 		} else if s.wants(e.Source, e.Run) {
-			s.noticeHole(e)
-			err = output.WriteEvent(ctx, e)
+			if err = output.WriteEvent(ctx, e); err == nil {
+				s.count(e.Source, e.Run, e.Seq, e.EndsRun())
+			}
 		}
 	case DumpOutput:
 		if clip, malformed := wire.Unmarshal(message.Data); malformed != nil {
 			refuse(s.stream, malformed)
 		} else if s.wants(clip.Source, clip.Run) {
-			err = output.WriteClip(clip)
+			if err = output.WriteClip(clip); err == nil {
+				s.count(clip.Source, clip.Run, uint64(clip.Number)+1, clip.EndsRun())
+			}
 		}
 	}
 	if err != nil {
@@ -214,7 +248,7 @@ func (s *Sink) write(ctx context.Context, message *bus.Message) (err error) {
 		}
 		return bus.Fatal(err)
 	}
-	s.cursor.Next, s.unsaved = message.Position+1, true
+	s.cursor.Next, s.cursor.Stored, s.unsaved = message.Position+1, message.Stored, true
 	if message.More {
 		return nil
 	}
@@ -226,14 +260,18 @@ func (s *Sink) wants(source, run string) bool {
 	return wanted == "" || wanted == run
 }
 
-func (s *Sink) noticeHole(e *event.Event) {
-	if last, known := s.lastSeq[e.Run]; known && e.Seq > last+1 {
-		slog.Error("the broker let events go before this sink could write them",
-			"source", e.Source, "from_seq", last+1, "to_seq", e.Seq-1)
+// count notices messages that passed the stream's limits before the sink came to them.
+func (s *Sink) count(source, run string, seq uint64, ends bool) {
+	last, known := s.cursor.LastSeq[run]
+	if (known || s.runs[source] == run) && seq > last+1 {
+		s.missed = fmt.Errorf("the output lacks %d messages of %s, which the broker did not keep for long enough", seq-last-1, source)
+		slog.Error(s.missed.Error())
 	}
-	s.lastSeq[e.Run] = e.Seq
-	if e.EndsRun() {
-		delete(s.lastSeq, e.Run)
+	if !known && len(s.cursor.LastSeq) == pack.MaxItems {
+		clear(s.cursor.LastSeq) // of runs that never ended
+	}
+	if s.cursor.LastSeq[run] = seq; ends {
+		delete(s.cursor.LastSeq, run)
 	}
 }
 

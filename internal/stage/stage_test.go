@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -181,10 +182,23 @@ func TestAClipThatAlwaysFailsBecomesAGap(t *testing.T) {
 		}
 		return nil
 	}})
-	rig.Must(t, s.ingest(t.Context(), &source{name: "v", clips: 5}))
+	if err := s.ingest(t.Context(), &source{name: "v", clips: 5}); err == nil || !stage.Ended(err) {
+		t.Errorf("got %v, want a run that ended incomplete", err)
+	}
 	gaps := rig.Where(s.events(1), func(e *event.Event) bool { return e.State == event.Gap })
 	if len(gaps) != 1 || gaps[0].FirstFrame != 3 || gaps[0].Frame != 4 || gaps[0].Lost != 2 || gaps[0].Detail != "detect failed: bad image" {
 		t.Errorf("gaps: %+v", gaps)
+	}
+}
+
+func TestNumbersThatANetworkGetsWrongBecomeAGap(t *testing.T) {
+	s := newSite(t)
+	s.detect(detector{before: func(clip *wire.Clip) error {
+		clip.Frames[0].Seen.Ego = slices.Repeat([]float32{float32(math.NaN())}, 7)
+		return nil
+	}})
+	if err := s.ingest(t.Context(), &source{name: "v", clips: 1}); err == nil || s.events(1)[1].Lost != 2 {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -115,19 +115,31 @@ func (s *shift) answer(ctx context.Context, job *bus.Job) error {
 	if len(clip.Frames) > 0 && clip.Lost == "" {
 		s.attempt(clip, job.Deliveries)
 	}
-	clip.Images = nil
-	message, err := pack.Marshal(clip)
-	if len(message) > maxAnswerBytes {
-		s.giveUp(clip, "its answer is too large for one message")
-		message, err = pack.Marshal(clip)
+	message, err := s.encode(clip)
+	if err != nil {
+		s.giveUp(clip, err.Error())
+		message, err = s.encode(clip)
 	}
-	if err != nil || len(message) > maxAnswerBytes {
-		refuse(s.from, errors.Join(err, errTooLarge))
+	if err != nil {
+		refuse(s.from, err)
 		return nil
 	}
 	return s.bus.Persist(ctx, "pass a clip on from "+s.name, func(ctx context.Context) error {
 		return s.bus.Publish(ctx, s.to, clip.Source, message)
 	})
+}
+
+// encode fails for an answer that the next stage would refuse, which would leave tube waiting.
+func (s *shift) encode(clip *wire.Clip) ([]byte, error) {
+	clip.Images = nil
+	message, err := pack.Marshal(clip)
+	switch {
+	case len(message) > maxAnswerBytes:
+		return nil, errTooLarge
+	case err == nil && s.from == bus.Clips: // only a network makes new numbers
+		_, err = wire.Unmarshal(message)
+	}
+	return message, err
 }
 
 func (s *shift) attempt(clip *wire.Clip, deliveries int) {

@@ -197,3 +197,16 @@ func TestFlagsComeFromTheEnvironment(t *testing.T) {
 		t.Errorf("it printed:\n%s", out)
 	}
 }
+
+func TestSinkFollowsABrokerThatComesBackEmpty(t *testing.T) {
+	broker, url := rig.Broker(t)
+	dump, out := rig.Dump(t, 20, 2, "v"), filepath.Join(t.TempDir(), "e.jsonl")
+	rig.Start(t, "sink", "--nats", url, "--out", out)
+	rig.Run(t, "run", "--nats", url, "--detections", dump)
+	first := rig.AwaitEnd(t, out, 1)
+
+	broker.Kill()
+	rig.Broker(t, "--listen", strings.TrimPrefix(url, "nats://"))
+	rig.Run(t, "run", "--nats", url, "--detections", dump)
+	rig.Same(t, rig.AwaitEnd(t, out, 2)[len(first):], first)
+}
