@@ -24,7 +24,8 @@ type Queue struct{ consumer jetstream.Consumer }
 // Job is a message that one worker has in hand. It returns to the queue unless Done is called.
 type Job struct {
 	Data       []byte
-	Deliveries int // 1 the first time
+	Deliveries int  // 1 the first time
+	More       bool // others are waiting behind it
 	message    jetstream.Msg
 	release    context.CancelFunc
 }
@@ -78,7 +79,10 @@ func hold(message jetstream.Msg) (*Job, error) {
 			_ = message.InProgress() // if it is lost, the job is merely done twice
 		}
 	}()
-	return &Job{Data: message.Data(), Deliveries: int(about.NumDelivered), message: message, release: release}, nil
+	return &Job{
+		Data: message.Data(), Deliveries: int(about.NumDelivered), More: about.NumPending > 0,
+		message: message, release: release,
+	}, nil
 }
 
 // Done removes the job from the queue.
