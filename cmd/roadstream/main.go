@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"roadstream/internal/decode"
+	"roadstream/internal/monitor"
 )
 
 var version = "dev" // set by the Makefile
@@ -29,6 +30,7 @@ type commands struct {
 	Sink    sinkCommand    `cmd:"" group:"stages" help:"Write events to their targets."`
 
 	logFlags `group:"logs"`
+	Metrics  string           `group:"logs" placeholder:"ADDR" help:"Serve /metrics, /healthz and /readyz here, such as 127.0.0.1:9100."`
 	Version  kong.VersionFlag `help:"Print the version." env:"-"`
 }
 
@@ -55,7 +57,7 @@ func execute(arguments []string) error {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.Groups{
 			"stages": "One stage to a process:", "ingest": "Ingest:", "detect": "Detect:",
-			"correct": "Correct:", "nats": "NATS:", "logs": "Logs:",
+			"correct": "Correct:", "nats": "NATS:", "logs": "Logs and metrics:",
 		},
 	)
 	command, err := parser.Parse(arguments)
@@ -68,6 +70,13 @@ func execute(arguments []string) error {
 	console := newConsole(os.Stderr)
 	cli.logTo(console)
 	defer console.clear()
+	if cli.Metrics != "" {
+		stopServing, err := monitor.Serve(cli.Metrics)
+		if err != nil {
+			return err
+		}
+		defer stopServing()
+	}
 	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(console)
 }

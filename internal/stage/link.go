@@ -168,6 +168,7 @@ func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {
 		if err := r.events.Append(ctx, e.Subject(), e.Run, e.Seq, message); err != nil {
 			return err
 		}
+		observe(&e, r.live)
 	}
 	if outcome := r.progress().Outcome; outcome != nil && !clip.EndsRun() {
 		return nil // the clip is from a worker that was refused
