@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"roadstream/internal/bus"
 	"roadstream/internal/pack"
@@ -31,7 +32,7 @@ const (
 
 // Detect has a worker turn clips into detections, until ctx ends.
 func Detect(ctx context.Context, b *bus.Bus, detector Worker) error {
-	return (&shift{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector}).work(ctx)
+	return (&shift{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector, triage: newTriage()}).work(ctx)
 }
 
 // Correct has a worker label detections, until ctx ends.
@@ -52,6 +53,7 @@ type shift struct {
 	bus      *bus.Bus
 	from, to bus.Stream
 	worker   Worker
+	triage   *triage // nil where the work is too quick to be worth shedding
 }
 
 func (s *shift) work(ctx context.Context) error {
@@ -113,7 +115,7 @@ func (s *shift) answer(ctx context.Context, job *bus.Job) error {
 	}
 	s.worker.Sign(clip)
 	if len(clip.Frames) > 0 && clip.Lost == "" {
-		s.attempt(clip, job.Deliveries)
+		clipsTaken.WithLabelValues(s.name, s.attempt(clip, job)).Inc()
 	}
 	message, err := s.encode(clip)
 	if err != nil {
@@ -142,18 +144,27 @@ func (s *shift) encode(clip *wire.Clip) ([]byte, error) {
 	return message, err
 }
 
-func (s *shift) attempt(clip *wire.Clip, deliveries int) {
-	if deliveries > maxDeliveries {
+func (s *shift) attempt(clip *wire.Clip, job *bus.Job) (outcome string) {
+	if job.Deliveries > maxDeliveries {
 		s.giveUp(clip, fmt.Sprintf("%d workers died on this clip", maxDeliveries))
-		return
+		return "failed"
+	}
+	if s.triage != nil {
+		if why := s.triage.objection(clip, job.More, time.Now()); why != "" {
+			clip.Abandon(why)
+			return "stale"
+		}
 	}
 	var err error
 	for range maxAttempts {
+		began := time.Now()
 		if err = s.worker.Answer(clip); err == nil {
-			return
+			workTime.WithLabelValues(s.name).Observe(time.Since(began).Seconds())
+			return "answered"
 		}
 	}
 	s.giveUp(clip, err.Error())
+	return "failed"
 }
 
 func (s *shift) giveUp(clip *wire.Clip, why string) {
@@ -162,6 +173,7 @@ func (s *shift) giveUp(clip *wire.Clip, why string) {
 }
 
 func refuse(stream bus.Stream, err error) {
+	malformed.WithLabelValues(stream.String()).Inc()
 	slog.Warn("refused a malformed message", "stream", stream, "error", err)
 }
 
