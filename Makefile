@@ -11,7 +11,7 @@ export VIDEO PREFIX DESTDIR
 # The race detector would make the numeric packages many times slower, to no end.
 CONCURRENT := ^roadstream/(ingest|sink|internal/(broker|bus|stage|decode))(/|$$)
 
-.PHONY: build setup demo test lint bench install dist clean
+.PHONY: build setup samples fixtures demo test soak lint bench install dist clean
 .NOTPARALLEL:
 
 build: setup
@@ -21,23 +21,29 @@ setup:
 	@scripts/packages
 	@scripts/onnxruntime $(RUNTIME)
 
-demo: build $(if $(VIDEO),,out/vtest.avi)
+demo: build $(if $(VIDEO),,samples)
 	@mkdir -p out
 	bin/roadstream run --out out/demo.jsonl -- "$${VIDEO:-out/vtest.avi}"
 	@bin/roadstream events --readable out/demo.jsonl
 	@echo "All the events are in out/demo.jsonl."
 
-out/vtest.avi: | setup
-	@scripts/sample-video $@
+samples: setup
+	@scripts/samples
 
-test bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
-test bench: export CGO_ENABLED := 1
+fixtures: samples
+	@scripts/mediamtx
 
-test: setup
+test soak bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
+test soak bench: export CGO_ENABLED := 1
+
+test: fixtures
 	go test -count=1 $$(go list -e ./... | grep -Ev '$(CONCURRENT)')
 	go test -race $$(go list -e ./... | grep -E '$(CONCURRENT)')
 
-bench: setup
+soak: fixtures
+	ROADSTREAM_SOAK=1 go test -count=1 -p 1 -v -timeout 2h -run Soak ./test/...
+
+bench: samples
 	go test -p 1 -run '^$$' -bench . -benchmem -timeout 1h ./...
 
 lint: setup

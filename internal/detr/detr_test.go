@@ -33,9 +33,9 @@ func open(t testing.TB) *Detector {
 // photo reads a sample of Debian's opencv-doc package.
 func photo(t testing.TB, name string) picture.RGB {
 	t.Helper()
-	file, err := os.Open("/usr/share/doc/opencv-doc/examples/data/" + name)
+	file, err := os.Open("../../out/photos/" + name)
 	if err != nil {
-		t.Fatalf("%v: install opencv-doc", err)
+		t.Fatalf("%v: run make samples", err)
 	}
 	defer func() { _ = file.Close() }()
 	decoded, err := jpeg.Decode(file)
