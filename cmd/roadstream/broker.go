@@ -2,22 +2,83 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"roadstream/internal/broker"
+	"roadstream/internal/bus"
+	"roadstream/internal/monitor"
 )
 
 type brokerCommand struct {
-	Listen string `default:"127.0.0.1:4222" help:"Where clients connect, as HOST:PORT."`
-	State  string `default:"broker.roadstream-state" help:"The folder that holds the streams."`
+	Listen   string   `placeholder:"ADDR" help:"Where clients connect, as HOST:PORT. By default, what --config says, or 127.0.0.1:4222."`
+	State    string   `placeholder:"DIR" help:"The folder that holds the streams. By default, what --config says, or broker.roadstream-state."`
+	Config   string   `placeholder:"FILE" help:"A nats-server configuration, for clusters, leaf nodes and accounts."`
+	User     string   `placeholder:"NAME" and:"user" help:"Let in only this user."`
+	Password string   `placeholder:"PASSWORD" and:"user" help:"The user's password, which the environment hides better than a flag."`
+	TLSCert  string   `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Take only TLS from clients, with this PEM certificate."`
+	TLSKey   string   `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key."`
+	Insecure bool     `help:"Listen beyond loopback even without authentication."`
+	Sync     syncFlag `placeholder:"2m|always" help:"How often writes reach the disk, and so how much a power cut can lose. By default, 2m."`
+	storageFlags
+}
+
+type syncFlag struct {
+	every  time.Duration
+	always bool
+}
+
+func (s *syncFlag) UnmarshalText(text []byte) (err error) {
+	if s.always = string(text) == "always"; s.always {
+		return nil
+	}
+	if s.every, err = time.ParseDuration(string(text)); err != nil || s.every <= 0 {
+		return errors.New("give a duration such as 2m, or always")
+	}
+	return nil
 }
 
 func (c *brokerCommand) Run(ctx context.Context) error {
-	server, err := broker.Start(broker.Options{State: c.State, Listen: c.Listen})
+	if (c.User == "") != (c.Password == "") {
+		return usagef("--user and --password go together, and neither may be empty")
+	}
+	server, err := broker.Start(broker.Options{
+		Config: c.Config, State: c.State, Serve: true, Listen: c.Listen,
+		User: c.User, Password: c.Password, TLSCert: c.TLSCert, TLSKey: c.TLSKey, Insecure: c.Insecure,
+		SyncEvery: c.Sync.every, SyncAlways: c.Sync.always,
+	})
 	if err != nil {
 		return err
 	}
 	defer server.Stop()
-	slog.Info("broker is ready", "url", server.URL(), "state", c.State)
-	return server.Wait(ctx)
+	monitor.ReadyWhen(server.Ready)
+	slog.Info("broker is ready", "url", server.URL(), "state", server.State())
+	ctx, stop := server.Bind(ctx)
+	defer stop()
+	// This comes after "ready", since in a cluster it waits for the other nodes.
+	if err := c.setStorage(ctx, server); err != nil && ctx.Err() == nil {
+		return err
+	}
+	<-ctx.Done()
+	return server.Fault()
+}
+
+func (c *brokerCommand) setStorage(ctx context.Context, server *broker.Broker) error {
+	if c.storage() == (bus.Storage{}) {
+		return nil
+	}
+	b, err := bus.Connect(ctx, bus.Options{URL: server.URL(), InProcess: server, User: c.User, Password: c.Password, Storage: c.storage()})
+	if errors.Is(err, nats.ErrAuthorization) {
+		return fmt.Errorf("%s has users of its own, so give --keep-bytes, --keep-for and --replicas to a command that connects as one", c.Config)
+	}
+	if err != nil {
+		return err
+	}
+	b.Close()
+	slog.Info("the streams are set up")
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"roadstream/internal/broker"
 	"roadstream/internal/bus"
+	"roadstream/internal/monitor"
 	"roadstream/internal/stage"
 	"roadstream/sink"
 )
@@ -21,7 +22,7 @@ const stateSuffix = ".roadstream-state"
 
 // runEmbedded runs a pipeline on a broker of its own. Unless the user chose the state folder, that
 // is removed once there is nothing to resume.
-func runEmbedded(ctx context.Context, pipeline stage.Pipeline, state string, targets []string) (err error) {
+func (f storageFlags) runEmbedded(ctx context.Context, pipeline stage.Pipeline, state string, targets []string) (err error) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not skip the tidying
 	chosen := state != ""
 	if first := slices.IndexFunc(targets, sink.IsFile); !chosen && first >= 0 {
@@ -37,7 +38,7 @@ func runEmbedded(ctx context.Context, pipeline stage.Pipeline, state string, tar
 	if err != nil {
 		return err
 	}
-	err = runOn(ctx, server, pipeline)
+	err = f.runOn(ctx, server, pipeline)
 	server.Stop()
 	if !chosen && (stage.Ended(err) || !pipeline.Resumable) {
 		err = errors.Join(err, os.RemoveAll(state))
@@ -45,23 +46,19 @@ func runEmbedded(ctx context.Context, pipeline stage.Pipeline, state string, tar
 	return err
 }
 
-func runOn(ctx context.Context, server *broker.Broker, pipeline stage.Pipeline) (err error) {
-	b, err := bus.Connect(ctx, bus.Options{InProcess: server})
+func (f storageFlags) runOn(ctx context.Context, server *broker.Broker, pipeline stage.Pipeline) (err error) {
+	defer func() { err = cmp.Or(server.Fault(), err) }()
+	connecting, stop := server.Bind(ctx)
+	defer stop()
+	b, err := bus.Connect(connecting, bus.Options{InProcess: server, Storage: f.storage()})
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	watching, stopWatching := context.WithCancel(context.Background())
-	fault := make(chan error)
-	go func() {
-		err := server.Wait(watching)
-		b.Close() // which stops every stage
-		fault <- err
-	}()
-	defer func() {
-		stopWatching()
-		err = cmp.Or(<-fault, err)
-	}()
+	monitor.ReadyWhen(b.Connected)
+	sound, stopWatching := server.Bind(context.WithoutCancel(ctx))
+	defer stopWatching()
+	context.AfterFunc(sound, b.Close) // which stops every stage
 	// Nobody else can reach this broker, so whoever had clips in hand died with an earlier process.
 	if err := stage.ResetWorkers(ctx, b); err != nil {
 		return err

@@ -5,15 +5,33 @@ import (
 	"log/slog"
 
 	"roadstream/internal/bus"
+	"roadstream/internal/monitor"
 )
 
 // natsFlags are those of every command that talks to a broker.
 type natsFlags struct {
-	NATS string `name:"nats" placeholder:"URL" help:"The broker, such as nats://127.0.0.1:4222; a cluster's URLs go between commas."`
+	NATS      string `name:"nats" placeholder:"URL" help:"The broker, such as nats://127.0.0.1:4222 or tls://USER:PASSWORD@HOST:4222; a cluster's URLs go between commas."`
+	NATSCreds string `name:"nats-creds" placeholder:"FILE" help:"A NATS credentials file."`
+	NATSCA    string `name:"nats-ca" placeholder:"FILE" help:"Insist on TLS, and trust this PEM certificate in place of the system's."`
+	NATSCert  string `name:"nats-cert" placeholder:"FILE" and:"nats-cert" help:"A PEM certificate to show to the broker."`
+	NATSKey   string `name:"nats-key" placeholder:"FILE" and:"nats-cert" help:"That certificate's key."`
+	storageFlags
 }
 
 func (f natsFlags) options(command string) bus.Options {
-	return bus.Options{URL: f.NATS, Name: "roadstream " + command}
+	return bus.Options{
+		URL: f.NATS, Name: "roadstream " + command, Storage: f.storage(),
+		Creds: f.NATSCreds, CA: f.NATSCA, Cert: f.NATSCert, Key: f.NATSKey,
+	}
+}
+
+// connect waits for the broker. From then on, the process is ready whenever it is connected.
+func (f natsFlags) connect(ctx context.Context, command string) (*bus.Bus, error) {
+	b, err := bus.Connect(ctx, f.options(command))
+	if err == nil {
+		monitor.ReadyWhen(b.Connected)
+	}
+	return b, err
 }
 
 // require comes before a stage's slow start-up.
@@ -29,7 +47,7 @@ func (f natsFlags) serve(ctx context.Context, command string, stage func(*bus.Bu
 	if err := f.require(); err != nil {
 		return err
 	}
-	b, err := bus.Connect(ctx, f.options(command))
+	b, err := f.connect(ctx, command)
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // being stopped is not an error
 	}

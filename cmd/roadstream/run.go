@@ -86,7 +86,7 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 	progress := newProgress(console, sources)
 	pipeline.Ingest, pipeline.Targets = c.stage(progress), outputs.targets
 	if c.NATS == "" {
-		err = runEmbedded(ctx, pipeline, c.State, c.Out)
+		err = c.runEmbedded(ctx, pipeline, c.State, c.Out)
 	} else {
 		err = c.runOnBroker(ctx, pipeline)
 	}

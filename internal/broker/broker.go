@@ -10,56 +10,41 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
-
-	"roadstream/internal/pack"
 )
-
-// Options say where a broker keeps its streams and who can reach it.
-type Options struct {
-	State  string // a folder, made if need be
-	Listen string // host:port; empty keeps the broker inside this process
-}
 
 // Broker is a running server.
 type Broker struct {
 	server *server.Server
+	state  string
 	lock   *flock.Flock
 	fault  context.Context //nolint:containedctx // a one-time signal that carries its cause
 }
 
 // Start returns once the broker has recovered its streams and takes connections.
 func Start(opts Options) (*Broker, error) {
-	config := &server.Options{
-		JetStream:  true,
-		StoreDir:   opts.State,
-		MaxPayload: pack.MaxBytes,
-		DontListen: opts.Listen == "",
-		NoSigs:     true,
-		// A stream's limit is set aside from this, so the real disk would refuse limits that it never meets.
-		JetStreamMaxStore: 1 << 60,
-	}
-	if opts.Listen != "" {
-		var err error
-		if config.Host, config.Port, err = splitAddress(opts.Listen); err != nil {
-			return nil, err
-		}
-	}
-	lock, err := lockState(opts.State)
+	config, err := opts.serverOptions()
 	if err != nil {
 		return nil, err
 	}
+	state := config.StoreDir
 	s, err := server.NewServer(config)
+	if err == nil && !opts.Insecure {
+		err = refuseExposure(config)
+	}
 	if err != nil {
-		return nil, errors.Join(err, lock.Unlock())
+		return nil, err
+	}
+	lock, err := lockState(state)
+	if err != nil {
+		return nil, err
 	}
 	fault, fail := context.WithCancelCause(context.Background())
-	s.SetLogger(logger{fail, opts.State}, false, false)
-	b := &Broker{server: s, lock: lock, fault: fault}
+	s.SetLogger(logger{fail, state}, false, false)
+	b := &Broker{server: s, state: state, lock: lock, fault: fault}
 	s.Start()
 	for fault.Err() == nil {
 		if s.ReadyForConnections(100 * time.Millisecond) {
@@ -68,20 +53,6 @@ func Start(opts Options) (*Broker, error) {
 	}
 	b.Stop()
 	return nil, context.Cause(fault)
-}
-
-func splitAddress(address string) (host string, port int, err error) {
-	host, digits, err := net.SplitHostPort(address)
-	if err == nil {
-		port, err = strconv.Atoi(digits)
-	}
-	if err != nil {
-		return "", 0, fmt.Errorf("cannot listen on %q: write it as HOST:PORT, such as 127.0.0.1:4222", address)
-	}
-	if port == 0 {
-		port = server.RANDOM_PORT
-	}
-	return host, port, nil
 }
 
 func lockState(folder string) (*flock.Flock, error) {
@@ -105,13 +76,24 @@ func (b *Broker) URL() string { return b.server.ClientURL() }
 // InProcessConn connects a client without a socket.
 func (b *Broker) InProcessConn() (net.Conn, error) { return b.server.InProcessConn() }
 
-// Wait returns nil when ctx ends, or the fault that leaves the broker unable to go on.
-func (b *Broker) Wait(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-b.fault.Done():
-		return context.Cause(b.fault)
+// State returns the folder that holds the streams.
+func (b *Broker) State() string { return b.state }
+
+// Ready reports whether the broker can store messages, which in a cluster takes a leader.
+func (b *Broker) Ready() bool {
+	return b.Fault() == nil && b.server.JetStreamEnabled() && b.server.JetStreamIsCurrent()
+}
+
+// Fault returns what has left the broker unable to go on, or nil.
+func (b *Broker) Fault() error { return context.Cause(b.fault) }
+
+// Bind returns a context that also ends at the broker's Fault.
+func (b *Broker) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(b.fault, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
 	}
 }
 

@@ -4,13 +4,7 @@ package bus
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"net"
-	"net/url"
-	"regexp"
 	"sync"
 	"time"
 
@@ -23,6 +17,12 @@ type Options struct {
 	URL       string                     // one or more, with commas between them
 	InProcess nats.InProcessConnProvider // an embedded broker, in place of URL
 	Name      string                     // shown in the broker's monitoring
+
+	User, Password string // unless URL has its own
+	Creds          string // a file with a user's JWT and seed
+	CA, Cert, Key  string // PEM files
+
+	Storage Storage
 }
 
 // Bus is a connection to the broker.
@@ -60,55 +60,14 @@ func Connect(ctx context.Context, opts Options) (*Bus, error) {
 	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout)); err == nil {
 		err = b.Persist(ctx, "make the streams", b.makeStreams)
 	}
+	if err == nil && opts.Storage != (Storage{}) {
+		err = b.Persist(ctx, "update the streams", b.updateStreams)
+	}
 	if err != nil {
 		b.Close()
 		return nil, err
 	}
 	return b, nil
-}
-
-// Dial waits for the broker and returns a bare connection that reconnects for ever.
-func Dial(ctx context.Context, opts Options, more ...nats.Option) (*nats.Conn, error) {
-	options := append([]nats.Option{
-		nats.Name(opts.Name),
-		nats.MaxReconnects(-1),
-		nats.ReconnectWait(reconnectEvery),
-		nats.ReconnectJitter(reconnectEvery/2, reconnectEvery/2),
-		nats.IgnoreAuthErrorAbort(),
-		nats.PingInterval(10 * time.Second),
-		nats.NoCallbacksAfterClientClose(),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("broker", "error", err) }),
-		nats.InProcessServer(opts.InProcess),
-	}, more...)
-	address := credentials.ReplaceAllString(opts.URL, "$1$2")
-	for attempt := 0; ; attempt++ {
-		conn, err := nats.Connect(opts.URL, options...)
-		if err == nil {
-			return conn, nil
-		}
-		var badURL *url.Error // it quotes the URL, credentials and all
-		if errors.As(err, &badURL) {
-			return nil, fmt.Errorf("%s is not a NATS URL such as nats://127.0.0.1:4222", address)
-		}
-		if !mayPass(err) {
-			return nil, fmt.Errorf("cannot connect to %s: %w", address, err)
-		}
-		if attempt == 0 {
-			slog.Warn("waiting for the broker", "url", address, "error", err)
-		}
-		if err := sleep(ctx, reconnectEvery); err != nil {
-			return nil, err
-		}
-	}
-}
-
-var credentials = regexp.MustCompile(`(^|,)\s*(\w+://)?[^,]*@`)
-
-// mayPass tells a broker that is down or starting from one that turns us away.
-func mayPass(err error) bool {
-	var network *net.OpError
-	return errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.Is(err, nats.ErrTimeout) ||
-		errors.As(err, &network) && network.Op != "remote error" // which is a TLS alert
 }
 
 func (b *Bus) disconnected(_ *nats.Conn, err error) {
@@ -118,6 +77,9 @@ func (b *Bus) disconnected(_ *nats.Conn, err error) {
 	b.cut()
 	b.link, b.cut = context.WithCancel(context.Background())
 }
+
+// Connected reports whether the broker is within reach just now.
+func (b *Bus) Connected() bool { return b.conn.IsConnected() }
 
 // MaxPayload returns the size of the largest message that the broker takes.
 func (b *Bus) MaxPayload() int { return int(b.conn.MaxPayload()) }

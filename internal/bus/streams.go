@@ -3,10 +3,8 @@ package bus
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"roadstream/event"
@@ -30,12 +28,6 @@ var (
 	Raw = Stream{name: "ROAD_RAW", prefix: "road.raw."}
 )
 
-const (
-	errCodeNoStorage = 10047
-	defaultKeepBytes = 1 << 30
-	defaultKeepFor   = 7 * 24 * time.Hour
-)
-
 func (s Stream) String() string { return s.name }
 
 // Subject returns the subject, or the wildcard, that covers a source's messages.
@@ -56,40 +48,6 @@ func (b *Bus) config(s Stream) jetstream.StreamConfig {
 	}
 	return config
 }
-
-func (b *Bus) makeStreams(ctx context.Context) error {
-	for _, config := range []jetstream.StreamConfig{
-		b.config(Clips), b.config(Detections), b.config(Labelled), b.config(Events),
-		Runs.config(), Checkpoints.config(), Setups.config(), Cursors.config(), leases.config(),
-	} {
-		if err := b.makeStream(ctx, config); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// makeStream leaves an existing stream as it is, since an operator may have tuned it.
-func (b *Bus) makeStream(ctx context.Context, config jetstream.StreamConfig) error {
-	_, err := b.js.Stream(ctx, config.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		_, err = b.js.CreateStream(ctx, config)
-	}
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
-		return fmt.Errorf("the broker has no JetStream; start nats-server with -js: %w", err)
-	}
-	var refusal *jetstream.APIError
-	if errors.As(err, &refusal) && refusal.ErrorCode == errCodeNoStorage {
-		return Fatal(fmt.Errorf("the broker cannot set aside %d MB for %s; raise its max_file_store", config.MaxBytes>>20, config.Name))
-	}
-	if err != nil {
-		return fmt.Errorf("stream %s: %w", config.Name, err)
-	}
-	return nil
-}
-
-// Make makes a stream that exists only on demand.
-func (b *Bus) Make(ctx context.Context, s Stream) error { return b.makeStream(ctx, b.config(s)) }
 
 // NextPosition returns the position that the stream's next message will have, or 0 if there is no
 // such stream.
