@@ -1,4 +1,4 @@
-// Package ingest turns videos, folders of frames and dumps into the numbered clips of a run.
+// Package ingest turns videos, folders of frames, cameras and dumps into the numbered clips of a run.
 //
 // It is a stage of the roadstream program, not a library: its API follows internal types.
 package ingest
@@ -22,6 +22,10 @@ type Options struct {
 	Quality       int       // JPEG quality; 0 is lossless
 	Start         time.Time // when a file's first frame was captured, if known
 	Rig           string    // a prefix for the sources' names
+
+	Live    bool          // plays files in real time, as cameras
+	MaxLag  time.Duration // how far behind a live source may be before it sheds
+	Timeout time.Duration // how long a live source may take to open, or to give a frame
 }
 
 func (o Options) decoding(input string) decode.Options {

@@ -11,10 +11,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"roadstream/internal/decode"
 	"roadstream/internal/wire"
 )
 
-const maxNameBytes = 200
+const (
+	maxNameBytes = 200
+	maxLive      = 64
+)
 
 // Source is one named input.
 type Source struct {
@@ -48,17 +52,25 @@ func (s *Source) Clips(ctx context.Context, from int) iter.Seq[*wire.Clip] { ret
 // Open checks each argument, SOURCE or NAME=SOURCE. One that cannot be read does not hold up the
 // rest: it is among the skipped.
 func Open(ctx context.Context, arguments []string, options Options) (sources []*Source, skipped []error, err error) {
+	if err := options.checkLiveCount(arguments); err != nil {
+		return nil, nil, err
+	}
 	inputs := map[string]string{}
 	for _, argument := range arguments {
 		name, input := split(argument)
 		if name, err = options.fullName(name); err != nil {
 			return nil, nil, err
 		}
-		source, err := openFile(ctx, name, input, options)
+		open := openFile
+		if options.isLive(input) {
+			open = openLive
+		}
+		source, err := open(ctx, name, input, options)
 		if err != nil {
 			skipped = append(skipped, err)
 			continue
 		}
+		input = decode.Redact(input)
 		if other, taken := inputs[name]; taken {
 			return nil, nil, fmt.Errorf("%s and %s are both named %q; name one with NAME=SOURCE", other, input, name)
 		}
@@ -71,11 +83,29 @@ func Open(ctx context.Context, arguments []string, options Options) (sources []*
 	return sources, skipped, context.Cause(ctx)
 }
 
+func (o Options) isLive(input string) bool { return o.Live || decode.IsCamera(input) }
+
+func (o Options) checkLiveCount(arguments []string) error {
+	live := 0
+	for _, argument := range arguments {
+		if _, input := split(argument); o.isLive(input) {
+			live++
+		}
+	}
+	if live > maxLive {
+		return fmt.Errorf("%d live sources are too many: the limit is %d", live, maxLive)
+	}
+	return nil
+}
+
 func split(argument string) (name, input string) {
 	_, missing := os.Stat(argument)
 	name, input, named := strings.Cut(argument, "=")
-	if named && missing != nil && !strings.Contains(name, "://") {
+	if named && missing != nil && !decode.IsURL(name) {
 		return name, input
+	}
+	if decode.IsURL(argument) {
+		return decode.URLName(argument), argument
 	}
 	path, _ := filepath.Abs(argument) // so that "." has a name
 	name = filepath.Base(path)

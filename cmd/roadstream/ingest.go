@@ -17,7 +17,7 @@ import (
 )
 
 type ingestCommand struct {
-	Sources     []string `arg:"" name:"source" sep:"none" help:"A video file or a folder of numbered frames; NAME=SOURCE names it."`
+	Sources     []string `arg:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
 	ingestFlags `group:"ingest"`
 	natsFlags   `group:"nats"`
 }
@@ -61,10 +61,17 @@ type ingestFlags struct {
 	StartTime time.Time `placeholder:"TIME" help:"When a file's first frame was captured, such as 2026-03-01T09:30:00Z. It gives events a time."`
 	Rig       string    `placeholder:"NAME" help:"Puts NAME- before every source's name."`
 	Window    int       `default:"4" help:"Clips that a source may have in flight. Keep it above the number of detect workers."`
+
+	Live          bool          `help:"Play files in real time, as a camera would."`
+	MaxLag        time.Duration `default:"2s" help:"How far behind a live source may fall before it sheds its oldest clips."`
+	CameraTimeout time.Duration `default:"10s" help:"How long a camera may take to open, or to give a frame, before it is offline."`
 }
 
 func (f ingestFlags) ingestOptions() (options ingest.Options, err error) {
-	options = ingest.Options{FPS: ingest.DefaultFPS, Stride: f.Stride, Start: f.StartTime, Rig: f.Rig}
+	options = ingest.Options{
+		FPS: ingest.DefaultFPS, Stride: f.Stride, Start: f.StartTime, Rig: f.Rig,
+		Live: f.Live, MaxLag: f.MaxLag, Timeout: f.CameraTimeout,
+	}
 	if f.FPS != nil {
 		options.FPS = *f.FPS
 	}
@@ -75,6 +82,10 @@ func (f ingestFlags) ingestOptions() (options ingest.Options, err error) {
 		return options, usagef("--stride must be 1 to %d, not %d", wire.ClipLength, f.Stride)
 	case f.Window < 1 || f.Window > stage.MaxWindow:
 		return options, usagef("--window must be 1 to %d, not %d", stage.MaxWindow, f.Window)
+	case f.MaxLag <= 0:
+		return options, usagef("--max-lag must be more than 0, not %v", f.MaxLag)
+	case f.CameraTimeout <= 0:
+		return options, usagef("--camera-timeout must be more than 0, not %v", f.CameraTimeout)
 	}
 	if f.Quality != "lossless" {
 		if options.Quality, err = strconv.Atoi(f.Quality); err != nil || options.Quality < 1 || options.Quality > 100 {

@@ -34,6 +34,7 @@ func RunChild() {
 			os.Exit(1)
 		}
 	}
+	send(message{Started: true})
 	var end ending
 	if err := stream(o, send); err != nil {
 		end = ending{Cause: err.Error(), Truncated: errors.Is(err, ErrTruncated)}

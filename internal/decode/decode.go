@@ -1,5 +1,5 @@
-// Package decode turns a video or a folder of frames into resampled, resized
-// and encoded frames.
+// Package decode turns a video, a folder of frames or a camera into resampled,
+// resized and encoded frames.
 //
 // OpenCV runs in a child process, because a read that hangs in C cannot be
 // cancelled and a C++ exception ends the process that it is thrown in. Only
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"roadstream/internal/picture"
 )
@@ -20,7 +21,7 @@ var ErrTruncated = errors.New("the file is cut short")
 
 // Options say what to decode, and how.
 type Options struct {
-	// Input is a video file or a folder of numbered frames.
+	// Input is a video file, a folder of numbered frames, a URL or a V4L2 device.
 	Input string
 	// FPS is the most frames to take each second; 0 takes them all.
 	// A folder is taken to be at this rate, or at 12 if it is 0.
@@ -31,6 +32,8 @@ type Options struct {
 	Quality int
 	// Skip is the number of sampled frames to discard first, in order to resume.
 	Skip int
+	// Timeout bounds the opening and each read; 0 means 30 seconds.
+	Timeout time.Duration
 }
 
 // Info describes a source.
@@ -44,6 +47,8 @@ type Info struct {
 	// Frames is the expected number of the source's last frame, or 0 if
 	// unknown. It can be an estimate, so it is only good for showing progress.
 	Frames int
+	// Endless says that the source is a camera, whose end is only an outage.
+	Endless bool
 }
 
 // Frame is one sampled frame.
@@ -52,6 +57,9 @@ type Frame struct {
 	Number int
 	// Offset is the time since frame 1, in seconds. It rises strictly.
 	Offset float64
+	// Captured is when a camera took the frame. It is zero if the source comes
+	// as fast as it is read.
+	Captured time.Time
 	// Image is a JPEG or a PNG, which the caller may keep.
 	Image []byte
 }

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -21,7 +23,7 @@ const patience = 30 * time.Second
 type Decoder struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
-	input    string
+	options  Options
 	info     Info
 	child    *exec.Cmd
 	wait     func() error
@@ -33,7 +35,7 @@ type Decoder struct {
 
 // Open starts a child and returns once the first frame has decoded. The child
 // lives until Close, the end of ctx or the death of this process. Errors, from
-// Next too, are one line that starts with the input's name.
+// Next too, are one line that starts with the input's name, without credentials.
 func Open(ctx context.Context, o Options) (*Decoder, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
@@ -41,11 +43,11 @@ func Open(ctx context.Context, o Options) (*Decoder, error) {
 	if os.Getenv(childVariable) != "" {
 		return nil, errors.New("this program must call decode.RunChild before anything else")
 	}
-	d := &Decoder{input: o.Input}
+	d := &Decoder{options: o}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
 	if err := d.start(o); err != nil {
 		d.cancel(nil)
-		return nil, fmt.Errorf("%s: starting the decoder: %w", o.Input, err)
+		return nil, fmt.Errorf("%s: starting the decoder: %w", Redact(o.Input), err)
 	}
 	m, err := d.receive()
 	if err != nil {
@@ -115,11 +117,17 @@ func (d *Decoder) receive() (message, error) {
 		switch {
 		case d.ctx.Err() != nil:
 			d.finish(context.Cause(d.ctx))
+		case errors.Is(err, os.ErrDeadlineExceeded) && IsCamera(d.options.Input):
+			d.finish(fmt.Errorf("no picture came for %v", d.pipe.patience))
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			d.finish(fmt.Errorf("the decoder hung: nothing came for %v", d.pipe.patience))
 		case err != nil:
 			d.Close()
-			d.finish(fmt.Errorf("the decoder crashed (%v)%s", d.child.ProcessState, d.noise.cause()))
+			cause := strings.ReplaceAll(d.noise.cause(), d.options.Input, Redact(d.options.Input))
+			d.finish(fmt.Errorf("the decoder crashed (%v)%s", d.child.ProcessState, cause))
+		case m.Started:
+			// Loading OpenCV on a busy machine is not the camera's delay.
+			d.pipe.patience = cmp.Or(d.options.Timeout, patience)
 		case m.End != nil:
 			d.finish(m.End.err())
 		case m.Info != nil || m.Frame != nil:
@@ -133,7 +141,7 @@ func (d *Decoder) finish(err error) {
 	d.Close()
 	d.err = err
 	if !errors.Is(err, io.EOF) {
-		d.err = fmt.Errorf("%s: %w", d.input, err)
+		d.err = fmt.Errorf("%s: %w", Redact(d.options.Input), err)
 	}
 }
 

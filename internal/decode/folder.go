@@ -106,17 +106,17 @@ func numberFrames(files []frameFile) error {
 	return nil
 }
 
-func (f *folder) describe() (float64, int, orientation) {
-	return f.fps, f.files[len(f.files)-1].number, orientation{}
+func (f *folder) describe() (Info, orientation) {
+	return Info{FPS: f.fps, Frames: f.files[len(f.files)-1].number}, orientation{}
 }
 
-func (f *folder) step() (int, float64, error) {
+func (f *folder) step() (Frame, error) {
 	if f.next == len(f.files) {
-		return 0, 0, io.EOF
+		return Frame{}, io.EOF
 	}
 	number := f.files[f.next].number
 	f.next++
-	return number, float64(number-1) / f.fps, nil
+	return Frame{Number: number, Offset: float64(number-1) / f.fps}, nil
 }
 
 func (f *folder) fetch() func() (gocv.Mat, error) {

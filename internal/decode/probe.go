@@ -44,9 +44,7 @@ func probe(url string) (track, error) {
 	defer C.free(unsafe.Pointer(cURL))
 	var file *C.AVFormatContext
 	if code := C.avformat_open_input(&file, cURL, nil, nil); code < 0 {
-		var reason [C.AV_ERROR_MAX_STRING_SIZE]C.char
-		C.av_strerror(code, &reason[0], C.size_t(len(reason)))
-		return track{}, fmt.Errorf("not a video that can be read (%s)", C.GoString(&reason[0]))
+		return track{}, fmt.Errorf("not a video that can be read (%s)", reason(code))
 	}
 	defer C.avformat_close_input(&file)
 
@@ -66,6 +64,12 @@ func probe(url string) (track, error) {
 		}
 	}
 	return track{}, errors.New("the file has no video in it")
+}
+
+func reason(code C.int) string {
+	var text [C.AV_ERROR_MAX_STRING_SIZE]C.char
+	C.av_strerror(code, &text[0], C.size_t(len(text)))
+	return C.GoString(&text[0])
 }
 
 func isStill(format, url string) bool {

@@ -10,12 +10,13 @@ const (
 	messagesFD    = 3
 )
 
-// A message has at most one field set. Info comes first, and End last. An
-// empty message says that the child is busy with frames that are not wanted.
+// A message has at most one field set. Started and Info come first, and End last.
+// An empty message says that the child is busy with frames that are not wanted.
 type message struct {
-	Info  *Info
-	Frame *Frame
-	End   *ending
+	Started bool
+	Info    *Info
+	Frame   *Frame
+	End     *ending
 }
 
 // An ending is an error, or the lack of one, on its way between processes.

@@ -4,6 +4,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -19,10 +20,10 @@ import (
 // A source yields its frames in order. Stepping and fetching are apart, so
 // that a frame which is not wanted costs as little as it can.
 type source interface {
-	// describe gives the source's rate and length, and how to turn it upright.
-	describe() (fps float64, frames int, turn orientation)
-	// step moves to the next frame. It returns io.EOF after the last.
-	step() (number int, offset float64, err error)
+	// describe gives the source's rate, length and whether it is endless, and how to turn it upright.
+	describe() (Info, orientation)
+	// step moves to the next frame, which has no Image yet. It returns io.EOF after the last.
+	step() (Frame, error)
 	// fetch takes hold of the current frame. Its result does the rest of the
 	// work, on any goroutine, and gives BGR pixels that the caller closes.
 	fetch() func() (gocv.Mat, error)
@@ -30,6 +31,12 @@ type source interface {
 
 // openSource picks the driver by the form of the input.
 func openSource(o Options) (source, error) {
+	switch {
+	case IsURL(o.Input):
+		return openNetwork(o.Input)
+	case isDevice(o.Input):
+		return openDevice(o.Input)
+	}
 	stat, err := os.Stat(o.Input)
 	switch {
 	case err != nil:
@@ -41,7 +48,7 @@ func openSource(o Options) (source, error) {
 	case stat.Size() == 0:
 		return nil, errors.New("the file is empty")
 	}
-	return openVideo(o.Input)
+	return openFile(o.Input)
 }
 
 // withoutPath leaves naming the input to the parent.
@@ -81,7 +88,7 @@ func stream(o Options, send func(message)) error {
 
 // produce queues messages until the source ends, and returns why it did.
 func produce(src source, o Options, queue chan<- pending) error {
-	number, offset, err := src.step()
+	frame, err := src.step()
 	if errors.Is(err, io.EOF) {
 		return errors.New("no frame in it can be decoded")
 	} else if err != nil {
@@ -95,15 +102,15 @@ func produce(src source, o Options, queue chan<- pending) error {
 
 	sampler := newSampler(info.FPS, o.FPS)
 	sampled, lastSent := 0, time.Now()
-	for ; err == nil; number, offset, err = src.step() {
-		wanted := sampler.takes(offset)
+	for ; err == nil; frame, err = src.step() {
+		wanted := sampler.takes(frame.Offset)
 		if wanted {
 			sampled++
 		}
 		switch {
 		case wanted && sampled > o.Skip:
-			queue <- shape.start(Frame{Number: number, Offset: offset}, src.fetch())
-		case time.Since(lastSent) > patience/100:
+			queue <- shape.start(frame, src.fetch())
+		case time.Since(lastSent) > cmp.Or(o.Timeout, patience)/100:
 			queue <- func() (message, error) { return message{}, nil }
 		default:
 			continue
@@ -120,8 +127,8 @@ func measure(src source, o Options) (Info, shaper, error) {
 		return Info{}, shaper{}, err
 	}
 	defer first.Close()
-	fps, frames, turn := src.describe()
-	info := Info{FPS: fps, Frames: frames, FrameWidth: o.Width, FrameHeight: o.Height}
+	info, turn := src.describe()
+	info.FrameWidth, info.FrameHeight = o.Width, o.Height
 	info.Width, info.Height = turn.size(first.Cols(), first.Rows())
 	if o.Width == 0 {
 		info.FrameWidth, info.FrameHeight = picture.NetworkSize(info.Width, info.Height)

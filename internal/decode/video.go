@@ -24,17 +24,18 @@ const (
 	grabAttempts = 1000
 )
 
-// A video is a source read from a file.
+// A video is a source that comes as fast as it is read: a file, here or behind HTTP.
 type video struct {
 	capture *gocv.VideoCapture
 	track   track
 	cut     error // set if the file is shorter than it declares
+	endless bool
 	clock   clock
 	number  int
 	offset  float64
 }
 
-func openVideo(path string) (source, error) {
+func openFile(path string) (source, error) {
 	size, declared, err := fileSizes(path)
 	if err != nil {
 		return nil, withoutPath(err)
@@ -46,7 +47,10 @@ func openVideo(path string) (source, error) {
 
 	// Naming the protocol and the back end keeps a name such as "concat:a",
 	// "%d.mp4" or "a ! b" from being taken for anything but a file's.
-	url := "file:" + path
+	return v.open("file:" + path)
+}
+
+func (v *video) open(url string) (_ source, err error) {
 	if v.track, err = probe(url); err != nil {
 		return nil, cmp.Or(v.cut, err)
 	}
@@ -76,23 +80,23 @@ func fileSizes(path string) (size, declared int64, err error) {
 	return size, declaredSize(file, size), nil
 }
 
-func (v *video) describe() (float64, int, orientation) {
+func (v *video) describe() (Info, orientation) {
 	frames := v.capture.Get(gocv.VideoCaptureFrameCount)
 	if !(frames > 0 && frames < 1e9) { // it is nonsense for a raw stream
 		frames = 0
 	}
-	return v.track.fps, int(frames), v.track.turn
+	return Info{FPS: v.track.fps, Frames: int(frames), Endless: v.endless}, v.track.turn
 }
 
-func (v *video) step() (int, float64, error) {
+func (v *video) step() (Frame, error) {
 	for range grabAttempts {
 		if grab(v.capture) {
 			v.number++
 			v.offset = v.clock.offset(v.capture.Get(gocv.VideoCapturePosMsec) / 1000)
-			return v.number, v.offset, nil
+			return Frame{Number: v.number, Offset: v.offset}, nil
 		}
 	}
-	return 0, 0, v.end()
+	return Frame{}, v.end()
 }
 
 // end tells a true end from an early one, which OpenCV does not.
@@ -110,12 +114,14 @@ func (v *video) end() error {
 	return io.EOF
 }
 
-func (v *video) fetch() func() (gocv.Mat, error) {
+func (v *video) fetch() func() (gocv.Mat, error) { return fetchFrom(v.capture, v.number) }
+
+func fetchFrom(capture *gocv.VideoCapture, number int) func() (gocv.Mat, error) {
 	m := gocv.NewMat()
 	var err error
-	if !retrieve(v.capture, &m) {
+	if !retrieve(capture, &m) {
 		m.Close()
-		err = fmt.Errorf("frame %d cannot be decoded", v.number)
+		err = fmt.Errorf("frame %d cannot be decoded", number)
 	}
 	return func() (gocv.Mat, error) { return m, err }
 }

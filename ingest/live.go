@@ -1,0 +1,176 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"roadstream/event"
+	"roadstream/internal/decode"
+	"roadstream/internal/wire"
+)
+
+const firstRetry, slowestRetry = 250 * time.Millisecond, 5 * time.Second
+
+// openLive checks a file, but does not ask a camera, which may come later.
+func openLive(ctx context.Context, name, input string, options Options) (*Source, error) {
+	switch {
+	case decode.IsURL(input):
+		if err := decode.CheckURL(input); err != nil {
+			return nil, fmt.Errorf("%s: %w", decode.Redact(input), err)
+		}
+	case !decode.IsCamera(input):
+		decoder, err := decode.Open(ctx, options.decoding(input))
+		if err != nil {
+			return nil, err
+		}
+		decoder.Close()
+	}
+	clips := func(ctx context.Context, _ int) iter.Seq[*wire.Clip] {
+		return func(yield func(*wire.Clip) bool) {
+			c := camera{name: name, input: input, options: options, ring: newRing(), cutter: cutter{stride: options.Stride}}
+			ctx, stop := context.WithCancel(ctx)
+			var watching sync.WaitGroup
+			defer watching.Wait()
+			defer stop()
+			watching.Go(func() { c.ring.put(c.watch(ctx)) })
+			for {
+				if clip := c.ring.take(); !yield(clip) || clip.EndsRun() {
+					return
+				}
+			}
+		}
+	}
+	return &Source{name: name, fingerprint: options.fingerprint("live"), live: true, clips: clips}, nil
+}
+
+// camera is one run of a live source, over any number of connections.
+type camera struct {
+	name, input string
+	options     Options
+	ring        *ring
+	cutter      cutter
+
+	state event.State // as last announced
+	began time.Time   // when offset 0 was
+	last  wire.Moment
+}
+
+// watch fills the ring until the run ends, and returns the marker that says how it did.
+func (c *camera) watch(ctx context.Context) *wire.Clip {
+	for retry := firstRetry; ; retry = min(2*retry, slowestRetry) {
+		connected := time.Now()
+		endless, err := c.play(ctx)
+		c.send(c.cutter.last())
+		switch {
+		case ctx.Err() != nil, !endless && errors.Is(err, io.EOF):
+			return wire.Marker(event.Finished, "")
+		case !endless:
+			return wire.Marker(event.Failed, err.Error())
+		case errors.Is(err, io.EOF):
+			err = fmt.Errorf("%s: the stream ended", decode.Redact(c.input))
+		}
+		if c.state == event.Online && time.Since(connected) > slowestRetry {
+			retry = firstRetry
+		}
+		if c.announce(event.Offline, err.Error()) {
+			slog.Warn("a camera is offline; trying until it is back", "source", c.name, "error", err)
+		}
+		// Cameras that share a switch come back together, and should not all be asked at once.
+		if !sleep(ctx, retry-rand.N(retry/4)) {
+			return wire.Marker(event.Finished, "")
+		}
+	}
+}
+
+// play reads one connection to its end, and reports whether another is worth trying.
+func (c *camera) play(ctx context.Context) (endless bool, err error) {
+	options := c.options.decoding(c.input)
+	if decode.IsCamera(c.input) {
+		options.Timeout = c.options.Timeout
+	}
+	decoder, err := decode.Open(ctx, options)
+	if err != nil {
+		return decode.IsCamera(c.input), err
+	}
+	defer decoder.Close()
+	endless = decoder.Info().Endless
+	before := c.last.Number
+	var origin time.Time // of this connection's offsets
+	for {
+		frame, err := decoder.Next()
+		if err != nil {
+			return endless, err
+		}
+		offset := time.Duration(frame.Offset * float64(time.Second))
+		if origin.IsZero() {
+			origin = time.Now().Add(-offset)
+			if c.announce(event.Online, "") && decode.IsCamera(c.input) {
+				slog.Info("a camera is online", "source", c.name, "size", fmt.Sprintf("%dx%d", decoder.Info().Width, decoder.Info().Height))
+			}
+		}
+		age := time.Since(frame.Captured)
+		if frame.Captured.IsZero() { // it is stored, and is captured when its time comes
+			if !sleep(ctx, time.Until(origin.Add(offset))) {
+				return endless, ctx.Err()
+			}
+			age = time.Since(origin.Add(offset))
+		}
+		at := wire.Moment{Number: before + frame.Number, Offset: frame.Offset}
+		// Going by the age keeps times on the wall clock, and offsets on the monotonic one.
+		captured := time.Now().Add(-age)
+		if at.Time = captured.UnixMicro(); endless {
+			at.Offset = c.offsetAt(captured)
+		}
+		c.last = at
+		if c.cutter.add(at, frame.Image); c.cutter.held() == wire.ClipLength {
+			c.send(c.cutter.next())
+		}
+	}
+}
+
+// offsetAt counts the outages too.
+func (c *camera) offsetAt(captured time.Time) float64 {
+	if c.began.IsZero() {
+		c.began = captured
+		return 0
+	}
+	return math.Round(max(captured.Sub(c.began).Seconds(), c.last.Offset+1e-5)*1e6) / 1e6
+}
+
+func (c *camera) send(clip *wire.Clip) {
+	if clip == nil {
+		return
+	}
+	// At a low rate, a clip takes longer than MaxLag to fill. It still gets a while to be looked at.
+	lag := c.options.MaxLag
+	clip.Deadline = time.UnixMicro(max(clip.Frames[0].At.Time+lag.Microseconds(), c.last.Time+(lag/4).Microseconds()))
+	c.ring.put(clip)
+}
+
+// announce reports whether the state is news.
+func (c *camera) announce(state event.State, detail string) bool {
+	if c.state == state {
+		return false
+	}
+	c.state = state
+	c.ring.put(wire.Marker(state, detail))
+	return true
+}
+
+// sleep reports whether ctx lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
