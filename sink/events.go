@@ -46,7 +46,7 @@ type eventFiles struct {
 	has map[string]uint64 // run to the last seq that an earlier process wrote
 }
 
-func openEventFiles(pattern string, options Options, format format) (Output, error) {
+func openEventFiles(pattern string, options Options, format format) (*eventFiles, error) {
 	e := &eventFiles{format: format, has: map[string]uint64{}}
 	var err error
 	e.files, err = openFiles(pattern, options, format.lines, e.inspect)

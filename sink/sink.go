@@ -26,8 +26,9 @@ type Output interface {
 type Options struct {
 	// Replace starts a file afresh at its first event, unless a bookmark shows that it is being
 	// resumed. Otherwise a file is added to.
-	Replace bool
-	Stdout  io.Writer
+	Replace  bool
+	Rotation Rotation
+	Stdout   io.Writer
 }
 
 // Open checks a target, whose kind follows from its form. It changes nothing that is there.
@@ -37,10 +38,13 @@ func Open(target string, options Options) (Output, error) {
 	}
 	switch strings.ToLower(filepath.Ext(target)) {
 	case ".jsonl":
-		return openEventFiles(target, options, jsonLines)
+		return openEvents(target, options, jsonLines)
 	case ".msgpack":
-		return openEventFiles(target, options, msgpackMessages)
+		return openEvents(target, options, msgpackMessages)
 	case ".txt":
+		if options.Rotation != (Rotation{}) {
+			return nil, fmt.Errorf("%s: %w", target, ErrDumpRotation)
+		}
 		return openDumpFiles(target, options)
 	}
 	return nil, &FormError{target}

@@ -4,9 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"roadstream/internal/bus"
 	"roadstream/internal/stage"
@@ -15,21 +20,67 @@ import (
 
 type sinkCommand struct {
 	sinkFlags
-	Name      string `placeholder:"NAME" help:"Tells apart sinks that write to the same path on different machines, and lets standard output resume."`
+	Name      string   `placeholder:"NAME" help:"Tells apart sinks that write to the same path on different machines, and lets standard output resume."`
+	Gather    []string `placeholder:"DOMAIN" help:"On a fleet's hub: have the broker copy these vehicles' events from now on. It remembers them."`
 	natsFlags `group:"nats"`
 }
 
+var domainName = regexp.MustCompile(`^[^\s.*>]+$`)
+
 func (c *sinkCommand) Run(ctx context.Context, console *console) (err error) {
+	for _, domain := range c.Gather {
+		if !domainName.MatchString(domain) {
+			return usagef("--gather %q: a JetStream domain is one word, without dots or wildcards", domain)
+		}
+	}
 	outputs, err := c.outputs(console, c.Name, false)
 	if err != nil {
 		return err
 	}
 	defer func() { err = outputs.closeAfter(err) }()
-	return c.serve(ctx, "sink", func(b *bus.Bus) error { return stage.Sinks(ctx, b, outputs.targets) })
+	return c.serve(ctx, "sink", func(b *bus.Bus) error {
+		if len(c.Gather) > 0 {
+			err := b.Persist(ctx, "gather the vehicles' events", func(ctx context.Context) error { return b.Gather(ctx, c.Gather) })
+			if err != nil && ctx.Err() == nil {
+				return err
+			}
+		}
+		return stage.Sinks(ctx, b, outputs.targets)
+	})
 }
 
 type sinkFlags struct {
 	Out []string `sep:"none" placeholder:"TARGET" help:"Where events go; may be repeated: - or FILE.jsonl, FILE.msgpack, or FILE.txt for the detector's raw scores. {source} gives each source its own file. By default, readable lines."`
+
+	RotateSize  segmentSize   `placeholder:"SIZE" help:"Write files of events as numbered segments of at most this size, such as 100MB."`
+	RotateEvery time.Duration `placeholder:"DURATION" help:"Begin a new segment when one is this old, such as 1h."`
+	RotateKeep  int           `placeholder:"N" help:"Delete all but the newest N segments of each file."`
+}
+
+type segmentSize int64
+
+func (s *segmentSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size > 0 && size < 1000 || size > math.MaxInt64 {
+		return errors.New("give a size such as 100MB or 1GiB, and no less than 1kB")
+	}
+	*s = segmentSize(size)
+	return nil
+}
+
+func (f sinkFlags) rotation() (rotation sink.Rotation, err error) {
+	rotates := f.RotateSize != 0 || f.RotateEvery != 0
+	switch {
+	case f.RotateEvery != 0 && f.RotateEvery < time.Second:
+		err = usagef("--rotate-every must be 1s or more, not %s", f.RotateEvery)
+	case f.RotateKeep < 0:
+		err = usagef("--rotate-keep must be 1 or more, not %d", f.RotateKeep)
+	case f.RotateKeep > 0 && !rotates:
+		err = usagef("--rotate-keep needs --rotate-size or --rotate-every")
+	case rotates && !slices.ContainsFunc(f.Out, sink.IsFile):
+		err = usagef("only files rotate: give --out FILE.jsonl or FILE.msgpack")
+	}
+	return sink.Rotation{Size: int64(f.RotateSize), Every: f.RotateEvery, Keep: f.RotateKeep}, err
 }
 
 type outputs struct {
@@ -38,6 +89,10 @@ type outputs struct {
 }
 
 func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outputs, error) {
+	rotation, err := f.rotation()
+	if err != nil {
+		return nil, err
+	}
 	var all outputs
 	stdout := console.above(os.Stdout)
 	var printerName string // standard output has a place to resume from only under a name
@@ -48,8 +103,8 @@ func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outp
 		all.add(printerName, sink.Print(stdout, sink.AppendReadable))
 	}
 	for _, target := range f.Out {
-		output, err := sink.Open(target, sink.Options{Replace: replace, Stdout: stdout})
-		if errors.As(err, new(*sink.FormError)) {
+		output, err := sink.Open(target, sink.Options{Replace: replace, Rotation: rotation, Stdout: stdout})
+		if errors.As(err, new(*sink.FormError)) || errors.Is(err, sink.ErrDumpRotation) {
 			err = usageError{err}
 		}
 		if err != nil {

@@ -1,0 +1,191 @@
+package sink
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// A ledger stands in for a file's closed segments, so that they can be moved or deleted at any
+// moment. Replacing it is the one step that closes a segment.
+type ledger struct {
+	ID      string            `json:"id"`      // tells these segments from others that had their names
+	Oldest  int               `json:"oldest"`  // all before it are deleted
+	Segment int               `json:"segment"` // the open one
+	Began   time.Time         `json:"began"`
+	Has     map[string]uint64 `json:"has"` // run to its last seq
+}
+
+func ledgerPath(path string) string { return path + ".segments" }
+
+func segmentPath(path string, number int) string {
+	extension := filepath.Ext(path)
+	return fmt.Sprintf("%s.%06d%s", strings.TrimSuffix(path, extension), number, extension)
+}
+
+func newLedger() ledger {
+	return ledger{ID: rand.Text(), Oldest: 1, Segment: 1, Began: time.Now(), Has: map[string]uint64{}}
+}
+
+// readLedger returns a zero ledger if there is none.
+func readLedger(path string) (l ledger, err error) {
+	text, err := os.ReadFile(ledgerPath(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, nil
+	}
+	if err == nil && (json.Unmarshal(text, &l) != nil || l.ID == "" || l.Has == nil) {
+		err = fmt.Errorf("%s: %w", ledgerPath(path), errForeign)
+	}
+	return l, err
+}
+
+func (l ledger) save(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	draft, err := os.Create(ledgerPath(path) + "~")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(draft).Encode(l), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), ledgerPath(path)); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// segments is one rotating file.
+type segments struct {
+	ledger
+	Rotation
+	path    string
+	files   *eventFiles // shares the ledger's Has, and adds to it what the open segment holds
+	current *file
+	size    int64
+}
+
+func openSegments(path string, rotation Rotation, format format, replace bool) (_ *segments, err error) {
+	s := &segments{Rotation: rotation, path: path}
+	if s.ledger, err = readLedger(path); err != nil {
+		return nil, err
+	}
+	known := s.ID != ""
+	if !known {
+		s.ledger = newLedger()
+	}
+	if s.files, err = openEventFiles(path, Options{}, format); err != nil {
+		return nil, err
+	}
+	s.files.has = s.Has
+	if !known && !replace { // what was written before rotation was turned on is not written again
+		_, err = s.files.Resume(nil)
+	}
+	if err == nil {
+		err = s.open() // before anything is deleted, as it finds out another writer
+	}
+	switch {
+	case err != nil:
+	case replace:
+		err = s.restart()
+	case !known:
+		err = s.save(path)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.files.Close())
+	}
+	return s, nil
+}
+
+// open opens the ledger's segment, and deletes those that are no longer kept.
+func (s *segments) open() (err error) {
+	if s.current, err = s.files.file(segmentPath(s.path, s.Segment)); err != nil {
+		return err
+	}
+	s.size = s.current.unreplayed()
+	s.current.replayed()
+	if s.Keep == 0 {
+		return nil
+	}
+	return s.deleteThrough(s.Segment - s.Keep)
+}
+
+func (s *segments) deleteThrough(last int) error {
+	for ; s.Oldest <= last; s.Oldest++ {
+		if err := os.Remove(segmentPath(s.path, s.Oldest)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *segments) restart() error {
+	if err := s.deleteThrough(s.Segment); err != nil {
+		return err
+	}
+	s.ledger = newLedger()
+	s.files.has = s.Has
+	return s.turn()
+}
+
+// turn syncs the open segment before the ledger vouches for it, and opens the one that the ledger names.
+func (s *segments) turn() error {
+	if err := s.files.Close(); err != nil {
+		return err
+	}
+	clear(s.files.marks)
+	if err := s.save(s.path); err != nil {
+		return err
+	}
+	return s.open()
+}
+
+func (s *segments) hasRoomFor(record []byte) bool {
+	full := s.Size > 0 && s.size+int64(len(record)) > s.Size
+	old := s.Every > 0 && time.Since(s.Began) >= s.Every
+	return s.size == 0 || !full && !old
+}
+
+func (s *segments) append(run string, seq uint64, record []byte) error {
+	for seq > s.Has[run] && !s.hasRoomFor(record) {
+		s.Segment, s.Began = s.Segment+1, time.Now()
+		if err := s.turn(); err != nil {
+			return err
+		}
+	}
+	if seq <= s.Has[run] {
+		return nil
+	}
+	s.Has[run], s.size = seq, s.size+int64(len(record))
+	_, err := s.current.Write(record)
+	return err
+}
+
+// A place is where a rotating file ends.
+type place struct {
+	ID      string
+	Segment int
+	End     mark
+}
+
+func (s *segments) commit() (place, error) {
+	_, err := s.files.Commit()
+	return place{s.ID, s.Segment, s.files.marks[segmentPath(s.path, s.Segment)]}, err
+}
+
+func (p place) holdsIn(path string) bool {
+	now, err := readLedger(path)
+	return err == nil && now.ID != "" && now.ID == p.ID &&
+		(now.Segment > p.Segment || now.Segment == p.Segment && p.End.holdsIn(segmentPath(path, p.Segment)))
+}
