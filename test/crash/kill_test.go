@@ -1,0 +1,46 @@
+package crash
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+)
+
+var firstSeed = flag.Uint64("seed", 1, "the first of the seeds that order and time the faults")
+
+// seeds runs its cases all at once, whatever -parallel says, since they mostly wait.
+func seeds(t *testing.T, count uint64, test func(t *testing.T, seed uint64)) {
+	t.Helper()
+	var cases sync.WaitGroup
+	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
+		cases.Go(func() { t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { test(t, seed) }) })
+	}
+	cases.Wait()
+}
+
+// Three replays meet 21 kills each. Tube and the sink die in the long outage too, so that neither
+// they nor the broker remember what was sent.
+func TestKillsChangeNothing(t *testing.T) {
+	t.Parallel()
+	const window = 500 * time.Millisecond
+	f := newFootage(t, 600)
+	seeds(t, 3, func(t *testing.T, seed uint64) {
+		r := newReplay(t, f, 1, seed)
+		r.rememberIDsFor(window)
+		blip := r.outage(eventsStream, 0)
+		r.suffer(r.rounds(3, blip, blip, blip, r.outage(eventsStream, 3*window, "tube", "sink"))...)
+	})
+}
+
+func TestSoakKillsChangeNothing(t *testing.T) {
+	soak(t)
+	f := newFootage(t, 1800)
+	seeds(t, 4, func(t *testing.T, seed uint64) {
+		r := newReplay(t, f, 1, seed)
+		long := r.outage(eventsStream, r.stream(eventsStream).Config.Duplicates+10*time.Second, "tube", "sink")
+		r.suffer(r.rounds(10, append(slices.Repeat([]func(){r.outage(eventsStream, 0)}, 10), long)...)...)
+	})
+}
