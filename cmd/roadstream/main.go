@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -88,11 +89,18 @@ func exitStatus(err error) int {
 	if errors.Is(err, syscall.EPIPE) { // whoever was reading has had enough
 		return 1
 	}
-	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "roadstream:", strings.TrimSuffix(line, "\n"))
+	_, structured := slog.Default().Handler().(*slog.JSONHandler)
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		if structured {
+			slog.Error(line)
+		} else {
+			fmt.Fprintln(os.Stderr, "roadstream:", line)
+		}
 	}
 	if errors.As(err, new(usageError)) {
-		fmt.Fprintln(os.Stderr, "See roadstream --help, or roadstream COMMAND --help.")
+		if !structured {
+			fmt.Fprintln(os.Stderr, "See roadstream --help, or roadstream COMMAND --help.")
+		}
 		return 2
 	}
 	return 1

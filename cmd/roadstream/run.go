@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"roadstream/ingest"
-	"roadstream/internal/bus"
 	"roadstream/internal/stage"
 	"roadstream/sink"
 )
@@ -97,7 +96,7 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 }
 
 func (c *runCommand) runOnBroker(ctx context.Context, pipeline stage.Pipeline) error {
-	b, err := bus.Connect(ctx, c.options("run"))
+	b, err := c.connect(ctx, "run")
 	if err != nil {
 		return err
 	}
