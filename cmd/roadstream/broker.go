@@ -71,7 +71,7 @@ func (c *brokerCommand) setStorage(ctx context.Context, server *broker.Broker) e
 	if c.storage() == (bus.Storage{}) {
 		return nil
 	}
-	b, err := bus.Connect(ctx, bus.Options{URL: server.URL(), InProcess: server, User: c.User, Password: c.Password, Storage: c.storage()})
+	b, err := bus.Connect(ctx, bus.Options{InProcess: server, User: c.User, Password: c.Password, Storage: c.storage()})
 	if errors.Is(err, nats.ErrAuthorization) {
 		return fmt.Errorf("%s has users of its own, so give --keep-bytes, --keep-for and --replicas to a command that connects as one", c.Config)
 	}

@@ -114,19 +114,23 @@ func (l logger) Fatalf(format string, v ...any) {
 	l.fail(errors.New("broker: " + fmt.Sprintf(format, v...)))
 }
 
-// storageFault matches the server's word that it has stopped storing. It has no other way to say so.
-var storageFault = regexp.MustCompile(`(?i)critical write error|will be DISABLED|no space left|disk quota`)
+var (
+	// storageFault matches the server's word that it has stopped storing. It has no other way to say so.
+	storageFault = regexp.MustCompile(`(?i)critical write error|will be DISABLED|no space left|disk quota|file too large`)
+	// aboutPeer matches a line about a connection, which may quote whatever a stranger sent.
+	aboutPeer = regexp.MustCompile(` - \wid(_ws)?:\d+`)
+)
 
-func (l logger) Errorf(format string, v ...any) {
-	message := fmt.Sprintf(format, v...)
-	if storageFault.MatchString(message) {
+func (l logger) report(level slog.Level, message string) {
+	if storageFault.MatchString(message) && !aboutPeer.MatchString(message) {
 		l.fail(fmt.Errorf("cannot write to %s; free some space and start again, and nothing will be lost (%s)", l.state, message))
 		return
 	}
-	slog.Error("broker: " + message)
+	slog.Log(context.Background(), level, "broker: "+message)
 }
 
-func (logger) Warnf(format string, v ...any)   { slog.Debug("broker: " + fmt.Sprintf(format, v...)) }
-func (logger) Noticef(format string, v ...any) { slog.Debug("broker: " + fmt.Sprintf(format, v...)) }
-func (logger) Debugf(string, ...any)           {}
-func (logger) Tracef(string, ...any)           {}
+func (l logger) Errorf(format string, v ...any) { l.report(slog.LevelError, fmt.Sprintf(format, v...)) }
+func (l logger) Warnf(format string, v ...any)  { l.report(slog.LevelDebug, fmt.Sprintf(format, v...)) }
+func (logger) Noticef(format string, v ...any)  { slog.Debug("broker: " + fmt.Sprintf(format, v...)) }
+func (logger) Debugf(string, ...any)            {}
+func (logger) Tracef(string, ...any)            {}

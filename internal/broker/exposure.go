@@ -38,9 +38,8 @@ func listeners(c *server.Options) []listener {
 	)
 	anonymous := c.NoAuthUser != "" || c.DefaultSentinel != ""
 	clients := !anonymous && (hasUsers(c) || c.Username != "" || c.Authorization != "")
-	// The clients' password does not hold for leaf nodes.
 	leaf := c.LeafNode
-	leaves := leaf.Username != "" || leaf.Nkey != "" || len(leaf.Users) > 0 || !anonymous && hasOperator(c)
+	leaves := clients || leaf.Username != "" || leaf.Nkey != "" || len(leaf.Users) > 0
 	mqtt := c.MQTT.NoAuthUser == "" && (clients || !anonymous && (c.MQTT.Username != "" || c.MQTT.Token != ""))
 	web := c.Websocket
 	browsers := web.NoAuthUser == "" && (clients || !anonymous && (web.Username != "" || web.Token != ""))
@@ -58,10 +57,8 @@ func listeners(c *server.Options) []listener {
 	}
 }
 
-func hasUsers(c *server.Options) bool { return len(c.Users) > 0 || len(c.Nkeys) > 0 || hasOperator(c) }
-
-func hasOperator(c *server.Options) bool {
-	return len(c.TrustedOperators) > 0 || len(c.TrustedKeys) > 0
+func hasUsers(c *server.Options) bool {
+	return len(c.Users) > 0 || len(c.Nkeys) > 0 || len(c.TrustedOperators) > 0 || len(c.TrustedKeys) > 0
 }
 
 func mutual(c *tls.Config) bool { return c != nil && c.ClientAuth == tls.RequireAndVerifyClientCert }

@@ -103,6 +103,8 @@ func explain(config jetstream.StreamConfig, err error) error {
 		return nil
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
 		return fmt.Errorf("the broker has no JetStream; start nats-server with -js: %w", err)
+	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return Fatal(errors.New("this user's account has no JetStream; enable it there, or connect as another user"))
 	case errors.As(err, &refusal) && refusal.ErrorCode == errCodeNoStorage:
 		return Fatal(fmt.Errorf("the broker cannot set aside %d MiB for %s; lower --keep-bytes, or raise its max_file_store",
 			config.MaxBytes>>20, config.Name))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -17,6 +18,8 @@ const (
 	// MaxItems is the length of the longest list or map in a message.
 	MaxItems = 1024
 	maxDepth = 16
+	// A value of one byte takes sixteen or more once it is decoded, so their number is bounded too.
+	maxValues = 1 << 20
 )
 
 // Marshal encodes v. Fields without a msgpack tag go by their json tag.
@@ -56,11 +59,18 @@ func Measure(data []byte) (int, error) {
 	decoder := msgpack.GetDecoder()
 	defer msgpack.PutDecoder(decoder)
 	decoder.Reset(reader)
-	err := walk(decoder, reader, maxDepth)
+	err := (&walker{decoder: decoder, reader: reader}).walk(maxDepth)
 	return len(data) - reader.Len(), err
 }
 
-func walk(decoder *msgpack.Decoder, reader *bytes.Reader, depth int) error {
+type walker struct {
+	decoder *msgpack.Decoder
+	reader  *bytes.Reader
+	values  int
+}
+
+func (w *walker) walk(depth int) error {
+	decoder, reader := w.decoder, w.reader
 	code, err := decoder.PeekCode()
 	if err != nil {
 		return err
@@ -79,19 +89,28 @@ func walk(decoder *msgpack.Decoder, reader *bytes.Reader, depth int) error {
 	case msgpcode.IsExt(code):
 		_, size, err := decoder.DecodeExtHeader()
 		return errors.Join(err, skip(reader, size))
+	case code == msgpcode.Float, code == msgpcode.Double:
+		x, err := decoder.DecodeFloat64()
+		if math.IsNaN(x) || math.IsInf(x, 0) { // JSON cannot hold it, so it would stop a sink for good
+			return errors.New("a number is not finite")
+		}
+		return err
 	default:
 		return decoder.Skip()
 	}
+	w.values += items * valuesPerItem
 	switch {
 	case err != nil:
 		return err
 	case items > MaxItems:
 		return fmt.Errorf("a list or map has %d items; the limit is %d", items, MaxItems)
+	case w.values > maxValues:
+		return fmt.Errorf("a message has more than %d values", maxValues)
 	case depth == 0:
 		return fmt.Errorf("lists and maps are nested more than %d deep", maxDepth)
 	}
 	for range items * valuesPerItem {
-		if err := walk(decoder, reader, depth-1); err != nil {
+		if err := w.walk(depth - 1); err != nil {
 			return err
 		}
 	}

@@ -23,6 +23,9 @@ func TestDeclaredSizesAreNotTrusted(t *testing.T) {
 		"long map":   []byte("\xdf\x7f\xff\xff\xff"),
 		"long ext":   []byte("\x81\xa1x\xc9\x7f\xff\xff\xff\x01"),
 		"deep lists": append([]byte("\x81\xa1x"), bytes.Repeat([]byte{0x91}, pack.MaxBytes)...),
+		"not finite": []byte("\x81\xa1x\xca\x7f\xc0\x00\x00"),
+		"many values": append([]byte("\x81\xa1x\xdc\x04\x00"),
+			bytes.Repeat(append([]byte("\xdc\x04\x00"), make([]byte, 1024)...), 1024)...),
 		"two values": []byte("\x80\x80"),
 	} {
 		var before, after runtime.MemStats

@@ -16,6 +16,13 @@ import (
 // ClipLength is the number of frames that a detector looks at together.
 const ClipLength = 8
 
+// MaxName is the length in bytes of the longest source name. NATS hangs up on a client that uses a
+// subject over 4 KB, and escaping can treble a name.
+const MaxName = 1024
+
+// maxOffset, in seconds, is centuries, yet leaves room to count in microseconds.
+const maxOffset = 1e12
+
 // Clip is one numbered step of a run: some frames, or a marker with a Status and no frames.
 type Clip struct {
 	Source string
@@ -122,17 +129,19 @@ func Unmarshal(message []byte) (*Clip, error) {
 		return nil, fmt.Errorf("a clip has more than %d frames", ClipLength)
 	case c.Closes && !c.EndsRun():
 		return nil, errors.New("a closing message does not say how the run ends")
-	case c.Shed != nil && !finite(c.Shed.Last.Offset), !finite(c.Corrector.Threshold):
-		return nil, errNotFinite
+	case len(c.Source) > MaxName || len(c.Run) > MaxName:
+		return nil, fmt.Errorf("a clip's source or run is longer than %d bytes", MaxName)
+	case c.Shed != nil && (c.Shed.First < 0 || c.Shed.Frames < 0 || !c.Shed.Last.plausible()):
+		return nil, errOutOfRange
 	}
 	for _, frame := range c.Frames {
-		if !finite(frame.At.Offset) {
-			return nil, errNotFinite
+		if !frame.At.plausible() {
+			return nil, errOutOfRange
 		}
 	}
 	return &c, nil
 }
 
-var errNotFinite = errors.New("a number is out of range")
+var errOutOfRange = errors.New("a number is out of range")
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+func (m Moment) plausible() bool { return m.Number >= 0 && math.Abs(m.Offset) <= maxOffset }

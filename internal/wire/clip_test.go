@@ -3,6 +3,7 @@ package wire_test
 import (
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 
 	"roadstream/internal/pack"
@@ -45,6 +46,9 @@ func TestRefusesWhatNoStageMakes(t *testing.T) {
 		"no run":          func(c *wire.Clip) { c.Run = "" },
 		"nine frames":     func(c *wire.Clip) { c.Frames = make([]wire.Frame, 9) },
 		"NaN offset":      func(c *wire.Clip) { c.Frames[0].At.Offset = math.NaN() },
+		"vast offset":     func(c *wire.Clip) { c.Frames[0].At.Offset = 1e308 },
+		"negative gap":    func(c *wire.Clip) { c.Shed = &wire.Gap{Frames: -1} },
+		"long source":     func(c *wire.Clip) { c.Source = strings.Repeat("s", wire.MaxName+1) },
 		"40 scores":       func(c *wire.Clip) { box(c).Scores = box(c).Scores[1:] },
 		"score over 1":    func(c *wire.Clip) { box(c).Scores[3] = 2 },
 		"infinite corner": func(c *wire.Clip) { box(c).Corners[0] = float32(math.Inf(1)) },

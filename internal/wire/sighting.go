@@ -84,11 +84,11 @@ func (b *Box) decode(d *msgpack.Decoder) error {
 	}
 	b.Corners, b.Agentness, b.Scores = [4]float32(numbers), numbers[4], numbers[5:]
 	if !within(numbers[:4], -math.MaxFloat32, math.MaxFloat32) || !within(numbers[4:5], 0, 1) {
-		return errNotFinite
+		return errOutOfRange
 	}
 	for _, score := range b.Scores {
 		if score < 0 || score > 1 { // NaN passes: it is an unscored label
-			return errNotFinite
+			return errOutOfRange
 		}
 	}
 	return errors.Join(decodeSet(d, &b.Labels), decodeSet(d, &b.Flipped), d.Decode(&b.Broke))
