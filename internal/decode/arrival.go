@@ -30,13 +30,10 @@ func (c *captureClock) now() float64 { return time.Since(c.began).Seconds() }
 // captured is never later than the arrival.
 func (c *captureClock) captured(stamp, arrival float64) float64 {
 	const remembered, restart = 2.0, 1.0
-	if stamp < c.stamp-restart {
+	if stamp == c.stamp || stamp < c.stamp-restart { // stuck, or started again
 		c.delays = nil
 	}
 	c.steady += max(0, min(stamp-c.stamp, arrival-c.arrival))
-	if stamp <= c.stamp { // a stuck timestamp must not stop the forgetting
-		c.steady += arrival - c.arrival
-	}
 	c.stamp, c.arrival = stamp, arrival
 	latest := delay{c.steady, arrival - stamp}
 	c.delays = append(slices.DeleteFunc(c.delays, func(d delay) bool {
