@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -49,6 +50,7 @@ func connect(t *testing.T, url string) *nats.Conn {
 	return conn
 }
 
+// Most of this test's minute is spent idle, in NATS's own back-off after the hub restarts.
 func TestAHubCatchesUpWithItsVehiclesAndGetsNoVideo(t *testing.T) {
 	t.Parallel()
 	clients, leaves, state := freeAddress(t), freeAddress(t), t.TempDir()
@@ -59,16 +61,24 @@ func TestAHubCatchesUpWithItsVehiclesAndGetsNoVideo(t *testing.T) {
 	hub, office := startHub(), "nats://office:desks@"+clients
 	van1, van2 := startVehicle(t, "van1", leaves), startVehicle(t, "van2", leaves)
 	out := filepath.Join(t.TempDir(), "fleet.jsonl")
-	rig.Start(t, "sink", "--nats", office, "--gather", "van1,van2", "--out", out)
+	rig.Start(t, "sink", "--nats", office, "--gather", "van1", "--out", out)
 	curious := connect(t, office)
-	for _, subject := range []string{">", "*.>", "road.clips.>", "road.preview.*", "$KV.>", "_INBOX.>"} {
-		_, err := curious.Subscribe(subject, func(*nats.Msg) {})
+	var overheard rig.Text
+	for _, subject := range []string{">", "*.>", "road.clips.>", "road.preview.*", "road.events.>", "$KV.>", "_INBOX.>"} {
+		_, err := curious.Subscribe(subject, func(m *nats.Msg) {
+			// A wildcard also overhears the events that the hub delivers to its own sinks.
+			delivery := strings.HasPrefix(m.Subject, "road.events.") && subject != "road.events.>"
+			if strings.HasPrefix(m.Subject, "road.") && strings.Contains(m.Subject, "van") && !delivery {
+				fmt.Fprintln(&overheard, m.Subject)
+			}
+		})
 		rig.Must(t, err, curious.Flush())
 	}
 
 	dump := rig.Dump(t, 200, 3, "rear")
 	van1.drive(t, "--detections", dump)
 	rig.AwaitEnd(t, out, 1) // so the link is up while the video passes through the rig
+	rig.Start(t, "sink", "--nats", office, "--gather", "van1,van2")
 	rig.Must(t, connect(t, van1.url).Publish("road.preview.van1-front", []byte("a picture")))
 	van1.drive(t, rig.Video(t, "front.mp4", 14), "--model", rig.Model(t), "--size", rig.Small, "--threshold", rig.Threshold)
 	rig.AwaitEnd(t, out, 2)
@@ -94,6 +104,9 @@ func TestAHubCatchesUpWithItsVehiclesAndGetsNoVideo(t *testing.T) {
 		rig.Same(t, rig.Where(written, v.owns), v.events)
 		rig.Same(t, rig.Where(rig.Parse(t, follower.Stdout.String()), v.owns), v.events)
 		v.sentOnlyEvents(t)
+	}
+	if subjects := overheard.String(); subjects != "" {
+		t.Errorf("a subscriber on the hub heard %.300s", subjects)
 	}
 }
 
