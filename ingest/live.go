@@ -17,7 +17,11 @@ import (
 	"roadstream/internal/wire"
 )
 
-const firstRetry, slowestRetry = 250 * time.Millisecond, 5 * time.Second
+const (
+	firstRetry, slowestRetry = 250 * time.Millisecond, 5 * time.Second
+	// lastCall is how long a stopped run's backlog has. A long --max-lag must not hold up the end.
+	lastCall = 5 * time.Second
+)
 
 // openLive checks a file, but does not ask a camera, which may come later.
 func openLive(ctx context.Context, name, input string, options Options) (*Source, error) {
@@ -40,7 +44,11 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 			var watching sync.WaitGroup
 			defer watching.Wait()
 			defer stop()
-			watching.Go(func() { c.ring.put(c.watch(ctx)) })
+			watching.Go(func() {
+				c.ring.put(c.watch(ctx))
+				<-ctx.Done()
+				c.ring.hurry(time.Now().Add(lastCall))
+			})
 			for {
 				if clip := c.ring.take(); !yield(clip) || clip.EndsRun() {
 					return

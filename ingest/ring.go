@@ -35,6 +35,17 @@ func (r *ring) put(clip *wire.Clip) {
 	}
 }
 
+// hurry brings the waiting clips' deadlines forward.
+func (r *ring) hurry(deadline time.Time) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, clip := range r.queue {
+		if clip.Deadline.After(deadline) {
+			clip.Deadline = deadline
+		}
+	}
+}
+
 // take waits for the oldest clip that is still worth sending.
 func (r *ring) take() *wire.Clip {
 	for {
