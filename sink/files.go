@@ -2,6 +2,7 @@ package sink
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -21,6 +22,7 @@ const (
 	sourceField  = "{source}"
 	bufferSize   = 256 << 10
 	maxOpenFiles = 128
+	maxNameBytes = 180 // leaves room, within a file name's 255, for a digest and the rest of the target
 )
 
 // files is a target's one file, or its file for each source. Its bookmark is where they end, so after
@@ -95,11 +97,16 @@ func checkWritable(pattern string) error {
 	}
 }
 
-// PathFor returns a target's path for a source. A name never leaves the folder that it is put in.
+// PathFor returns a target's path for a source. A name never leaves the folder that it is put in, and
+// a long one is cut and ends in its digest.
 func PathFor(target, source string) string {
 	name := strings.NewReplacer("%", "%25", "/", "%2F", "\x00", "%00").Replace(source)
 	if strings.Trim(name, ".") == "" {
 		name = strings.ReplaceAll(name, ".", "%2E")
+	}
+	if len(name) > maxNameBytes {
+		digest := sha256.Sum256([]byte(source))
+		name = fmt.Sprintf("%s-%x", strings.ToValidUTF8(name[:maxNameBytes], ""), digest[:8])
 	}
 	return strings.ReplaceAll(target, sourceField, name)
 }

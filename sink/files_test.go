@@ -182,3 +182,12 @@ func TestASourceNeverLeavesItsFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestLongSourceNamesGetFilesOfTheirOwn(t *testing.T) {
+	target := filepath.Join(t.TempDir(), "{source}.jsonl")
+	long := strings.Repeat("é/", 300)
+	first, second := sink.PathFor(target, long+"a"), sink.PathFor(target, long+"b")
+	if err := os.WriteFile(first, nil, 0o600); err != nil || first == second {
+		t.Errorf("the paths are %s and %s: %v", first, second, err)
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"roadstream/ingest"
-	"roadstream/internal/bus"
 	"roadstream/internal/picture"
 	"roadstream/internal/stage"
 	"roadstream/internal/wire"
@@ -35,7 +34,7 @@ func (c *ingestCommand) Run(ctx context.Context, console *console) error {
 		return err
 	}
 	warnOf(skipped)
-	b, err := bus.Connect(ctx, c.options("ingest"))
+	b, err := c.connect(ctx, "ingest")
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 type runCommand struct {
-	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file or a folder of numbered frames; NAME=SOURCE names it."`
+	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
 	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video."`
 	sinkFlags
 	State string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`

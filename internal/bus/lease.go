@@ -11,7 +11,10 @@ import (
 	"roadstream/event"
 )
 
-const leaseCheckEvery = 2 * time.Second
+const (
+	leaseCheckEvery = 2 * time.Second
+	maxHolderID     = 64 // an id goes in a subject, and the broker hangs up on a long one
+)
 
 // ErrLeaseLost is the cause of a lease's end when another process has taken its name.
 var ErrLeaseLost = errors.New("another process took over, or the broker lost its state")
@@ -80,7 +83,7 @@ func (b *Bus) Held(ctx context.Context, name string) (bool, error) {
 }
 
 func (b *Bus) holder(ctx context.Context, name string) (id string, revision uint64, holder string, err error) {
-	if revision, err = b.Get(ctx, leases, name, &id); err != nil || id == "" {
+	if revision, err = b.Get(ctx, leases, name, &id); err != nil || id == "" || len(id) > maxHolderID {
 		return id, revision, "", err
 	}
 	holder, err = b.Ask(ctx, "holder."+event.Token(id))

@@ -74,7 +74,7 @@ func (in Ingest) feed(ctx context.Context, runs []*Run) error {
 			errs[i], paused = nil, ErrPaused
 			break
 		}
-		if errs[i] != nil {
+		if errs[i] != nil && Ended(errs[i]) {
 			slog.Warn("a source is incomplete; its events so far are kept", "source", run.source.Name())
 		}
 	}

@@ -35,7 +35,7 @@ func Tube(ctx context.Context, b *bus.Bus, only []string) error {
 		}
 		group.Go(func() {
 			defer serving.Delete(source)
-			if err := unlessStopped(ctx, serveSource(ctx, b, source)); err != nil {
+			if err := unlessStopped(ctx, serveSource(ctx, b, source)); err != nil && b.Connected() {
 				slog.Error("tube let go of a source", "source", source, "error", err)
 			}
 		})

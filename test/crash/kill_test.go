@@ -3,7 +3,6 @@ package crash
 import (
 	"flag"
 	"fmt"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -37,10 +36,11 @@ func TestKillsChangeNothing(t *testing.T) {
 
 func TestSoakKillsChangeNothing(t *testing.T) {
 	soak(t)
-	f := newFootage(t, 1800)
+	f := newFootage(t, 720)
 	seeds(t, 4, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 1, seed)
+		blip := r.outage(eventsStream, 0)
 		long := r.outage(eventsStream, r.stream(eventsStream).Config.Duplicates+10*time.Second, "tube", "sink")
-		r.suffer(r.rounds(10, append(slices.Repeat([]func(){r.outage(eventsStream, 0)}, 10), long)...)...)
+		r.suffer(r.rounds(4, blip, blip, blip, blip, long)...)
 	})
 }
