@@ -4,6 +4,8 @@
 package detect
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 
@@ -15,23 +17,35 @@ type Options struct {
 	Model    string    // a 3D-RetinaNet checkpoint; empty is the open detector
 	Folder   string    // holds the open detector's weights, in place of the download
 	Device   string    // auto, cpu, cuda or tensorrt
+	GPU      int       // which one
+	InFlight int       // clips to answer at once; 0 is 1 on the CPU and 3 on a GPU
 	Threads  int       // on the CPU; 0 is all cores
 	Progress io.Writer // where a download reports
+
+	Precision   string       // fp32 when empty, fp16 or int8
+	Calibration *Calibration // for int8
 }
 
-// Detector is a loaded network.
+// Detector is a loaded network. It is safe for concurrent use, and each clip in flight takes its own memory.
 type Detector struct {
 	signature wire.Detector
 	device    string
+	inFlight  int
 	look      func(images [][]byte, answers int) ([]wire.Sighting, error)
 	close     func()
 }
+
+// Open loads the network. A missing runtime or device is found before any download.
+func Open(ctx context.Context, options Options) (*Detector, error) { return open(ctx, options, nil) }
 
 // Name says which network it is.
 func (d *Detector) Name() string { return d.signature.Name }
 
 // Device says where the network runs.
 func (d *Detector) Device() string { return d.device }
+
+// InFlight is how many clips it should be given at once.
+func (d *Detector) InFlight() int { return d.inFlight }
 
 // Identity is equal for detectors whose answers may be mixed in one run.
 func (d *Detector) Identity() string {
@@ -51,6 +65,17 @@ func (d *Detector) Answer(clip *wire.Clip) error {
 		clip.Frames[i].Seen = sighting
 	}
 	return err
+}
+
+func (d *Detector) lookAtAll(ctx context.Context, clips []*wire.Clip) (all []wire.Sighting, err error) {
+	for _, clip := range clips {
+		sightings, err := d.look(clip.Images, len(clip.Frames))
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return nil, err
+		}
+		all = append(all, sightings...)
+	}
+	return all, nil
 }
 
 // Close frees the network.

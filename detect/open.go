@@ -3,66 +3,68 @@
 package detect
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"runtime/debug"
 
-	"roadstream/internal/detr"
 	"roadstream/internal/inference"
-	"roadstream/internal/picture"
-	"roadstream/internal/retinanet"
+	"roadstream/internal/layer"
 	"roadstream/internal/wire"
 	"roadstream/rules"
 )
 
-type network interface {
-	Detect(frames []picture.RGB, answers int) ([]wire.Sighting, error)
-	Name() string
-	Digest() string
-	Device() inference.Device
-	Close()
-}
-
-// Open loads the network. A missing runtime or device is found before any download.
-func Open(ctx context.Context, options Options) (*Detector, error) {
-	running := inference.Options{Device: inference.Device(options.Device), Threads: options.Threads}
-	if _, err := inference.Check(running); err != nil {
+func open(ctx context.Context, options Options, survey *layer.Survey) (*Detector, error) {
+	running := inference.Options{
+		Device: inference.Device(options.Device), GPU: options.GPU, Threads: options.Threads, Half: options.Precision == string(layer.FP16),
+	}
+	var err error
+	if running.Device, err = inference.Check(running); err != nil {
 		return nil, err
 	}
-	if options.Model != "" {
-		retina, err := retinanet.Open(options.Model, running)
-		if err != nil {
-			return nil, err
+	if options.Precision == string(layer.Int8) && running.Device != inference.CPU {
+		if options.Device == string(running.Device) || options.GPU != 0 {
+			return nil, fmt.Errorf("int8 is for the CPU: on %s, use --precision fp16", running.Device)
 		}
-		labels := make([]int, rules.NumLabels)
-		for i := range labels {
-			labels[i] = i
-		}
-		return newDetector(retina, labels, true), nil
+		running.Device = inference.CPU
 	}
-	open, err := detr.Open(ctx, detr.Options{Folder: options.Folder, Progress: options.Progress, Options: running})
+	// Loading leaves several copies of the weights, and detection allocates too little to prompt their release.
+	defer debug.FreeOSMemory()
+	net, err := load(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return newDetector(open, open.Labels(), false), nil
-}
-
-func newDetector(net network, labels []int, looksAhead bool) *Detector {
-	d := &Detector{
-		signature: wire.Detector{Name: net.Name(), Digest: net.Digest()},
-		device:    string(net.Device()),
-		close:     net.Close,
+	arithmetic, signature, err := options.arithmetic(net)
+	if err != nil {
+		return nil, err
 	}
-	for _, label := range labels {
-		d.signature.Labels = append(d.signature.Labels, rules.Name(label))
+	arithmetic.ForCPU, arithmetic.Survey = running.Device == inference.CPU, survey
+	model, err := net.Graph(arithmetic)
+	if err != nil {
+		return nil, err
 	}
-	d.look = func(images [][]byte, answers int) ([]wire.Sighting, error) {
-		if !looksAhead {
-			images = images[:answers]
-		}
-		frames, err := decodeAll(images)
+	debug.FreeOSMemory() // before the runtime makes copies of its own
+	session, err := inference.Open(model, running)
+	if err != nil {
+		return nil, err
+	}
+	for _, label := range net.Labels() {
+		signature.Labels = append(signature.Labels, rules.Name(label))
+	}
+	var graph inference.Runner = session
+	if survey != nil {
+		graph = surveyor{session, survey}
+	}
+	look := func(images [][]byte, answers int) ([]wire.Sighting, error) {
+		frames, err := decodeAll(images[:min(len(images), net.Reads(answers))])
 		if err != nil {
 			return nil, err
 		}
-		return net.Detect(frames, answers)
+		return net.Detect(graph, frames, answers)
 	}
-	return d
+	inFlight := cmp.Or(options.InFlight, 1)
+	if running.Device != inference.CPU { // while one clip is on the card, another is decoded and a third is sent on
+		inFlight = cmp.Or(options.InFlight, 3)
+	}
+	return &Detector{signature: signature, device: string(session.Device()), inFlight: inFlight, look: look, close: session.Close}, nil
 }

@@ -5,9 +5,11 @@ package detect
 import (
 	"context"
 	"errors"
+
+	"roadstream/internal/layer"
 )
 
-// Open fails, since ONNX Runtime is a C library.
-func Open(context.Context, Options) (*Detector, error) {
+// open fails, since ONNX Runtime is a C library.
+func open(context.Context, Options, *layer.Survey) (*Detector, error) {
 	return nil, errors.New("this roadstream was built without cgo, so it cannot run a model; build it with `make build`")
 }

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"log/slog"
+	"slices"
 
 	"roadstream/detect"
+	"roadstream/ingest"
 	"roadstream/internal/bus"
 	"roadstream/internal/stage"
 )
@@ -27,18 +29,69 @@ func (c *detectCommand) Run(ctx context.Context, console *console) error {
 }
 
 type detectFlags struct {
+	networkFlags
+	precisionFlags
+	InFlight uint8 `placeholder:"N" help:"Clips to answer at once. By default, 1 on the CPU and 3 on a GPU."`
+}
+
+type networkFlags struct {
 	Model        string `placeholder:"FILE" help:"A 3D-RetinaNet checkpoint, PyTorch or safetensors. Without one, the open detector runs."`
 	OpenDetector string `placeholder:"DIR" help:"A folder with the open detector's model.safetensors, in place of the download."`
 	Device       string `default:"auto" enum:"auto,cpu,cuda,tensorrt" help:"auto, cpu, cuda or tensorrt. auto takes CUDA where it works."`
+	GPU          uint8  `name:"gpu" placeholder:"N" help:"Which GPU, from 0."`
 	Threads      uint8  `placeholder:"N" help:"CPU threads for the network. By default, one for each core."`
 }
 
-func (f detectFlags) detector(ctx context.Context, console *console) (*detect.Detector, error) {
-	detector, err := detect.Open(ctx, detect.Options{
-		Model: f.Model, Folder: f.OpenDetector, Device: f.Device, Threads: int(f.Threads), Progress: console.stderr,
-	})
-	if err == nil {
-		slog.Info("loaded "+detector.Name(), "device", detector.Device())
+func (f networkFlags) networkOptions(console *console) detect.Options {
+	return detect.Options{
+		Model: f.Model, Folder: f.OpenDetector, Device: f.Device, GPU: int(f.GPU), Threads: int(f.Threads), Progress: console.stderr,
 	}
-	return detector, err
+}
+
+type precisionFlags struct {
+	Precision   string `default:"fp32" enum:"fp32,fp16,int8" help:"fp32; fp16, which is for a GPU; or int8, which is for the CPU."`
+	Calibration string `placeholder:"FILE" help:"For int8: what 'model calibrate' wrote. Without it, run calibrates on its own files."`
+}
+
+func (f precisionFlags) applyTo(options detect.Options) (_ detect.Options, err error) {
+	if options.Precision = f.Precision; f.Calibration == "" {
+		return options, nil
+	}
+	if f.Precision != "int8" {
+		return options, usagef("--calibration is for --precision int8, not %s", f.Precision)
+	}
+	options.Calibration, err = detect.ReadCalibration(f.Calibration)
+	return options, err
+}
+
+// calibrationClips is few, since the run waits for them.
+const calibrationClips = 4
+
+// detector calibrates on the files among the sources, if int8 has no calibration.
+func (f detectFlags) detector(ctx context.Context, console *console, sources ...*ingest.Source) (*detect.Detector, error) {
+	options, err := f.applyTo(f.networkOptions(console))
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(slices.Clone(sources), (*ingest.Source).Live)
+	if f.Precision == "int8" && f.Calibration == "" && len(files) > 0 {
+		slog.Info("calibrating int8 on the sources; 'roadstream model calibrate' does this once, and reports the error")
+		clips, err := ingest.Sample(ctx, files, calibrationClips)
+		if err == nil {
+			options.Calibration, err = detect.Calibrate(ctx, options, clips)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	options.InFlight = int(f.InFlight)
+	detector, err := detect.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	slog.Info("loaded "+detector.Name(), "device", detector.Device())
+	if f.Precision == "fp16" && detector.Device() == "cpu" {
+		slog.Warn("fp16 is slower than fp32 on the CPU; int8 is the quick one")
+	}
+	return detector, nil
 }

@@ -1,17 +1,17 @@
-//go:build cgo
-
 // Package detr is the open detector: DETR with a ResNet-50 backbone, trained on COCO, with its classes
 // mapped to ROAD's agents. See Carion et al., "End-to-End Object Detection with Transformers", ECCV 2020.
 package detr
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 
 	"roadstream/internal/checkpoint"
 	"roadstream/internal/hub"
 	"roadstream/internal/inference"
+	"roadstream/internal/layer"
+	"roadstream/internal/onnx"
 	"roadstream/internal/picture"
 	"roadstream/internal/wire"
 )
@@ -24,25 +24,14 @@ var published = hub.File{
 	Size:     166_587_896,
 }
 
-// Options says where the weights come from and where they run.
-type Options struct {
-	Folder   string    // holds model.safetensors, in place of the download
-	Progress io.Writer // where a download reports; nil is silent
-	inference.Options
-}
-
-// Detector finds road agents in single frames. It is safe for concurrent use.
+// Detector finds road agents in single frames: it writes a graph, and then reads that graph's outputs.
 type Detector struct {
-	session *inference.Session
+	weights checkpoint.Weights // until Graph uses them up
 }
 
-// Open loads the detector, downloading its weights the first time.
-func Open(ctx context.Context, options Options) (*Detector, error) {
-	// A missing runtime or device should not cost a download.
-	if _, err := inference.Check(options.Options); err != nil {
-		return nil, err
-	}
-	path, err := hub.Fetch(ctx, published, hub.Options{Folder: options.Folder, Progress: options.Progress})
+// Load reads the weights, downloading them the first time.
+func Load(ctx context.Context, options hub.Options) (*Detector, error) {
+	path, err := hub.Fetch(ctx, published, options)
 	if err != nil {
 		return nil, fmt.Errorf("open detector: %w", err)
 	}
@@ -50,21 +39,27 @@ func Open(ctx context.Context, options Options) (*Detector, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open detector: %w", err)
 	}
-	session, err := inference.Open(build(weights), options.Options)
-	if err != nil {
-		return nil, fmt.Errorf("open detector: %w", err)
+	return &Detector{weights}, nil
+}
+
+// Graph writes the network as an ONNX model. It can be called only once.
+func (d *Detector) Graph(options layer.Options) (onnx.Model, error) {
+	weights := d.weights
+	if weights == nil {
+		return onnx.Model{}, errors.New("the network's graph has been written already")
 	}
-	return &Detector{session}, nil
+	d.weights = nil
+	return build(weights, options)
 }
 
 // Detect returns a sighting for each of the first answers frames, and does not look at the rest.
-func (d *Detector) Detect(frames []picture.RGB, answers int) ([]wire.Sighting, error) {
+func (d *Detector) Detect(graph inference.Runner, frames []picture.RGB, answers int) ([]wire.Sighting, error) {
 	if answers < 0 || answers > len(frames) {
 		return nil, fmt.Errorf("a clip of %d frames cannot answer for %d", len(frames), answers)
 	}
 	sightings := make([]wire.Sighting, answers)
 	for i, frame := range frames[:answers] {
-		logits, boxes, err := d.run(frame)
+		logits, boxes, err := run(graph, frame)
 		if err != nil {
 			return nil, fmt.Errorf("frame %d of the clip: %w", i+1, err)
 		}
@@ -73,13 +68,13 @@ func (d *Detector) Detect(frames []picture.RGB, answers int) ([]wire.Sighting, e
 	return sightings, nil
 }
 
-func (d *Detector) run(frame picture.RGB) (logits, boxes []float32, err error) {
+func run(graph inference.Runner, frame picture.RGB) (logits, boxes []float32, err error) {
 	if frame.Width <= 0 || frame.Height <= 0 || len(frame.Pix) != 3*frame.Width*frame.Height {
 		return nil, nil, fmt.Errorf("%d bytes are not a %d×%d picture", len(frame.Pix), frame.Width, frame.Height)
 	}
 	frame = shrunk(frame)
 	rows, columns := tokensAcross(frame.Height), tokensAcross(frame.Width)
-	outputs, err := d.session.Run(
+	outputs, err := graph.Run(
 		inference.Tensor{Shape: []int{1, frame.Height, frame.Width, 3}, Data: frame.Pix},
 		inference.Tensor{Shape: []int{rows * columns, channels}, Data: positions(rows, columns)},
 	)
@@ -95,11 +90,8 @@ func (d *Detector) Name() string { return published.Repo }
 // Digest is the SHA-256 of the weights file, in hex.
 func (d *Detector) Digest() string { return published.SHA256 }
 
-// Device is where the detector runs.
-func (d *Detector) Device() inference.Device { return d.session.Device() }
+// Reads is how many frames it takes to answer for so many.
+func (d *Detector) Reads(answers int) int { return answers }
 
 // Labels lists the ROAD labels that the detector scores, in model order. It leaves the others NaN.
 func (d *Detector) Labels() []int { return scoredLabels() }
-
-// Close frees the network.
-func (d *Detector) Close() { d.session.Close() }

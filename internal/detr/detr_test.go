@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"roadstream/internal/hub"
 	"roadstream/internal/inference"
 	"roadstream/internal/inference/inferencetest"
+	"roadstream/internal/layer"
 	"roadstream/internal/picture"
 	"roadstream/internal/wire"
 )
@@ -20,14 +22,22 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func open(t testing.TB) *Detector {
+func open(t testing.TB) (*Detector, *inference.Session) {
 	t.Helper()
-	detector, err := Open(t.Context(), Options{Progress: os.Stderr, Options: inference.Options{Device: inference.CPU}})
+	detector, err := Load(t.Context(), hub.Options{Progress: os.Stderr})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(detector.Close)
-	return detector
+	model, err := detector.Graph(layer.Options{ForCPU: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	session, err := inference.Open(model, inference.Options{Device: inference.CPU})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(session.Close)
+	return detector, session
 }
 
 // photo reads a sample of Debian's opencv-doc package.
@@ -57,11 +67,11 @@ func blank(width, height int) picture.RGB {
 }
 
 func TestRealNetwork(t *testing.T) {
-	detector := open(t)
+	detector, graph := open(t)
 	footballer := photo(t, "messi5.jpg")
 	unread := picture.RGB{}
 	clip := []picture.RGB{footballer, photo(t, "licenseplate_motion.jpg"), photo(t, "leuvenA.jpg"), blank(1, 1), footballer, unread}
-	seen, err := detector.Detect(clip, 5)
+	seen, err := detector.Detect(graph, clip, 5)
 	if err != nil || len(seen) != 5 {
 		t.Fatalf("%d sightings, %v", len(seen), err)
 	}
@@ -81,26 +91,17 @@ func TestRealNetwork(t *testing.T) {
 		t.Error("the same frame gave different boxes after frames of other sizes")
 	}
 
-	if _, err := detector.Detect([]picture.RGB{{Width: 4, Height: 4, Pix: make([]byte, 47)}}, 1); err == nil {
+	if _, err := detector.Detect(graph, []picture.RGB{{Width: 4, Height: 4, Pix: make([]byte, 47)}}, 1); err == nil {
 		t.Error("took a short frame")
 	}
-	if _, err := detector.Detect(clip[:1], 2); err == nil {
+	if _, err := detector.Detect(graph, clip[:1], 2); err == nil {
 		t.Error("answered for a frame that is not there")
 	}
 }
 
 func TestFolderWithoutWeights(t *testing.T) {
 	folder := t.TempDir()
-	if _, err := Open(t.Context(), Options{Folder: folder}); err == nil || !strings.Contains(err.Error(), folder) {
+	if _, err := Load(t.Context(), hub.Options{Folder: folder}); err == nil || !strings.Contains(err.Error(), folder) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func BenchmarkFrame(b *testing.B) {
-	detector, clip := open(b), []picture.RGB{blank(691, 389)}
-	for b.Loop() {
-		if _, err := detector.Detect(clip, 1); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

@@ -4,34 +4,35 @@ import (
 	"fmt"
 
 	"roadstream/internal/checkpoint"
+	"roadstream/internal/layer"
 	"roadstream/internal/onnx"
 )
 
 // network writes DETR's graph. The weights are pinned by digest, so their names and shapes are taken on trust.
 type network struct {
-	*onnx.Graph
+	*layer.Graph
 	weights checkpoint.Weights
 }
 
 // build returns a model for one frame of any size. It takes the frame's bytes and its positions,
 // and gives each query's logits and box. It overwrites some of the weights.
-func build(weights checkpoint.Weights) onnx.Model {
-	n := network{onnx.New("detr"), weights}
+func build(weights checkpoint.Weights, options layer.Options) (onnx.Model, error) {
+	n := network{layer.New("detr", options), weights}
 	pixels := n.Input("pixels", onnx.Uint8, 1, "height", "width", 3)
 	position := n.Input("positions", onnx.Float, "tokens", channels)
 
-	features := n.Conv(n.backbone(pixels), n.constant("model.input_projection.weight"), n.constant("model.input_projection.bias"), 1, 0)
-	tokens := n.Transpose(n.Reshape(features, channels, -1), 1, 0)
+	features := n.Convolve(n.backbone(n.Pixels(pixels, 1)), n.filter("model.input_projection"), layer.Step{Fine: true})
+	tokens := n.Transpose(n.Reshape(n.Float32(features.Value), channels, -1), 1, 0)
 	answers := n.decoder(n.encoder(tokens, position), position)
 
 	n.Output("logits", n.linear("class_labels_classifier", answers), onnx.Float, queries, classes)
 	n.Output("boxes", n.boxHead(answers), onnx.Float, queries, 4)
-	return n.Encode()
+	return n.Finish()
 }
 
 func (n network) boxHead(x onnx.Value) onnx.Value {
-	for layer := range 2 {
-		x = n.Relu(n.linear(fmt.Sprint("bbox_predictor.layers.", layer), x))
+	for i := range 2 {
+		x = n.Relu(n.linear(fmt.Sprint("bbox_predictor.layers.", i), x))
 	}
 	return n.Sigmoid(n.linear("bbox_predictor.layers.2", x))
 }

@@ -3,7 +3,11 @@
 package inference
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -23,13 +27,18 @@ func Check(opts Options) (Device, error) {
 	case CPU:
 		return CPU, nil
 	case Auto, "":
-		if probe(CUDA) == nil {
+		if probe(CUDA, opts.GPU) == nil {
 			return CUDA, nil
 		}
-		return CPU, nil
+		if opts.GPU == 0 {
+			return CPU, nil
+		}
+		opts.Device = CUDA // whoever names a GPU does not want the CPU
+		fallthrough
 	case CUDA, TensorRT:
-		if err := probe(opts.Device); err != nil {
-			return "", fmt.Errorf("device %s is not available: it needs an NVIDIA GPU and the GPU build of ONNX Runtime (%w)", opts.Device, err)
+		if err := probe(opts.Device, opts.GPU); err != nil {
+			return "", fmt.Errorf("device %s is not available on GPU %d: it needs an NVIDIA GPU and the GPU build of ONNX Runtime (%w)",
+				opts.Device, opts.GPU, err)
 		}
 		return opts.Device, nil
 	}
@@ -37,11 +46,11 @@ func Check(opts Options) (Device, error) {
 }
 
 // probe runs one convolution, since a provider can load and still lack a GPU or cuDNN.
-func probe(device Device) error {
+func probe(device Device, gpu int) error {
 	g := onnx.New("probe")
 	x := g.Input("x", onnx.Float, 1, 1, 1, 1)
 	g.Output("y", g.Conv(x, g.Floats([]float32{1}, 1, 1, 1, 1), "", 1, 0), onnx.Float)
-	session, err := open(g.Encode(), device, 1)
+	session, err := open(g.Encode(), Options{Device: device, GPU: gpu, Threads: 1})
 	if err != nil {
 		return err
 	}
@@ -51,36 +60,59 @@ func probe(device Device) error {
 }
 
 // useDevice adds providers, best first. The runtime puts the CPU last by itself.
-func useDevice(settings *ort.SessionOptions, device Device) error {
-	if device == TensorRT {
-		if err := useTensorRT(settings); err != nil {
+func useDevice(settings *ort.SessionOptions, model onnx.Model, opts Options) error {
+	if opts.Device == TensorRT {
+		if err := useTensorRT(settings, model, opts); err != nil {
 			return err
 		}
 	}
-	if device == CPU {
+	if opts.Device == CPU {
 		return nil
 	}
-	return useCUDA(settings)
+	return useCUDA(settings, opts)
 }
 
-func useCUDA(settings *ort.SessionOptions) error {
+func useCUDA(settings *ort.SessionOptions, opts Options) error {
 	cuda, err := ort.NewCUDAProviderOptions()
 	if err != nil {
 		return err
 	}
 	defer release(cuda)
 	// TF32 keeps ten bits of each operand, and choosing algorithms by timing is not repeatable.
-	if err := cuda.Update(map[string]string{"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}); err != nil {
+	err = cuda.Update(map[string]string{"device_id": strconv.Itoa(opts.GPU), "use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"})
+	if err != nil {
 		return err
 	}
 	return settings.AppendExecutionProviderCUDA(cuda)
 }
 
-func useTensorRT(settings *ort.SessionOptions) error {
+func useTensorRT(settings *ort.SessionOptions, model onnx.Model, opts Options) error {
 	tensorRT, err := ort.NewTensorRTProviderOptions()
 	if err != nil {
 		return err
 	}
 	defer release(tensorRT)
+	engines, err := engineFolder(model)
+	if err != nil {
+		return fmt.Errorf("making a folder for TensorRT's engines: %w", err)
+	}
+	err = tensorRT.Update(map[string]string{
+		"device_id": strconv.Itoa(opts.GPU), "trt_fp16_enable": strconv.FormatBool(opts.Half),
+		"trt_engine_cache_enable": "true", "trt_engine_cache_path": engines,
+	})
+	if err != nil {
+		return err
+	}
 	return settings.AppendExecutionProviderTensorRT(tensorRT)
+}
+
+// engineFolder is for one model and one runtime. An engine holds the weights, yet the provider names
+// it by the graph alone, so two checkpoints of one architecture must not share a folder.
+func engineFolder(model onnx.Model) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	folder := filepath.Join(cache, "roadstream", "tensorrt", fmt.Sprintf("%s-%.12x", ort.GetVersion(), sha256.Sum256(model.Bytes)))
+	return folder, os.MkdirAll(folder, 0o755)
 }

@@ -16,6 +16,13 @@ const (
 type Options struct {
 	Device  Device // Auto when empty
 	Threads int    // CPU threads for one run; GOMAXPROCS when 0
+	GPU     int    // which one, as CUDA numbers them
+	Half    bool   // the model is in float16, which TensorRT must be told
+}
+
+// Runner takes a model's inputs and returns its outputs, both in the model's order.
+type Runner interface {
+	Run(inputs ...Tensor) ([]Tensor, error)
 }
 
 // Tensor is a model's input or output, in row-major order.

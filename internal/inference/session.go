@@ -26,18 +26,18 @@ type Session struct {
 
 // Open loads a model. It keeps no reference to the model's bytes.
 func Open(model onnx.Model, opts Options) (*Session, error) {
-	device, err := Check(opts)
-	if err != nil {
+	var err error
+	if opts.Device, err = Check(opts); err != nil {
 		return nil, err
 	}
-	session, err := open(model, device, cmp.Or(opts.Threads, runtime.GOMAXPROCS(0)))
+	session, err := open(model, opts)
 	if err != nil {
-		return nil, fmt.Errorf("loading the model on %s: %w", device, err)
+		return nil, fmt.Errorf("loading the model on %s: %w", opts.Device, err)
 	}
 	return session, nil
 }
 
-func open(model onnx.Model, device Device, threads int) (*Session, error) {
+func open(model onnx.Model, opts Options) (*Session, error) {
 	settings, err := ort.NewSessionOptions()
 	if err != nil {
 		return nil, oneLine(err)
@@ -45,12 +45,12 @@ func open(model onnx.Model, device Device, threads int) (*Session, error) {
 	defer release(settings)
 	err = errors.Join(
 		settings.SetLogSeverityLevel(ort.LoggingLevelFatal),
-		settings.SetIntraOpNumThreads(threads),
+		settings.SetIntraOpNumThreads(cmp.Or(opts.Threads, runtime.GOMAXPROCS(0))),
 		// Other stages share the cores, so threads wait busily only within a run.
 		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
 		// A memory pattern is one more block of the peak size, for each shape of input.
 		settings.SetMemPattern(false),
-		useDevice(settings, device),
+		useDevice(settings, model, opts),
 	)
 	if err != nil {
 		return nil, oneLine(err)
@@ -59,7 +59,7 @@ func open(model onnx.Model, device Device, threads int) (*Session, error) {
 	if err != nil {
 		return nil, oneLine(err)
 	}
-	return &Session{device: device, outputs: len(model.Outputs), native: native}, nil
+	return &Session{device: opts.Device, outputs: len(model.Outputs), native: native}, nil
 }
 
 // Device is where the model runs. It is never Auto.

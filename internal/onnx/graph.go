@@ -12,7 +12,10 @@ type Type int
 const (
 	Float Type = 1
 	Uint8 Type = 2
+	Int8  Type = 3
+	Int32 Type = 6
 	Int64 Type = 7
+	Half  Type = 10
 )
 
 // Value names a tensor in a graph. The empty Value omits an optional input.
@@ -44,7 +47,7 @@ type constant struct {
 	value Value
 	kind  Type
 	shape []int
-	data  any // []float32 or []int64
+	data  any // a slice of numbers
 }
 
 type node struct {
@@ -78,7 +81,7 @@ func (g *Graph) Declare(v Value, kind Type, dims ...Dim) Value {
 // Floats adds a constant of the given shape; no shape makes a scalar.
 // The graph keeps data, without copying it, until Encode.
 func (g *Graph) Floats(data []float32, shape ...int) Value {
-	return g.constant(Float, data, shape)
+	return g.Constant(Float, data, shape...)
 }
 
 // Scalar adds a float constant without dimensions.
@@ -90,7 +93,7 @@ func (g *Graph) Ints(data []int, shape ...int) Value {
 	for i, x := range data {
 		wide[i] = int64(x)
 	}
-	return g.constant(Int64, wide, shape)
+	return g.Constant(Int64, wide, shape...)
 }
 
 // List adds a one-dimensional int64 constant, as shapes and axes are given.
@@ -111,7 +114,8 @@ func (g *Graph) MultiOp(op string, n int, attrs Attrs, inputs ...Value) []Value 
 	return outputs
 }
 
-func (g *Graph) constant(kind Type, data any, shape []int) Value {
+// Constant adds a slice of numbers whose bytes are those of the given type.
+func (g *Graph) Constant(kind Type, data any, shape ...int) Value {
 	v := g.fresh("const")
 	g.constants = append(g.constants, constant{v, kind, shape, data})
 	return v

@@ -21,6 +21,9 @@ func (g *Graph) Relu(x Value) Value { return g.Op("Relu", nil, x) }
 // Sigmoid is 1 / (1 + exp(−x)).
 func (g *Graph) Sigmoid(x Value) Value { return g.Op("Sigmoid", nil, x) }
 
+// Tanh is the hyperbolic tangent.
+func (g *Graph) Tanh(x Value) Value { return g.Op("Tanh", nil, x) }
+
 // Cast converts x's elements.
 func (g *Graph) Cast(x Value, to Type) Value { return g.Op("Cast", Attrs{"to": to}, x) }
 
@@ -47,6 +50,11 @@ func (g *Graph) Gather(x Value, axis int, indices Value) Value {
 // Slice keeps the entries from start up to end along an axis.
 func (g *Graph) Slice(x Value, axis, start, end int) Value {
 	return g.Op("Slice", nil, x, g.List(start), g.List(end), g.List(axis))
+}
+
+// Head keeps at most count entries along an axis. The count is a list of one number.
+func (g *Graph) Head(x Value, axis int, count Value) Value {
+	return g.Op("Slice", nil, x, g.List(0), count, g.List(axis))
 }
 
 // Shape lists the sides of x's axes from start up to end.

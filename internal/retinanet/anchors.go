@@ -25,7 +25,7 @@ func anchorSides(level int) []float32 {
 // boxes moves a level's anchors by their offsets. It returns frames × anchors ×
 // corners, with the anchors numbered by row, column and shape.
 func (b *builder) boxes(offsets onnx.Value, x featureMaps, level int) onnx.Value {
-	offsets = b.Reshape(offsets, clipFrames, anchorsPerCell, 4, -1)
+	offsets = b.Reshape(offsets, 0, anchorsPerCell, 4, -1)
 	sides := b.Floats(anchorSides(level), anchorsPerCell, 2, 1)
 
 	shift := b.Mul(b.Mul(b.Slice(offsets, 2, 0, 2), b.Scalar(0.1)), sides)
@@ -34,20 +34,14 @@ func (b *builder) boxes(offsets onnx.Value, x featureMaps, level int) onnx.Value
 	half := b.Mul(b.Mul(b.Op("Exp", nil, growth), sides), b.Scalar(0.5))
 
 	corners := b.Concat(2, b.Sub(centre, half), b.Sub(b.Add(centre, half), b.Scalar(1)))
-	return b.Reshape(b.Transpose(corners, 0, 3, 1, 2), clipFrames, -1, 4)
+	return b.Reshape(b.Transpose(corners, 0, 3, 1, 2), 0, -1, 4)
 }
 
 // anchorCentres returns the x of each cell, then the y. Counting both end
 // pixels puts a centre half a pixel past the middle of its cell.
 func (b *builder) anchorCentres(x featureMaps, level int) onnx.Value {
 	stride := float32(int(8) << level)
-	across := b.Mul(b.Cast(b.positions(x, 3), onnx.Float), b.Floats([]float32{stride, 0}, 2, 1, 1))
-	down := b.Mul(b.Cast(b.Reshape(b.positions(x, 2), -1, 1), onnx.Float), b.Floats([]float32{0, stride}, 2, 1, 1))
+	across := b.Mul(b.Cast(b.Positions(x.Value, 3), onnx.Float), b.Floats([]float32{stride, 0}, 2, 1, 1))
+	down := b.Mul(b.Cast(b.Reshape(b.Positions(x.Value, 2), -1, 1), onnx.Float), b.Floats([]float32{0, stride}, 2, 1, 1))
 	return b.Add(b.Reshape(b.Add(across, down), 2, -1), b.Scalar(stride/2+0.5))
-}
-
-// positions counts 0, 1, 2… along an axis of x.
-func (b *builder) positions(x featureMaps, axis int) onnx.Value {
-	length := b.Op("Squeeze", nil, b.Shape(x.value, axis, axis+1))
-	return b.Op("Range", nil, b.Ints([]int{0}), length, b.Ints([]int{1}))
 }

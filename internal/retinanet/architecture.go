@@ -5,6 +5,7 @@ package retinanet
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"roadstream/internal/checkpoint"
@@ -15,6 +16,12 @@ const (
 	anchorsPerCell = 9
 	labelCount     = 41
 	egoActions     = 7
+)
+
+// The backbones that need naming. The others are C2D and the recurrentUnits.
+const (
+	i3d      = "I3D"
+	slowFast = "SlowFast"
 )
 
 // family is the dataset that a checkpoint was trained for. Classes begin with
@@ -38,6 +45,9 @@ func (a architecture) String() string {
 	return fmt.Sprintf("3D-RetinaNet %s-%d (%s)", a.backbone, a.depth, a.family.name)
 }
 
+// looksAhead says whether a frame's features depend on later frames.
+func (a architecture) looksAhead() bool { return a.backbone == i3d || a.backbone == slowFast }
+
 // blocks is the length of each of the four layers (He et al., CVPR 2016).
 func (a architecture) blocks() [4]int {
 	if a.depth == 101 {
@@ -46,15 +56,25 @@ func (a architecture) blocks() [4]int {
 	return [4]int{3, 4, 6, 3}
 }
 
+var (
+	neverRead   = regexp.MustCompile(`^anchors\.|^backbone\.ego_lateral\.|\.num_batches_tracked$`)
+	spareResNet = regexp.MustCompile(`^backbone\.(conv1|bn1|layer[1-4])\.`)
+)
+
+// ignores says whether a tensor is one that checkpoints carry and inference never reads.
+func (a architecture) ignores(name string) bool {
+	return neverRead.MatchString(name) || a.backbone == slowFast && spareResNet.MatchString(name)
+}
+
 func identify(weights checkpoint.Weights) (architecture, error) {
 	const classifier = "cls_heads.6.weight"
 	last, ok := weights[classifier]
 	if !ok {
 		return architecture{}, fmt.Errorf("not a 3D-RetinaNet: it has no tensor %q", classifier)
 	}
-	a := architecture{backbone: backboneOf(weights), depth: depthOf(weights)}
-	if a.backbone != "C2D" && a.backbone != "I3D" {
-		return a, fmt.Errorf("the %s backbone is not supported yet: use an I3D or C2D checkpoint", a.backbone)
+	a := architecture{backbone: backboneOf(weights), depth: depthOf(weights, "backbone.layer3.")}
+	if a.backbone == slowFast {
+		a.depth = depthOf(weights, slowFastPrefix+"slow_res3.")
 	}
 	for _, a.family = range families {
 		if len(last.Shape) > 0 && last.Shape[0] == anchorsPerCell*a.family.classes {
@@ -67,7 +87,7 @@ func identify(weights checkpoint.Weights) (architecture, error) {
 
 func backboneOf(weights checkpoint.Weights) string {
 	for _, kind := range []struct{ backbone, mark string }{
-		{"SlowFast", ".fast_conv1."}, {"RCN", ".rcu."}, {"RCLSTM", ".clstm."}, {"RCGRU", ".cgru."},
+		{slowFast, slowFastPrefix}, {"RCN", ".rcu."}, {"RCLSTM", ".clstm."}, {"RCGRU", ".cgru."},
 	} {
 		for name := range weights {
 			if strings.Contains(name, kind.mark) {
@@ -77,17 +97,17 @@ func backboneOf(weights checkpoint.Weights) string {
 	}
 	for name, tensor := range weights {
 		if strings.HasSuffix(name, ".conv1.weight") && len(tensor.Shape) == 5 && tensor.Shape[2] == 3 {
-			return "I3D"
+			return i3d
 		}
 	}
 	return "C2D"
 }
 
 // depthOf takes the nearer depth, so that a stray or missing block is reported as just that.
-func depthOf(weights checkpoint.Weights) int {
+func depthOf(weights checkpoint.Weights, thirdStage string) int {
 	blocks := 0
 	for name := range weights {
-		if strings.HasPrefix(name, "backbone.layer3.") && strings.HasSuffix(name, ".conv1.weight") {
+		if strings.HasPrefix(name, thirdStage) && strings.HasSuffix(name, ".conv1.weight") {
 			blocks++
 		}
 	}

@@ -3,7 +3,7 @@ package retinanet
 import (
 	"fmt"
 
-	"roadstream/internal/onnx"
+	"roadstream/internal/layer"
 )
 
 var (
@@ -12,51 +12,65 @@ var (
 	anyWidth  = width{}
 )
 
-// resNet is the C2D or I3D backbone (Wang et al., "Non-local Neural Networks", CVPR 2018).
-func (b *builder) resNet(x featureMaps) (c3, c4, c5 featureMaps) {
-	x = b.relu(b.convolveNormalised(x, "backbone.conv1", "backbone.bn1", anyWidth, extent{1, 7}, 2))
-	x.value = b.MaxPool(x.value, 3, 2, 0)
-	x.halvings++
-	x = b.layer(b.declared(x), 1)
-	if b.backbone == "I3D" {
-		x = b.maxOfPairs(x)
-	}
-	c3 = b.layer(x, 2)
-	c4 = b.layer(c3, 3)
-	return c3, c4, b.layer(c4, 4)
+// stage is a series of residual blocks (He et al., CVPR 2016).
+type stage struct {
+	name             string
+	blocks           int
+	stride, dilation int
+	shortcutNorm     string
 }
 
-func (b *builder) layer(x featureMaps, number int) featureMaps {
-	for i := range b.blocks()[number-1] {
-		name := fmt.Sprintf("backbone.layer%d.%d.", number, i)
-		shortcut, stride := x, 1
+// resNet is every backbone but SlowFast. For C2D and I3D, see Wang et al., "Non-local Neural Networks" (CVPR 2018).
+func (b *builder) resNet(x featureMaps) (c3, c4, c5 featureMaps) {
+	if !b.looksAhead() {
+		x = b.trimmed(x)
+	}
+	through := func(x featureMaps, number int) featureMaps {
+		return b.stage(x, stage{fmt.Sprint("backbone.layer", number), b.blocks()[number-1], min(number, 2), 1, "downsample.1"})
+	}
+	x = through(b.stem(x, "backbone.", 1, 0), 1)
+	if b.backbone == i3d {
+		x.Maps = b.MaxOfPairs(x.Maps)
+	}
+	c3 = through(x, 2)
+	c4 = through(c3, 3)
+	return c3, c4, through(c4, 4)
+}
+
+func (b *builder) stem(x featureMaps, prefix string, frames, poolPadding int) featureMaps {
+	f := b.normalised(b.filter(prefix+"conv1", x.width, anyWidth, extent{frames, 7}), prefix+"bn1")
+	x = b.convolve(x, f, layer.Step{Stride: 2, Rectify: true, Fine: true})
+	x.Maps = b.Pooled(x.Maps, poolPadding)
+	return x
+}
+
+func (b *builder) stage(x featureMaps, s stage) featureMaps {
+	for i := range s.blocks {
+		name := fmt.Sprintf("%s.%d.", s.name, i)
+		shortcut, middle := x, layer.Step{Dilation: s.dilation, Rectify: true}
 		if i == 0 {
-			stride = min(number, 2)
-			shortcut = b.convolveNormalised(x, name+"downsample.0", name+"downsample.1", anyWidth, pointwise, stride)
+			middle.Stride = s.stride
+			f := b.normalised(b.filter(name+"downsample.0", x.width, anyWidth, pointwise), name+s.shortcutNorm)
+			shortcut = b.convolve(x, f, layer.Step{Stride: s.stride})
 		}
-		x = b.relu(b.sum(b.bottleneck(x, name, shortcut.width, stride), shortcut))
+		x = b.opening(x, name)
+		x = b.convolve(x, b.normalised(b.filter(name+"conv2", x.width, anyWidth, spatial), name+"bn2"), middle)
+		x = b.convolve(x, b.normalised(b.filter(name+"conv3", x.width, shortcut.width, pointwise), name+"bn3"), layer.Step{})
+		x.Maps = b.Sum(name+"sum", x.Maps, shortcut.Maps, true)
 	}
 	return x
 }
 
-func (b *builder) bottleneck(x featureMaps, name string, out width, stride int) featureMaps {
-	first := pointwise
-	if b.side(name+"conv1.weight", 2) == 3 {
-		first.frames = 3
+// opening is a block's first layer, where the backbones differ in how they see time.
+func (b *builder) opening(x featureMaps, block string) featureMaps {
+	size := pointwise
+	if b.looksAhead() && b.side(block+"conv1.weight", 2) == 3 {
+		size.frames = 3
 	}
-	x = b.relu(b.convolveNormalised(x, name+"conv1", name+"bn1", anyWidth, first, 1))
-	x = b.relu(b.convolveNormalised(x, name+"conv2", name+"bn2", anyWidth, spatial, stride))
-	return b.convolveNormalised(x, name+"conv3", name+"bn3", out, pointwise, 1)
-}
-
-func (b *builder) convolveNormalised(x featureMaps, conv, norm string, out width, size extent, stride int) featureMaps {
-	return b.convolve(x, b.kernel(b.normalised(b.filter(conv, x.width, out, size), norm)), stride)
-}
-
-// maxOfPairs halves the number of frames.
-func (b *builder) maxOfPairs(x featureMaps) featureMaps {
-	x.frames /= 2
-	greater := b.Op("ReduceMax", onnx.Attrs{"axes": []int{1}}, b.Reshape(x.value, x.frames, 2, -1))
-	x.value = b.unflatten(greater, x, x.value)
-	return b.declared(x)
+	f := b.filter(block+"conv1", x.width, anyWidth, size)
+	if unit, ok := recurrentUnits[b.backbone]; ok && b.hasUnder(block+unit.name+".") {
+		x = b.convolve(x, f, layer.Step{})
+		return b.recur(x, unit.take(b, block+unit.name+".", x.width), b.norm(block+"bn1", x.width))
+	}
+	return b.convolve(x, b.normalised(f, block+"bn1"), layer.Step{Rectify: true})
 }

@@ -1,9 +1,8 @@
 package retinanet
 
 import (
-	"fmt"
-
 	"roadstream/internal/checkpoint"
+	"roadstream/internal/layer"
 	"roadstream/internal/onnx"
 )
 
@@ -20,60 +19,66 @@ const (
 
 // builder writes a graph from a checkpoint's tensors.
 type builder struct {
-	*onnx.Graph
+	*layer.Graph
 	stock
 	architecture
+	// On the CPU, the graph is told how many frames to answer for, and works only on those and the
+	// one after, which the heads read. Elsewhere fixed shapes are worth more, and these are empty.
+	answers, needed onnx.Value
 }
 
-// featureMaps is a clip's feature maps, as frames × channels × rows × columns. With
-// time as the batch axis, every convolution is a 2D one.
+// featureMaps remembers which tensor set the number of channels.
 type featureMaps struct {
-	value    onnx.Value
-	frames   int
-	width    width
-	halvings int // maps that were halved as often have the same size
+	layer.Maps
+	width width
 }
 
 // writeGraph writes the whole detector, from bytes to detections, for frames
 // of any size. It uses up the weights.
-func writeGraph(weights checkpoint.Weights, a architecture) (onnx.Model, error) {
-	b := &builder{onnx.New(a.String()), stock{left: weights}, a}
-	levels := b.pyramid(b.resNet(b.input()))
+func writeGraph(weights checkpoint.Weights, a architecture, options layer.Options) (onnx.Model, error) {
+	b := &builder{Graph: layer.New(a.String(), options), stock: stock{left: weights}, architecture: a}
+	backbone := b.resNet
+	if a.backbone == slowFast {
+		backbone = b.slowFast
+	}
+	levels := b.pyramid(backbone(b.input()))
 	h := b.takeHeads(levels[0].width)
-	if err := b.finish(); err != nil {
+	if err := b.finish(a.ignores); err != nil {
 		return onnx.Model{}, err
 	}
 	b.detections(h, levels)
 	if a.family.ego {
-		b.Output("ego", b.egoScores(h.ego, levels[len(levels)-1]), onnx.Float, clipFrames, egoActions)
+		b.Output("ego", b.egoScores(h.ego, levels[len(levels)-1]), onnx.Float, "answers", egoActions)
 	}
-	return b.Encode(), nil
+	return b.Finish()
 }
 
-// input normalises the frames with ImageNet's statistics, and only then pads them to a multiple of 32.
+// input normalises the frames, and only then pads them to a multiple of 32.
 func (b *builder) input() featureMaps {
 	frames := b.Input("frames", onnx.Uint8, clipFrames, "height", "width", 3)
-	mean := b.Floats([]float32{0.485 * 255, 0.456 * 255, 0.406 * 255}, 3, 1, 1)
-	deviation := b.Floats([]float32{0.229 * 255, 0.224 * 255, 0.225 * 255}, 3, 1, 1)
-	x := b.Div(b.Sub(b.Cast(b.Transpose(frames, 0, 3, 1, 2), onnx.Float), mean), deviation)
+	if b.ForCPU {
+		b.answers = b.Input("answers", onnx.Int64, 1)
+		b.needed = b.Add(b.answers, b.List(1))
+	}
+	x := b.Pixels(frames, clipFrames)
 	size := b.Shape(frames, 1, 3)
 	padded := b.Mul(b.Div(b.Add(size, b.List(31)), b.List(32)), b.List(32))
-	x = b.Op("Pad", nil, x, b.Concat(0, b.List(0, 0, 0, 0, 0, 0), b.Sub(padded, size)))
-	return b.declared(featureMaps{value: x, frames: clipFrames, width: width{channels: 3}})
+	x.Value = b.Op("Pad", nil, x.Value, b.Concat(0, b.List(0, 0, 0, 0, 0, 0), b.Sub(padded, size)))
+	return featureMaps{b.Declared(x), width{channels: 3}}
 }
 
-// declared tells the runtime which maps are equal in size, so that it can fuse their sums into convolutions.
-func (b *builder) declared(x featureMaps) featureMaps {
-	b.Declare(x.value, onnx.Float, x.frames, x.width.channels, fmt.Sprint("rows", x.halvings), fmt.Sprint("columns", x.halvings))
+// trimmed drops the frames that no answer reads. It is exact where no later layer but the last looks ahead.
+func (b *builder) trimmed(x featureMaps) featureMaps {
+	if b.ForCPU && x.Frames == clipFrames {
+		x.Maps = b.First(x.Maps, b.needed)
+	}
 	return x
 }
 
-func (b *builder) relu(x featureMaps) featureMaps {
-	x.value = b.Relu(x.value)
-	return x
-}
-
-func (b *builder) sum(x, y featureMaps) featureMaps {
-	x.value = b.Add(x.value, y.value)
+func (b *builder) convolve(x featureMaps, f filter, step layer.Step) featureMaps {
+	if b.fault == nil {
+		x.Maps = b.Convolve(x.Maps, f.Filter, step)
+	}
+	x.width = f.out
 	return x
 }

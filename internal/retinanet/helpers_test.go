@@ -17,6 +17,7 @@ import (
 	"roadstream/internal/checkpoint"
 	"roadstream/internal/inference"
 	"roadstream/internal/inference/inferencetest"
+	"roadstream/internal/layer"
 	"roadstream/internal/picture"
 	"roadstream/internal/seeded"
 	"roadstream/internal/wire"
@@ -71,18 +72,37 @@ func save(t testing.TB, weights checkpoint.Weights) string {
 	return file.Name()
 }
 
-// open goes through a file, as users do.
-func open(t testing.TB, weights checkpoint.Weights, threads int) *Network {
-	t.Helper()
-	network, err := Open(save(t, weights), inference.Options{Threads: threads})
-	check(t, err)
-	t.Cleanup(network.Close)
-	return network
+// loaded is a network with its graph in the runtime.
+type loaded struct {
+	*Network
+	session *inference.Session
 }
 
-func detect(t testing.TB, network *Network, frames []picture.RGB, answers int) []wire.Sighting {
+func (l loaded) run(frames []picture.RGB) ([]inference.Tensor, error) {
+	return l.Network.run(l.session, frames, clipFrames)
+}
+
+// openAs goes through a file, as users do.
+func openAs(t testing.TB, path string, options layer.Options, running inference.Options) loaded {
 	t.Helper()
-	sightings, err := network.Detect(frames, answers)
+	network, err := Load(path)
+	check(t, err)
+	model, err := network.Graph(options)
+	check(t, err)
+	session, err := inference.Open(model, running)
+	check(t, err)
+	t.Cleanup(session.Close)
+	return loaded{network, session}
+}
+
+func open(t testing.TB, weights checkpoint.Weights, threads int) loaded {
+	t.Helper()
+	return openAs(t, save(t, weights), layer.Options{ForCPU: true}, inference.Options{Device: inference.CPU, Threads: threads})
+}
+
+func detect(t testing.TB, network loaded, frames []picture.RGB, answers int) []wire.Sighting {
+	t.Helper()
+	sightings, err := network.Detect(network.session, frames, answers)
 	check(t, err)
 	if len(sightings) != answers {
 		t.Fatalf("got %d sightings, want %d", len(sightings), answers)

@@ -1,60 +1,57 @@
-//go:build cgo
-
 package retinanet
 
 import (
+	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"roadstream/internal/checkpoint"
 	"roadstream/internal/inference"
+	"roadstream/internal/layer"
+	"roadstream/internal/onnx"
 	"roadstream/internal/picture"
 	"roadstream/internal/wire"
 )
 
-// Network is a loaded checkpoint. It is safe for concurrent use, but each clip in flight needs its own memory.
+// Network is a checkpoint: it writes a graph, and then reads that graph's outputs.
 type Network struct {
 	architecture architecture
-	digest       string
-	session      *inference.Session
+	path, digest string
+	parameters   int
+	weights      checkpoint.Weights // until Graph uses them up
+	takesAnswers bool
 }
 
-// Open loads a PyTorch or safetensors checkpoint.
-func Open(path string, opts inference.Options) (*Network, error) {
-	device, err := inference.Check(opts)
-	if err != nil {
-		return nil, err
-	}
-	opts.Device = device
-	// Loading leaves several copies of the weights, and detection allocates too little to prompt their release.
-	defer debug.FreeOSMemory()
+// Load reads a PyTorch or safetensors checkpoint. Only Graph checks every tensor.
+func Load(path string) (*Network, error) {
 	weights, err := checkpoint.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	network, err := fromWeights(weights, opts)
-	if err != nil {
+	n := &Network{path: path, weights: weights, digest: weights.Digest()}
+	if n.architecture, err = identify(weights); err != nil {
 		return nil, fmt.Errorf("checkpoint %s: %w", path, err)
 	}
-	return network, nil
+	for name, tensor := range weights {
+		if !n.architecture.ignores(name) {
+			n.parameters += len(tensor.Data)
+		}
+	}
+	return n, nil
 }
 
-func fromWeights(weights checkpoint.Weights, opts inference.Options) (*Network, error) {
-	a, err := identify(weights)
-	if err != nil {
-		return nil, err
+// Graph writes the network as an ONNX model. It can be called only once.
+func (n *Network) Graph(options layer.Options) (onnx.Model, error) {
+	weights := n.weights
+	if weights == nil {
+		return onnx.Model{}, errors.New("the network's graph has been written already")
 	}
-	digest := weights.Digest()
-	model, err := writeGraph(weights, a)
+	n.weights, n.takesAnswers = nil, options.ForCPU
+	model, err := writeGraph(weights, n.architecture, options)
 	if err != nil {
-		return nil, err
+		return model, fmt.Errorf("checkpoint %s: %w", n.path, err)
 	}
-	session, err := inference.Open(model, opts)
-	if err != nil {
-		return nil, err
-	}
-	return &Network{a, digest, session}, nil
+	return model, nil
 }
 
 // Name describes the network, as in "3D-RetinaNet I3D-50 (ROAD)".
@@ -63,19 +60,48 @@ func (n *Network) Name() string { return n.architecture.String() }
 // Digest is a hash of the checkpoint's tensors, in hex.
 func (n *Network) Digest() string { return n.digest }
 
-// Device is where the network runs.
-func (n *Network) Device() inference.Device { return n.session.Device() }
+// Labels lists the labels that the network scores: all of them.
+func (n *Network) Labels() []int {
+	labels := make([]int, labelCount)
+	for i := range labels {
+		labels[i] = i
+	}
+	return labels
+}
 
-// Close frees the network. It may be called again.
-func (n *Network) Close() { n.session.Close() }
+// Reads is how many of a clip's frames can affect the first answers of them.
+func (n *Network) Reads(answers int) int {
+	if n.architecture.looksAhead() {
+		return clipFrames
+	}
+	return min(answers+1, clipFrames)
+}
+
+// Info describes a checkpoint.
+type Info struct {
+	Name       string `json:"name"`
+	Backbone   string `json:"backbone"`
+	Depth      int    `json:"depth"`
+	Family     string `json:"family"`
+	Classes    int    `json:"classes"`
+	Ego        bool   `json:"ego"`
+	Parameters int    `json:"parameters"`
+	Digest     string `json:"digest"`
+}
+
+// Info describes the checkpoint.
+func (n *Network) Info() Info {
+	a := n.architecture
+	return Info{n.Name(), a.backbone, a.depth, a.family.name, a.family.classes, a.family.ego, n.parameters, n.digest}
+}
 
 // Detect takes a clip of one to eight frames of one size, and returns what is
 // seen in the first answers of them, best first. It does not resize.
-func (n *Network) Detect(frames []picture.RGB, answers int) ([]wire.Sighting, error) {
+func (n *Network) Detect(graph inference.Runner, frames []picture.RGB, answers int) ([]wire.Sighting, error) {
 	if answers < 0 || answers > len(frames) {
 		return nil, fmt.Errorf("a clip of %d frames cannot answer for %d", len(frames), answers)
 	}
-	out, err := n.run(frames)
+	out, err := n.run(graph, frames, max(answers, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +127,7 @@ func (n *Network) Detect(frames []picture.RGB, answers int) ([]wire.Sighting, er
 }
 
 // run returns the graph's outputs. A short clip repeats its last frame.
-func (n *Network) run(frames []picture.RGB) ([]inference.Tensor, error) {
+func (n *Network) run(graph inference.Runner, frames []picture.RGB, answers int) ([]inference.Tensor, error) {
 	if len(frames) == 0 || len(frames) > clipFrames {
 		return nil, fmt.Errorf("a clip has 1 to %d frames, not %d", clipFrames, len(frames))
 	}
@@ -118,7 +144,11 @@ func (n *Network) run(frames []picture.RGB) ([]inference.Tensor, error) {
 	for i := range clipFrames {
 		pixels = append(pixels, frames[min(i, len(frames)-1)].Pix...)
 	}
-	out, err := n.session.Run(inference.Tensor{Shape: []int{clipFrames, h, w, 3}, Data: pixels})
+	inputs := []inference.Tensor{{Shape: []int{clipFrames, h, w, 3}, Data: pixels}}
+	if n.takesAnswers {
+		inputs = append(inputs, inference.Tensor{Shape: []int{1}, Data: []int64{int64(answers)}})
+	}
+	out, err := graph.Run(inputs...)
 	if err != nil {
 		return nil, fmt.Errorf("running %s on frames of %d×%d: %w", n.Name(), w, h, err)
 	}

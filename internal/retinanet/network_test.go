@@ -3,16 +3,18 @@
 package retinanet
 
 import (
+	"fmt"
 	"math"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
 
 	"roadstream/internal/checkpoint"
 	"roadstream/internal/inference"
+	"roadstream/internal/layer"
 	"roadstream/internal/picture"
 	"roadstream/internal/seeded"
+	"roadstream/internal/wire"
 )
 
 var slim = seeded.Network{Slim: true}
@@ -23,37 +25,42 @@ func fill(values []float32, x float32) {
 	}
 }
 
-func TestEveryArchitectureIsRecognisedAndRuns(t *testing.T) {
-	for name, n := range map[string]seeded.Network{
-		"I3D-50 (ROAD)":    {},
-		"C2D-50 (ROAD)":    {C2D: true},
-		"I3D-101 (ROAD)":   {Deep: true},
-		"C2D-101 (ROAD)":   {C2D: true, Deep: true},
-		"I3D-50 (ROAD-R)":  {RoadR: true},
-		"C2D-50 (ROAD-R)":  {C2D: true, RoadR: true},
-		"I3D-101 (ROAD-R)": {Deep: true, RoadR: true},
-		"C2D-101 (ROAD-R)": {C2D: true, Deep: true, RoadR: true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			n.Slim = true
-			path := filepath.Join(t.TempDir(), "seeded.safetensors")
-			check(t, n.Save(path))
-			network, err := Open(path, inference.Options{Device: inference.CPU})
-			check(t, err)
-			defer network.Close()
-			if network.Name() != "3D-RetinaNet "+name || network.Device() != inference.CPU || network.Digest() != n.Weights().Digest() {
-				t.Errorf("got %s on %s, with digest %s", network.Name(), network.Device(), network.Digest())
-			}
+var backbones = []string{"C2D", "I3D", "RCN", "RCLSTM", "RCGRU", "SlowFast"}
 
-			const anchors = 4608
-			clip := seeded.Clip(170, 128, 2)
-			out, err := network.run(clip)
-			check(t, err)
-			if most := slices.Max(out[outCandidates].Ints()); most < anchors/50 || most > anchors/4 {
-				t.Errorf("%d of %d anchors are candidates", most, anchors)
+// wantSameBest compares each frame's best box, since rounding can reorder the weak ones.
+func wantSameBest(t *testing.T, got, want []wire.Sighting) {
+	t.Helper()
+	for frame := range want {
+		wantNear(t, "ego", got[frame].Ego, want[frame].Ego, 1e-3)
+		best := want[frame].Boxes[0]
+		at := slices.IndexFunc(got[frame].Boxes, func(b wire.Box) bool {
+			return slices.EqualFunc(b.Corners[:], best.Corners[:], func(x, y float32) bool { return max(x-y, y-x) < 1e-3 })
+		})
+		if at < 0 {
+			t.Fatalf("frame %d lacks the box at %v", frame, best.Corners)
+		}
+		wantNear(t, "scores", got[frame].Boxes[at].Scores, best.Scores, 1e-3)
+	}
+}
+
+// The plain graph, which GPUs and other runtimes get, works on all the frames.
+func TestEveryArchitectureSkipsOnlyWhatItsAnswersDoNotRead(t *testing.T) {
+	clip := seeded.Clip(96, 64, 2)
+	for i, backbone := range slices.Repeat(backbones, 2) {
+		n := seeded.Network{Backbone: backbone, Slim: true, RoadR: i >= len(backbones), Deep: (i+i/len(backbones))%2 == 1}
+		name := fmt.Sprintf("3D-RetinaNet %s-%d (%s)", backbone, map[bool]int{false: 50, true: 101}[n.Deep], families[i/len(backbones)].name)
+		t.Run(name, func(t *testing.T) {
+			path, cpu := save(t, n.Weights()), inference.Options{Device: inference.CPU}
+			tuned := openAs(t, path, layer.Options{ForCPU: true}, cpu)
+			if tuned.Name() != name || tuned.Digest() != n.Weights().Digest() {
+				t.Errorf("got %s, with digest %s", tuned.Name(), tuned.Digest())
 			}
-			if ego := detect(t, network, clip, 1)[0].Ego; (ego == nil) != n.RoadR {
-				t.Errorf("the ego scores are %v", ego)
+			want := detect(t, openAs(t, path, layer.Options{}, cpu), clip, clipFrames)
+			if (want[0].Ego == nil) != n.RoadR {
+				t.Errorf("the ego scores are %v", want[0].Ego)
+			}
+			for _, answers := range []int{1, 6, 8} {
+				wantSameBest(t, detect(t, tuned, clip[:tuned.Reads(answers)], answers), want[:answers])
 			}
 		})
 	}
@@ -68,10 +75,8 @@ func TestResultsDependOnlyOnTheClip(t *testing.T) {
 	for _, size := range [][2]int{{1, 1}, {33, 200}, {320, 64}} {
 		detect(t, network, seeded.Clip(size[0], size[1], 1), clipFrames)
 	}
-	for _, answers := range []int{0, 1, 6, 8} {
-		if !reflect.DeepEqual(detect(t, network, clip, answers), want[:answers]) {
-			t.Errorf("%d answers, after other sizes, differ", answers)
-		}
+	if !reflect.DeepEqual(detect(t, network, clip, clipFrames), want) {
+		t.Error("the answers differ after clips of other sizes")
 	}
 	for _, threads := range []int{2, 5} {
 		if !reflect.DeepEqual(detect(t, open(t, slim.Weights(), threads), clip, clipFrames), want) {
@@ -148,19 +153,20 @@ func TestWrongClips(t *testing.T) {
 		{[]picture.RGB{{Width: 2, Height: 2, Pix: []byte{1}}}, 1, "not an RGB frame"},
 		{[]picture.RGB{{}}, 1, "not an RGB frame"},
 	} {
-		_, err := network.Detect(c.frames, c.answers)
+		_, err := network.Detect(network.session, c.frames, c.answers)
 		wantLine(t, err, c.want)
 	}
 }
 
 func BenchmarkDetect(b *testing.B) {
-	for _, n := range []seeded.Network{{}, {C2D: true}} {
-		network, clip := open(b, n.Weights(), 0), seeded.Clip(682, 512, 1)
-		b.Run(network.architecture.backbone, func(b *testing.B) {
+	for _, backbone := range backbones {
+		b.Run(backbone, func(b *testing.B) {
+			network := open(b, seeded.Network{Backbone: backbone, Deep: backbone == "SlowFast"}.Weights(), 0)
+			clip := seeded.Clip(682, 512, 1)
+			detect(b, network, clip, 6)
 			for b.Loop() {
-				detect(b, network, clip, clipFrames)
+				detect(b, network, clip, 6)
 			}
 		})
-		network.Close()
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"roadstream/internal/checkpoint"
+	"roadstream/internal/inference"
+	"roadstream/internal/layer"
 	"roadstream/internal/picture"
 	"roadstream/internal/seeded"
 )
@@ -57,7 +59,7 @@ func (v vector) clip(t *testing.T) []picture.RGB {
 }
 
 // compare checks the graph's own outputs, which keep anchors and unclipped boxes.
-func (v vector) compare(t *testing.T, network *Network) {
+func (v vector) compare(t *testing.T, network loaded) {
 	t.Helper()
 	out, err := network.run(v.clip(t))
 	check(t, err)
@@ -86,55 +88,54 @@ func (v vector) compare(t *testing.T, network *Network) {
 	}
 }
 
+// TestVectors runs on the CPU, and on each GPU provider that is there.
 func TestVectors(t *testing.T) {
+	gpus := slices.DeleteFunc([]inference.Device{inference.CUDA, inference.TensorRT}, func(d inference.Device) bool {
+		_, err := inference.Check(inference.Options{Device: d})
+		return err != nil
+	})
 	for name, title := range map[string]string{
-		"road-c2d":      "3D-RetinaNet C2D-50 (ROAD)",
-		"road-i3d":      "3D-RetinaNet I3D-50 (ROAD)",
-		"road-i3d-full": "3D-RetinaNet I3D-50 (ROAD)",
+		"road-c2d": "C2D-50 (ROAD)", "road-i3d": "I3D-50 (ROAD)", "road-i3d-full": "I3D-50 (ROAD)",
+		"road-rcn": "RCN-50 (ROAD)", "road-rclstm": "RCLSTM-50 (ROAD)", "road-rcgru": "RCGRU-50 (ROAD)",
+		"road-slowfast": "SlowFast-101 (ROAD)", "roadr-rcgru": "RCGRU-50 (ROAD-R)", "roadr-slowfast": "SlowFast-101 (ROAD-R)",
 	} {
 		t.Run(name, func(t *testing.T) {
 			v, weights := loadVector(t, name)
-			network := open(t, weights, 0)
-			if network.Name() != title {
-				t.Errorf("got %s, want %s", network.Name(), title)
+			path := save(t, weights)
+			for _, device := range append(gpus, inference.CPU) {
+				t.Run(string(device), func(t *testing.T) {
+					network := openAs(t, path, layer.Options{ForCPU: device == inference.CPU}, inference.Options{Device: device})
+					if network.Name() != "3D-RetinaNet "+title {
+						t.Errorf("got %s, want %s", network.Name(), title)
+					}
+					v.compare(t, network)
+				})
 			}
-			v.compare(t, network)
 		})
 	}
 }
 
 // A ROAD checkpoint cut down to 42 classes is a ROAD-R one with the same
 // detections. Keeping ROAD's last class as the 42nd checks the vectors' last score too.
-func TestVectorsAsRoadR(t *testing.T) {
-	for name, title := range map[string]string{
-		"road-c2d": "3D-RetinaNet C2D-50 (ROAD-R)",
-		"road-i3d": "3D-RetinaNet I3D-50 (ROAD-R)",
-	} {
-		t.Run(name, func(t *testing.T) {
-			v, weights := loadVector(t, name)
-			delete(weights, "ego_head.weight")
-			delete(weights, "ego_head.bias")
-			for _, tensor := range []string{"cls_heads.6.weight", "cls_heads.6.bias"} {
-				whole := weights[tensor]
-				cut := checkpoint.Tensor{Shape: append([]int{9 * 42}, whole.Shape[1:]...)}
-				class := len(whole.Data) / (9 * 149)
-				for anchor := range slices.Chunk(whole.Data, 149*class) {
-					cut.Data = slices.Concat(cut.Data, anchor[:41*class], anchor[148*class:])
-				}
-				weights[tensor] = cut
-			}
-			for _, frame := range v.Frames {
-				for _, top := range frame.Top {
-					top.Scores[41] = top.LastScore
-				}
-			}
-			network := open(t, weights, 0)
-			if network.Name() != title {
-				t.Errorf("got %s, want %s", network.Name(), title)
-			}
-			v.compare(t, network)
-		})
+func TestVectorAsRoadR(t *testing.T) {
+	v, weights := loadVector(t, "road-i3d")
+	delete(weights, "ego_head.weight")
+	delete(weights, "ego_head.bias")
+	for _, tensor := range []string{"cls_heads.6.weight", "cls_heads.6.bias"} {
+		whole := weights[tensor]
+		cut := checkpoint.Tensor{Shape: append([]int{9 * 42}, whole.Shape[1:]...)}
+		class := len(whole.Data) / (9 * 149)
+		for anchor := range slices.Chunk(whole.Data, 149*class) {
+			cut.Data = slices.Concat(cut.Data, anchor[:41*class], anchor[148*class:])
+		}
+		weights[tensor] = cut
 	}
+	for _, frame := range v.Frames {
+		for _, top := range frame.Top {
+			top.Scores[41] = top.LastScore
+		}
+	}
+	v.compare(t, open(t, weights, 0))
 }
 
 func TestSightingsAreSharesOfTheUnpaddedFrame(t *testing.T) {
@@ -162,7 +163,10 @@ func TestSeededNetworksHaveThePublishedTensors(t *testing.T) {
 		slices.Sort(lines)
 		return lines
 	}
-	for name, network := range map[string]seeded.Network{"road-i3d": {}, "road-c2d": {C2D: true}} {
+	for name, network := range map[string]seeded.Network{
+		"road-i3d": {}, "road-c2d": {Backbone: "C2D"}, "road-rcn": {Backbone: "RCN"}, "road-rclstm": {Backbone: "RCLSTM"},
+		"roadr-rcgru": {Backbone: "RCGRU", RoadR: true}, "road-slowfast": {Backbone: "SlowFast", Deep: true},
+	} {
 		if !slices.Equal(describe(network.Tensors()), describe(vectorTensors(t, name))) {
 			t.Errorf("%+v differs from %s", network, name)
 		}

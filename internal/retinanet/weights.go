@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"roadstream/internal/checkpoint"
+	"roadstream/internal/layer"
 )
 
 // stock hands out each of a checkpoint's tensors once, if it has the shape
@@ -22,17 +23,18 @@ type stock struct {
 // width is a number of channels, and the tensor that set it. The zero width allows any number.
 type width struct {
 	channels int
-	setBy    string
+	setBy    string // quoted
 }
+
+func (w width) times(n int) width { return width{n * w.channels, w.setBy} }
 
 // extent is a kernel's size: frames × side × side.
 type extent struct{ frames, side int }
 
-// filter is a convolution's weights, as out × in × frames × side × side, and its bias.
+// filter remembers which tensor set its number of outputs.
 type filter struct {
-	extent
-	in, out      width
-	weight, bias []float32
+	*layer.Filter
+	out width
 }
 
 func (s *stock) failf(format string, args ...any) {
@@ -44,6 +46,15 @@ func (s *stock) failf(format string, args ...any) {
 func (s *stock) has(name string) bool {
 	_, ok := s.left[name]
 	return ok
+}
+
+func (s *stock) hasUnder(prefix string) bool {
+	for name := range s.left {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 // side is the length of one of a tensor's axes, or 0 if there is none.
@@ -64,7 +75,7 @@ func (s *stock) take(name string, widths []width, rest ...int) []float32 {
 		shape = append(shape, w.channels)
 		// Either of two tensors that disagree may be the wrong one.
 		if w.setBy != "" && axis < len(tensor.Shape) && tensor.Shape[axis] != w.channels {
-			reason = fmt.Sprintf(" to fit %q", w.setBy)
+			reason = " to fit " + w.setBy
 		}
 	}
 	shape = append(shape, rest...)
@@ -86,71 +97,57 @@ func (s *stock) take(name string, widths []width, rest ...int) []float32 {
 
 // filter takes a convolution, with its bias if it has one.
 func (s *stock) filter(name string, in, out width, size extent) filter {
-	if out == (width{}) {
-		out = width{s.side(name+".weight", 0), name + ".weight"}
+	if out == anyWidth {
+		out = width{s.side(name+".weight", 0), strconv.Quote(name + ".weight")}
 	}
-	f := filter{extent: size, in: in, out: out}
-	f.weight = s.take(name+".weight", []width{out, in}, size.frames, size.side, size.side)
+	f := filter{&layer.Filter{Name: name, Out: out.channels, In: in.channels, Frames: size.frames, Side: size.side}, out}
+	f.Weight = s.take(name+".weight", []width{out, in}, size.frames, size.side, size.side)
 	if s.has(name + ".bias") {
-		f.bias = s.take(name+".bias", []width{out})
+		f.Bias = s.take(name+".bias", []width{out})
 	}
 	return f
+}
+
+// matrix takes a 1×1 convolution that has no time axis, and its bias.
+func (s *stock) matrix(name string, in, out width) filter {
+	weight, bias := s.take(name+".weight", []width{out, in}, 1, 1), s.take(name+".bias", []width{out})
+	return filter{&layer.Filter{Out: out.channels, In: in.channels, Weight: weight, Bias: bias}, out}
 }
 
 // biasedFilter takes a convolution that must have a bias.
 func (s *stock) biasedFilter(name string, in, out width, size extent) filter {
 	f := s.filter(name, in, out, size)
-	if f.bias == nil {
+	if f.Bias == nil {
 		s.failf("tensor %q is missing", name+".bias")
 	}
 	return f
 }
 
+func (s *stock) norm(name string, channels width) layer.Norm {
+	part := func(suffix string) []float32 { return s.take(name+suffix, []width{channels}) }
+	n := layer.Norm{Gain: part(".weight"), Shift: part(".bias"), Mean: part(".running_mean"), Variance: part(".running_var")}
+	if slices.ContainsFunc(n.Variance, func(v float32) bool { return v < 0 }) {
+		s.failf("tensor %q holds a negative variance", name+".running_var")
+	}
+	return n
+}
+
 // normalised folds the batch normalisation that follows f into f's own weights.
 func (s *stock) normalised(f filter, name string) filter {
-	const epsilon = 1e-5
-	out := []width{f.out}
-	gain, shift := s.take(name+".weight", out), s.take(name+".bias", out)
-	mean, variance := s.take(name+".running_mean", out), s.take(name+".running_var", out)
-	for c := range variance {
-		if variance[c] < 0 {
-			s.failf("tensor %q holds a negative variance", name+".running_var")
-		}
-		scale := float64(gain[c]) / math.Sqrt(float64(variance[c])+epsilon)
-		row := f.row(c)
-		for i, w := range row {
-			row[i] = float32(float64(w) * scale)
-		}
-		if f.bias != nil {
-			mean[c] -= f.bias[c]
-		}
-		shift[c] -= float32(float64(mean[c]) * scale)
+	if n := s.norm(name, f.out); s.fault == nil {
+		f.Fold(n)
 	}
-	f.bias = shift
 	return f
 }
 
 // finish reports the first fault, counting any tensor that nothing took.
-func (s *stock) finish() error {
+func (s *stock) finish(ignores func(name string) bool) error {
 	for _, name := range slices.Sorted(maps.Keys(s.left)) {
-		if !unused(name) {
+		if !ignores(name) {
 			s.failf("tensor %q does not belong in this network", name)
 		}
 	}
 	return s.fault
-}
-
-// unused says whether a tensor is one that checkpoints carry and inference never reads.
-func unused(name string) bool {
-	return strings.HasPrefix(name, "anchors.") ||
-		strings.HasPrefix(name, "backbone.ego_lateral.") ||
-		strings.HasSuffix(name, ".num_batches_tracked")
-}
-
-// row is the weights of one output channel.
-func (f filter) row(c int) []float32 {
-	n := len(f.weight) / f.out.channels
-	return f.weight[c*n : (c+1)*n]
 }
 
 func notFinite(x float32) bool { return !(x >= -math.MaxFloat32 && x <= math.MaxFloat32) }

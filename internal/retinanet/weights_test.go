@@ -5,13 +5,15 @@ package retinanet
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"roadstream/internal/checkpoint"
-	"roadstream/internal/inference"
+	"roadstream/internal/layer"
+	"roadstream/internal/seeded"
 )
 
 func zeros(shape ...int) checkpoint.Tensor {
@@ -25,19 +27,30 @@ func zeros(shape ...int) checkpoint.Tensor {
 func refusal(weights checkpoint.Weights) error {
 	a, err := identify(weights)
 	if err == nil {
-		_, err = writeGraph(weights, a)
+		_, err = writeGraph(weights, a, layer.Options{})
 	}
 	return err
 }
 
 func TestEachMissingOrMisshapenTensorIsNamed(t *testing.T) {
+	for backbone, own := range map[string]string{
+		"I3D": `^backbone\.(conv|bn|layer1\.0|layer4\.[01]|corr|lateral)|head`, "RCN": `layer2\.0\.(conv1|bn1)`, "RCLSTM": `layer2\.0\.clstm`, "RCGRU": `layer2\.0\.cgru`,
+		"SlowFast": `Tconv|module\.(slow|fast)_(conv1|res2\.0)|lateral_layer`,
+	} {
+		t.Run(backbone, func(t *testing.T) {
+			spoilEach(t, seeded.Network{Backbone: backbone, Slim: true}, regexp.MustCompile(own))
+		})
+	}
+}
+
+func spoilEach(t *testing.T, network seeded.Network, chosen *regexp.Regexp) {
 	whole := checkpoint.Weights{} // zeros stay zeros when folded, so the cases can share them
-	for _, tensor := range slim.Tensors() {
+	for _, tensor := range network.Tensors() {
 		whole[tensor.Name] = zeros(tensor.Shape...)
 	}
 	check(t, refusal(maps.Clone(whole)))
 	for name, tensor := range whole {
-		if strings.Contains(name, "ego_lateral") {
+		if strings.Contains(name, "ego_lateral") || !chosen.MatchString(name) {
 			continue
 		}
 		weights := maps.Clone(whole)
@@ -69,7 +82,10 @@ func TestWrongCheckpoints(t *testing.T) {
 		weights := slim.Weights()
 		spoil(weights)
 		path := save(t, weights)
-		_, err := Open(path, inference.Options{})
+		network, err := Load(path)
+		if err == nil {
+			_, err = network.Graph(layer.Options{})
+		}
 		wantLine(t, err, path, want)
 	}
 }
@@ -80,16 +96,4 @@ func TestUnusedTensorsAreIgnored(t *testing.T) {
 	weights["backbone.bn1.num_batches_tracked"] = zeros()
 	delete(weights, "backbone.ego_lateral.weight")
 	check(t, refusal(weights))
-}
-
-func TestOtherBackbonesAreRefusedByName(t *testing.T) {
-	for name, backbone := range map[string]string{
-		"road-rcn": "RCN", "road-rclstm": "RCLSTM", "roadr-rcgru": "RCGRU", "roadr-slowfast": "SlowFast",
-	} {
-		weights := checkpoint.Weights{}
-		for _, tensor := range vectorTensors(t, name) {
-			weights[tensor.Name] = checkpoint.Tensor{Shape: tensor.Shape}
-		}
-		wantLine(t, refusal(weights), "the "+backbone+" backbone is not supported")
-	}
 }

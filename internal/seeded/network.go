@@ -11,10 +11,10 @@ import (
 
 // Network chooses an architecture. The zero value is the published one: I3D-50 for ROAD.
 type Network struct {
-	C2D   bool // in place of I3D
-	Deep  bool // depth 101
-	RoadR bool // 42 classes and no ego head
-	Slim  bool // an eighth of the channels, for tests that need speed
+	Backbone string // C2D, RCN, RCLSTM, RCGRU or SlowFast, in place of I3D
+	Deep     bool   // depth 101
+	RoadR    bool   // 42 classes and no ego head
+	Slim     bool   // an eighth of the channels, for tests that need speed
 }
 
 // Weights generates the network's checkpoint, which is the same every time.
@@ -31,25 +31,16 @@ func (n Network) Save(path string) error {
 
 const seed = 9
 
-// classBias makes about one anchor in twenty a candidate, and more in a slim
-// network. It was measured on a Clip of 170×128, and holds only for this seed.
-var classBias = map[Network]float64{
-	{}:                                    -5.9,
-	{C2D: true}:                           -5.9,
-	{Deep: true}:                          -4.4,
-	{C2D: true, Deep: true}:               -4.5,
-	{RoadR: true}:                         -5.3,
-	{C2D: true, RoadR: true}:              -5.4,
-	{Deep: true, RoadR: true}:             -4.7,
-	{C2D: true, Deep: true, RoadR: true}:  -4.6,
-	{Slim: true}:                          -11.3,
-	{C2D: true, Slim: true}:               -10.9,
-	{Deep: true, Slim: true}:              -8.3,
-	{C2D: true, Deep: true, Slim: true}:   -10.5,
-	{RoadR: true, Slim: true}:             -10.5,
-	{C2D: true, RoadR: true, Slim: true}:  -10.9,
-	{Deep: true, RoadR: true, Slim: true}: -8.3,
-	{C2D: true, Deep: true, RoadR: true, Slim: true}: -9.9,
+// classBias makes about one anchor in twenty a candidate in I3D-50, and more in a slim one. It was
+// measured on a Clip of 170×128, and holds only for this seed. The other networks just have plenty.
+func (n Network) classBias() float64 {
+	switch n {
+	case Network{}:
+		return -5.9
+	case Network{Slim: true}:
+		return -11.3
+	}
+	return -4.5
 }
 
 // Tensors lists the checkpoint's tensors.
@@ -62,14 +53,13 @@ func (n Network) Tensors() []Tensor {
 		classes = 42
 	}
 	var l layout
-	n.backbone(&l, base)
+	widths := n.backbone(&l, base)
 
 	head := 4 * base
-	l.conv("backbone.conv6", linear, head, 32*base, 1, 3)
+	l.conv("backbone.conv6", linear, head, widths[2], 1, 3)
 	l.conv("backbone.conv7", linear, head, head, 1, 3)
-	l.conv("backbone.ego_lateral", linear, head, 32*base, 1, 3)
 	for i := range 3 {
-		l.conv(fmt.Sprint("backbone.lateral_layer", i+1), linear, head, 32*base>>i, 1, 1)
+		l.conv(fmt.Sprint("backbone.lateral_layer", i+1), linear, head, widths[2-i], 1, 1)
 		l.conv(fmt.Sprint("backbone.corr_layer", i+1), linear, head, head, 1, 3)
 	}
 	for _, name := range []string{"reg_heads.0", "reg_heads.2", "reg_heads.4", "cls_heads.0", "cls_heads.2", "cls_heads.4"} {
@@ -89,48 +79,13 @@ func (n Network) Tensors() []Tensor {
 	l.conv("reg_heads.6", 0.83*damping, 9*4, head, 3, 3)
 	l.vector("reg_heads.6.bias", 9*4, 0, 0.1)
 	l.conv("cls_heads.6", confidence*damping, 9*classes, head, 3, 3)
-	l.vector("cls_heads.6.bias", 9*classes, classBias[n], 0.1)
+	l.vector("cls_heads.6.bias", 9*classes, n.classBias(), 0.1)
 	if !n.RoadR {
+		l.conv("backbone.ego_lateral", linear, head, 32*base, 1, 3)
 		l.conv("ego_head", 11.5*damping, 7, head, 3, 1)
 		l.vector("ego_head.bias", 7, 0, 0.1)
 	}
 	return l
-}
-
-func (n Network) backbone(l *layout, base int) {
-	blocks := [4]int{3, 4, 6, 3}
-	if n.Deep {
-		blocks[2] = 23
-	}
-	l.conv("backbone.conv1", rectified, base, 3, 1, 7)
-	l.norm("backbone.bn1", base, 1, 0.25)
-	in := base
-	for layer, count := range blocks {
-		inner := base << layer
-		for block := range count {
-			name := fmt.Sprintf("backbone.layer%d.%d.", layer+1, block)
-			l.conv(name+"conv1", rectified, inner, in, n.span(layer+1, block), 1)
-			l.norm(name+"bn1", inner, 1, 0.25)
-			l.conv(name+"conv2", rectified, inner, inner, 1, 3)
-			l.norm(name+"bn2", inner, 1, 0.25)
-			l.conv(name+"conv3", rectified, 4*inner, inner, 1, 1)
-			l.norm(name+"bn3", 4*inner, 0.25, 0.1)
-			if block == 0 {
-				l.conv(name+"downsample.0", linear, 4*inner, in, 1, 1)
-				l.norm(name+"downsample.1", 4*inner, 1, 0.25)
-			}
-			in = 4 * inner
-		}
-	}
-}
-
-// span is how many frames a block's first convolution sees.
-func (n Network) span(layer, block int) int {
-	temporal := [...]bool{1: true, 2: block%2 == 0, 3: block%2 == 0, 4: block < 2}
-	if temporal[layer] && !n.C2D {
-		return 3
-	}
-	return 1
 }
 
 // Gains that keep a layer's variance, with and without a ReLU after it (He et al., ICCV 2015).

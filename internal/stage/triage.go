@@ -2,6 +2,7 @@ package stage
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"roadstream/internal/wire"
@@ -16,6 +17,7 @@ const (
 // triage picks the live clips that a detector has time for. Taking the oldest fresh clip is not
 // enough: cameras keep their phase, so the same one would win every time.
 type triage struct {
+	mutex     sync.Mutex
 	turn      int
 	lastTurn  map[string]int  // when each source last had a clip detected
 	owed      map[string]bool // the sources that have had a clip go stale since
@@ -29,8 +31,11 @@ func (t *triage) objection(clip *wire.Clip, more bool, now time.Time) string {
 	if clip.Deadline.IsZero() {
 		return ""
 	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
 	if len(t.lastTurn)+len(t.owed) > maxRemembered {
-		*t = *newTriage()
+		clear(t.lastTurn)
+		clear(t.owed)
 	}
 	if late := now.Sub(clip.Deadline); late > 0 {
 		t.owed[clip.Source], t.lastStale = true, now

@@ -7,12 +7,15 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"roadstream/internal/bus"
 	"roadstream/internal/pack"
 	"roadstream/internal/wire"
 )
 
-// Worker is a stage without state: it answers one clip at a time, and any number may share the work.
+// Worker is a stage without state: any number may share the work. A detector that can answer
+// several clips at once says how many, by a method InFlight.
 type Worker interface {
 	// Identity describes the settings. Workers whose answers may be mixed have the same one.
 	Identity() string
@@ -32,12 +35,16 @@ const (
 
 // Detect has a worker turn clips into detections, until ctx ends.
 func Detect(ctx context.Context, b *bus.Bus, detector Worker) error {
-	return (&shift{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector, triage: newTriage()}).work(ctx)
+	s := &shift{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector, triage: newTriage()}
+	if parallel, ok := detector.(interface{ InFlight() int }); ok {
+		return s.work(ctx, parallel.InFlight())
+	}
+	return s.work(ctx, 1)
 }
 
 // Correct has a worker label detections, until ctx ends.
 func Correct(ctx context.Context, b *bus.Bus, corrector Worker) error {
-	return (&shift{name: "correct", bus: b, from: bus.Detections, to: bus.Labelled, worker: corrector}).work(ctx)
+	return (&shift{name: "correct", bus: b, from: bus.Detections, to: bus.Labelled, worker: corrector}).work(ctx, 1)
 }
 
 // ResetWorkers frees the clips that workers had in hand. Call it only when no worker is alive.
@@ -56,13 +63,21 @@ type shift struct {
 	triage   *triage // nil where the work is too quick to be worth shedding
 }
 
-func (s *shift) work(ctx context.Context) error {
+func (s *shift) work(ctx context.Context, hands int) error {
 	leave, err := s.join(ctx)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
 	defer leave()
-	return unlessStopped(ctx, s.bus.Persist(ctx, "take clips to "+s.name, func(linked context.Context) error {
+	group, working := errgroup.WithContext(ctx)
+	for range hands {
+		group.Go(func() error { return s.takeClips(working) })
+	}
+	return unlessStopped(ctx, group.Wait())
+}
+
+func (s *shift) takeClips(ctx context.Context) error {
+	return s.bus.Persist(ctx, "take clips to "+s.name, func(linked context.Context) error {
 		queue, err := s.bus.JoinQueue(linked, s.from)
 		for err == nil {
 			var job *bus.Job
@@ -77,7 +92,7 @@ func (s *shift) work(ctx context.Context) error {
 			}
 		}
 		return err
-	}))
+	})
 }
 
 // join refuses to work beside a worker with other settings.

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// checkOutput finds, before any long work, that a file could not or should not be written.
+func checkOutput(path string, inputs ...string) error {
+	for _, input := range inputs {
+		if sameFile(input, path) {
+			return usagef("writing %s would replace the input %s", path, input)
+		}
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return usagef("cannot write %s: it is not a file", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package detect
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"roadstream/internal/inference"
+	"roadstream/internal/layer"
+	"roadstream/internal/wire"
+)
+
+const calibrationVersion = 1
+
+// Calibration holds what int8 must know: the range of each of a network's layers on some footage.
+type Calibration struct {
+	Version int          `json:"version"`
+	Model   string       `json:"model"`
+	Digest  string       `json:"digest"`
+	Ranges  layer.Ranges `json:"ranges"`
+}
+
+// Calibrate runs the network on the clips, in float32.
+func Calibrate(ctx context.Context, options Options, clips []*wire.Clip) (*Calibration, error) {
+	var survey layer.Survey
+	options.Precision = string(layer.FP32)
+	d, err := open(ctx, options, &survey)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	if _, err := d.lookAtAll(ctx, clips); err != nil {
+		return nil, err
+	}
+	return &Calibration{calibrationVersion, d.signature.Name, d.signature.Digest, survey.Ranges}, nil
+}
+
+// surveyor passes each run's last output to a survey.
+type surveyor struct {
+	graph  inference.Runner
+	survey *layer.Survey
+}
+
+func (s surveyor) Run(inputs ...inference.Tensor) ([]inference.Tensor, error) {
+	outputs, err := s.graph.Run(inputs...)
+	if err == nil {
+		s.survey.Note(outputs[len(outputs)-1].Floats())
+	}
+	return outputs, err
+}
+
+// ReadCalibration reads a Calibration from a JSON file.
+func ReadCalibration(path string) (*Calibration, error) {
+	content, err := os.ReadFile(path)
+	if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("calibration: %w", err)
+	}
+	var c Calibration
+	switch err := json.Unmarshal(content, &c); {
+	case err != nil:
+		return nil, fmt.Errorf("calibration %s is not the JSON that `roadstream model calibrate` writes: %w", path, err)
+	case c.Version > calibrationVersion:
+		return nil, fmt.Errorf("calibration %s has version %d, which needs a newer roadstream", path, c.Version)
+	case c.Version < 1 || len(c.Ranges) == 0:
+		return nil, fmt.Errorf("calibration %s has no version or no ranges; `roadstream model calibrate` writes one", path)
+	}
+	for name, span := range c.Ranges {
+		if span[0] > span[1] {
+			return nil, fmt.Errorf("calibration %s: the range of %q ends before it begins", path, name)
+		}
+	}
+	return &c, nil
+}

@@ -1,0 +1,103 @@
+package detect
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"roadstream/internal/wire"
+)
+
+const (
+	// Weak boxes come and go at any precision, and are not published.
+	comparedAgentness = 0.3
+	sameBoxOverlap    = 0.5
+)
+
+// Drift says how far a lower precision moves the boxes that float32 gives an agentness over 0.3.
+type Drift struct {
+	Boxes      int    `json:"boxes"`
+	Found      int    `json:"found"`       // again, at an IoU of 0.5 or more; the rest is about these
+	SameLabels int    `json:"same_labels"` // those that have the same labels over 0.5
+	Score      Spread `json:"score"`       // the greatest change among a box's scores
+	Corner     Spread `json:"corner"`      // the greatest move among its edges, as a share of the frame
+}
+
+// Spread sums up some numbers.
+type Spread struct {
+	Median float64 `json:"median"`
+	P95    float64 `json:"p95"`
+}
+
+// Compare runs the clips in float32, then in the options' precision.
+func Compare(ctx context.Context, options Options, clips []*wire.Clip) (Drift, error) {
+	var seen [2][]wire.Sighting
+	for i, precision := range []string{options.Precision, ""} { // the one that can be refused goes first
+		options.Precision = precision
+		d, err := Open(ctx, options)
+		if err != nil {
+			return Drift{}, err
+		}
+		seen[i], err = d.lookAtAll(ctx, clips)
+		if d.Close(); err != nil {
+			return Drift{}, err
+		}
+	}
+	return drift(seen[1], seen[0]), nil
+}
+
+func drift(exact, rough []wire.Sighting) (d Drift) {
+	var scores, corners []float64
+	for frame := range exact {
+		for _, want := range exact[frame].Boxes {
+			if want.Agentness <= comparedAgentness {
+				continue
+			}
+			d.Boxes++
+			got, found := mostLike(want, rough[frame].Boxes)
+			if !found {
+				continue
+			}
+			d.Found++
+			if slices.EqualFunc(got.Scores, want.Scores, func(a, b float32) bool { return a > 0.5 == (b > 0.5) }) {
+				d.SameLabels++
+			}
+			scores = append(scores, max(farthest(got.Scores, want.Scores), math.Abs(float64(got.Agentness-want.Agentness))))
+			corners = append(corners, farthest(got.Corners[:], want.Corners[:]))
+		}
+	}
+	d.Score, d.Corner = spreadOf(scores), spreadOf(corners)
+	return d
+}
+
+func mostLike(want wire.Box, boxes []wire.Box) (best wire.Box, found bool) {
+	area := func(c [4]float32) float32 { return max(c[2]-c[0], 0) * max(c[3]-c[1], 0) }
+	most := float32(sameBoxOverlap)
+	for _, box := range boxes {
+		a, b := want.Corners, box.Corners
+		shared := area([4]float32{max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])})
+		if a == b { // even if it has no area
+			return box, true
+		} else if overlap := shared / (area(a) + area(b) - shared); overlap >= most {
+			best, most, found = box, overlap, true
+		}
+	}
+	return best, found
+}
+
+func farthest(a, b []float32) (distance float64) {
+	for i := range a {
+		if gap := math.Abs(float64(a[i] - b[i])); gap > distance { // not so for unscored labels, which are NaN
+			distance = gap
+		}
+	}
+	return distance
+}
+
+func spreadOf(numbers []float64) Spread {
+	if len(numbers) == 0 {
+		return Spread{}
+	}
+	slices.Sort(numbers)
+	return Spread{numbers[len(numbers)/2], numbers[len(numbers)*95/100]}
+}

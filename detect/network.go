@@ -1,0 +1,58 @@
+package detect
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"roadstream/internal/detr"
+	"roadstream/internal/hub"
+	"roadstream/internal/inference"
+	"roadstream/internal/layer"
+	"roadstream/internal/onnx"
+	"roadstream/internal/picture"
+	"roadstream/internal/retinanet"
+	"roadstream/internal/wire"
+)
+
+type network interface {
+	Name() string
+	Digest() string
+	Labels() []int
+	// Reads is how many of a clip's frames can affect the first answers of them.
+	Reads(answers int) int
+	Graph(layer.Options) (onnx.Model, error)
+	Detect(graph inference.Runner, frames []picture.RGB, answers int) ([]wire.Sighting, error)
+}
+
+func load(ctx context.Context, options Options) (network, error) {
+	if options.Model != "" {
+		return retinanet.Load(options.Model)
+	}
+	return detr.Load(ctx, hub.Options{Folder: options.Folder, Progress: options.Progress})
+}
+
+// arithmetic also returns the signature, since another precision or calibration gives other answers.
+func (o Options) arithmetic(net network) (layer.Options, wire.Detector, error) {
+	options, signature := layer.Options{Precision: layer.Precision(o.Precision)}, wire.Detector{Name: net.Name(), Digest: net.Digest()}
+	switch options.Precision {
+	case "", layer.FP32:
+		return options, signature, nil
+	case layer.FP16:
+	case layer.Int8:
+		if o.Calibration == nil {
+			return options, signature, errors.New("int8 needs a calibration: make one with `roadstream model calibrate`, and give it as --calibration")
+		}
+		if o.Calibration.Digest != net.Digest() {
+			return options, signature, fmt.Errorf("the calibration is for %s (weights %.12s), not for %s (weights %.12s)",
+				o.Calibration.Model, o.Calibration.Digest, net.Name(), net.Digest())
+		}
+		options.Ranges = o.Calibration.Ranges
+	default:
+		return options, signature, fmt.Errorf("unknown precision %q: use fp32, fp16 or int8", o.Precision)
+	}
+	signature.Name += " in " + o.Precision
+	signature.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, signature, options.Ranges)))
+	return options, signature, nil
+}

@@ -1,0 +1,35 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"roadstream/event"
+	"roadstream/internal/wire"
+)
+
+// Sample returns at most count clips, spread evenly over some files.
+func Sample(ctx context.Context, sources []*Source, count int) (clips []*wire.Clip, err error) {
+	for i, source := range sources {
+		if source.live || source.detected {
+			return nil, fmt.Errorf("%s is not a video file or a folder of frames", source.name)
+		}
+		share, taken := count*(i+1)/len(sources)-count*i/len(sources), 0
+		for clip := range source.Clips(ctx, 1) {
+			if taken == share {
+				break
+			}
+			if clip.Status != nil && clip.Status.State == event.Failed && taken == 0 {
+				return nil, errors.New(clip.Status.Detail)
+			}
+			if n := len(clip.Frames); n > 0 && clip.Frames[n-1].At.Number*2*share >= (2*taken+1)*source.frames {
+				clips, taken = append(clips, clip), taken+1
+			}
+		}
+	}
+	if len(clips) == 0 && ctx.Err() == nil {
+		return nil, errors.New("the footage has no frames")
+	}
+	return clips, context.Cause(ctx)
+}
