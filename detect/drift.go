@@ -14,7 +14,7 @@ const (
 	sameBoxOverlap    = 0.5
 )
 
-// Drift says how far a lower precision moves the boxes that float32 gives an agentness over 0.3.
+// Drift says how far a lower precision moves float32's boxes: the best in each frame, and all with an agentness over 0.3.
 type Drift struct {
 	Boxes      int    `json:"boxes"`
 	Found      int    `json:"found"`       // again, at an IoU of 0.5 or more; the rest is about these
@@ -49,8 +49,8 @@ func Compare(ctx context.Context, options Options, clips []*wire.Clip) (Drift, e
 func drift(exact, rough []wire.Sighting) (d Drift) {
 	var scores, corners []float64
 	for frame := range exact {
-		for _, want := range exact[frame].Boxes {
-			if want.Agentness <= comparedAgentness {
+		for rank, want := range exact[frame].Boxes {
+			if rank > 0 && want.Agentness <= comparedAgentness {
 				continue
 			}
 			d.Boxes++

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 
 	"roadstream/internal/inference"
@@ -34,6 +35,7 @@ func open(ctx context.Context, options Options, survey *layer.Survey) (*Detector
 	if err != nil {
 		return nil, err
 	}
+	runtime.GC() // so that the graph takes the place of the file's bytes
 	arithmetic, signature, err := options.arithmetic(net)
 	if err != nil {
 		return nil, err

@@ -121,9 +121,9 @@ func (f footageFlags) compare(ctx context.Context, options detect.Options, clips
 	case f.JSON:
 		err = json.NewEncoder(os.Stdout).Encode(d)
 	case d.Found == 0:
-		_, err = fmt.Printf("Nothing to compare: fp32 found %d boxes with an agentness over 0.3, and %s none of them.\n", d.Boxes, options.Precision)
+		_, err = fmt.Printf("Nothing to compare: fp32 found %d boxes, and %s none of them.\n", d.Boxes, options.Precision)
 	default:
-		_, err = fmt.Printf(`Of %d boxes with an agentness over 0.3 in fp32, %s finds %d, and gives %d the same labels.
+		_, err = fmt.Printf(`Of the %d best boxes in fp32, %s finds %d, and gives %d the same labels.
                            median   95th percentile
 a box's most changed score %6.4f   %6.4f
 its most moved edge        %5.2f%%   %5.2f%% of the frame

@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
+	"unsafe"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -17,8 +21,10 @@ import (
 
 // Session is a loaded model. It is safe for concurrent use.
 type Session struct {
-	device  Device
-	outputs int
+	device   Device
+	outputs  int
+	attached []Tensor
+	memory   []byte // that the attached tensors lie in
 
 	running sync.RWMutex // held for reading by each run, so that Close waits
 	native  *ort.DynamicAdvancedSession
@@ -50,16 +56,46 @@ func open(model onnx.Model, opts Options) (*Session, error) {
 		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
 		// A memory pattern is one more block of the peak size, for each shape of input.
 		settings.SetMemPattern(false),
+		// Weights in the arena would leave holes there, as the runtime rearranges them.
+		settings.AddSessionConfigEntry("session.use_device_allocator_for_initializers", "1"),
 		useDevice(settings, model, opts),
 	)
 	if err != nil {
 		return nil, oneLine(err)
 	}
-	native, err := ort.NewDynamicAdvancedSessionWithONNXData(model.Bytes, model.Inputs, model.Outputs, settings)
-	if err != nil {
+	s, inputs := &Session{device: opts.Device, outputs: len(model.Outputs)}, slices.Clone(model.Inputs)
+	for _, a := range model.Attachments {
+		inputs = append(inputs, a.Name)
+	}
+	if s.native, err = ort.NewDynamicAdvancedSessionWithONNXData(model.Bytes, inputs, model.Outputs, settings); err != nil {
 		return nil, oneLine(err)
 	}
-	return &Session{device: opts.Device, outputs: len(model.Outputs), native: native}, nil
+	if err := s.attach(model.Attachments); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// attach copies tensors out of Go's heap, where the collector would let as much garbage gather beside them.
+func (s *Session) attach(attachments []onnx.Attachment) (err error) {
+	count := 0
+	for _, a := range attachments {
+		count += len(a.Data)
+	}
+	if count == 0 {
+		return nil
+	}
+	debug.FreeOSMemory() // the model's bytes
+	if s.memory, err = syscall.Mmap(-1, 0, 4*count, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE); err != nil {
+		return err
+	}
+	free := unsafe.Slice((*float32)(unsafe.Pointer(&s.memory[0])), count)
+	for _, a := range attachments {
+		n := copy(free, a.Data)
+		s.attached, free = append(s.attached, Tensor{a.Shape, free[:n]}), free[n:]
+	}
+	return nil
 }
 
 // Device is where the model runs. It is never Auto.
@@ -73,6 +109,7 @@ func (s *Session) Run(inputs ...Tensor) ([]Tensor, error) {
 		return nil, errors.New("the model is closed")
 	}
 
+	inputs = slices.Concat(inputs, s.attached)
 	fed, fetched := make([]ort.Value, len(inputs)), make([]ort.Value, s.outputs)
 	defer releaseAll(fed)
 	defer releaseAll(fetched)
@@ -103,6 +140,7 @@ func (s *Session) Close() {
 	defer s.running.Unlock()
 	if s.native != nil {
 		release(s.native)
+		_ = syscall.Munmap(s.memory) // fails only where there is none
 		s.native = nil
 	}
 }

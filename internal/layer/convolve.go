@@ -34,10 +34,15 @@ func (g *Graph) Convolve(x Maps, f *Filter, step Step) Maps {
 	if g.Precision == Int8 && !step.Fine {
 		return g.convolveBytes(x, y, f, step)
 	}
-	x = g.Real(x)
-	if f.Frames == 1 {
+	if x = g.Real(x); !step.Fine {
+		x = g.surveyed(f.Name+" in", x)
+	}
+	switch {
+	case f.Frames == 1:
 		y.Value = g.convolvePlane(x, f, step)
-	} else {
+	case g.gainsInTime(x, f, step):
+		y.Value = g.winogradInTime(x, f)
+	default:
 		taps := g.convolvePlane(x, f.Stacked(), step)
 		picks := g.TapPicks(f.Frames, x.Frames, y.Frames, func(frame, shift int) (int, bool) {
 			source := frame*step.FrameStride + shift
@@ -49,8 +54,7 @@ func (g *Graph) Convolve(x Maps, f *Filter, step Step) Maps {
 		y = g.Rectified(y)
 	}
 	if !step.Fine {
-		g.surveyed(f.Name+" in", x)
-		g.surveyed(f.Name, y)
+		y = g.surveyed(f.Name, y)
 	}
 	return y
 }

@@ -23,7 +23,10 @@ func (g *Graph) surveyed(name string, x Maps) Maps {
 	if s := g.Survey; s != nil {
 		flat := g.Reshape(x.Value, -1)
 		s.names = append(s.names, rangeName(name, x))
-		s.ends = append(s.ends, g.Op("ReduceMin", nil, flat), g.Op("ReduceMax", nil, flat))
+		low, high := g.Op("ReduceMin", nil, flat), g.Op("ReduceMax", nil, flat)
+		s.ends = append(s.ends, low, high)
+		// This changes nothing, but has the ends found now. Left until last, they would keep every layer in memory.
+		x.Value = g.Op("Clip", nil, x.Value, g.Op("Squeeze", nil, low), g.Op("Squeeze", nil, high))
 	}
 	return x
 }

@@ -31,14 +31,18 @@ func (g *Graph) winograd(x Maps, f *Filter) onnx.Value {
 	t := g.tiling(x, table)
 	patches := g.Gather(g.Reshape(g.Op("Pad", nil, table, t.padding), -1, f.In), 0, t.patches)
 	spectra := g.MatMul(g.Floats(squared(forth), patch*patch, patch*patch), g.Reshape(patches, patch*patch, -1))
-	weights := g.shared(f, "spectra", func() onnx.Value { return g.Floats(f.spectra(squared(spread)), patch*patch, f.In, f.Out) })
+	weights := g.shared(f, "spectra", func() onnx.Value { return g.Attach(f.spectra(squared(spread)), patch*patch, f.In, f.Out) })
 	products := g.MatMul(g.Reshape(spectra, patch*patch, -1, f.In), weights)
 	tiles := g.MatMul(g.Floats(squared(back), tile*tile, patch*patch), g.Reshape(products, patch*patch, -1))
-	y := g.Gather(g.Reshape(tiles, -1, f.Out), 0, t.cells)
-	if f.Bias != nil {
-		y = g.Add(y, g.bias(f))
+	return g.Transpose(g.biased(g.Gather(g.Reshape(tiles, -1, f.Out), 0, t.cells), f), 0, 3, 1, 2)
+}
+
+// biased adds f's bias to a value that has its channels last.
+func (g *Graph) biased(y onnx.Value, f *Filter) onnx.Value {
+	if f.Bias == nil {
+		return y
 	}
-	return g.Transpose(y, 0, 3, 1, 2)
+	return g.Add(y, g.bias(f))
 }
 
 // tiling holds the indices that cut maps of one size into tiles, and put them together again.
@@ -122,21 +126,22 @@ func squared(m [][]float64) (flat []float32) {
 	return flat
 }
 
-// spectra returns the transformed weights, as 36 × In × Out.
+// spectra returns the transformed weights: an In × Out matrix for each row of the transform.
 func (f *Filter) spectra(spread []float32) []float32 {
-	pairs := f.In * f.Out
-	var taps [9][]float32
-	for k := range taps {
-		taps[k] = make([]float32, pairs)
-		for pair := range pairs {
-			taps[k][pair] = f.Weight[(pair%f.Out*f.In+pair/f.Out)*9+k]
+	pairs, count := f.In*f.Out, f.Frames*f.Side*f.Side
+	taps := make([]float32, len(f.Weight))
+	for out := range f.Out {
+		for in := range f.In {
+			for k, w := range f.Weight[(out*f.In+in)*count:][:count] {
+				taps[k*pairs+in*f.Out+out] = w
+			}
 		}
 	}
-	spectra := make([]float32, patch*patch*pairs)
+	spectra := make([]float32, len(spread)/count*pairs)
 	for i, factor := range spread {
 		if factor != 0 {
-			plane := spectra[i/9*pairs:][:pairs]
-			for pair, w := range taps[i%9] {
+			plane := spectra[i/count*pairs:][:pairs]
+			for pair, w := range taps[i%count*pairs:][:pairs] {
 				plane[pair] += factor * w
 			}
 		}

@@ -19,11 +19,19 @@ const (
 type Model struct {
 	Bytes           []byte // the content of an .onnx file
 	Inputs, Outputs []string
+	Attachments     []Attachment
+}
+
+// Attachment is a further input, which is the same in every run.
+type Attachment struct {
+	Name  string
+	Shape []int
+	Data  []float32
 }
 
 // Encode writes the graph as a ModelProto. Field numbers are those of onnx.proto.
 func (g *Graph) Encode() Model {
-	var model Model
+	model := Model{Attachments: g.attached}
 	graph := message{}.text(2, g.name)
 	for _, n := range g.nodes {
 		graph = graph.nested(1, n.encode())
@@ -31,6 +39,13 @@ func (g *Graph) Encode() Model {
 	for _, d := range g.inputs {
 		graph = graph.nested(11, d.encode())
 		model.Inputs = append(model.Inputs, string(d.value))
+	}
+	for _, a := range g.attached {
+		d := declaration{value: Value(a.Name), kind: Float}
+		for _, side := range a.Shape {
+			d.dims = append(d.dims, side)
+		}
+		graph = graph.nested(11, d.encode())
 	}
 	for _, d := range g.outputs {
 		graph = graph.nested(12, d.encode())

@@ -33,6 +33,7 @@ type Graph struct {
 	name                    string
 	inputs, outputs, shapes []declaration
 	constants               []constant
+	attached                []Attachment
 	nodes                   []node
 	values                  int
 }
@@ -82,6 +83,14 @@ func (g *Graph) Declare(v Value, kind Type, dims ...Dim) Value {
 // The graph keeps data, without copying it, until Encode.
 func (g *Graph) Floats(data []float32, shape ...int) Value {
 	return g.Constant(Float, data, shape...)
+}
+
+// Attach is Floats for a constant that stays outside the model's bytes, and is fed to it as an input.
+// A runtime copies those bytes twice as it loads them, but cannot prepare what it is fed.
+func (g *Graph) Attach(data []float32, shape ...int) Value {
+	v := g.fresh("attached")
+	g.attached = append(g.attached, Attachment{string(v), shape, data})
+	return v
 }
 
 // Scalar adds a float constant without dimensions.
