@@ -86,6 +86,7 @@ type Setup struct {
 	Requirements string   `json:"requirements"`
 	Policy       string   `json:"policy"`
 	Threshold    float64  `json:"threshold"`
+	Live         bool     `json:"live,omitempty"` // a camera, or a file played as one
 }
 
 // EndsRun reports whether e is the last event of its run.

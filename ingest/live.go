@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +23,14 @@ const (
 	// lastCall is how long a stopped run's backlog has. A long --max-lag must not hold up the end.
 	lastCall = 5 * time.Second
 )
+
+// HasLive reports whether any argument asks for a live source, even one that cannot be opened.
+func (o Options) HasLive(arguments []string) bool {
+	return slices.ContainsFunc(arguments, func(argument string) bool {
+		_, input := split(argument)
+		return o.isLive(input)
+	})
+}
 
 // openLive checks a file, but does not ask a camera, which may come later.
 func openLive(ctx context.Context, name, input string, options Options) (*Source, error) {
@@ -45,7 +54,9 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 			defer watching.Wait()
 			defer stop()
 			watching.Go(func() {
-				c.ring.put(c.watch(ctx))
+				end := c.watch(ctx)
+				end.Status.Time = time.Now().UnixMicro()
+				c.ring.put(end)
 				<-ctx.Done()
 				c.ring.hurry(time.Now().Add(lastCall))
 			})
@@ -88,7 +99,7 @@ func (c *camera) watch(ctx context.Context) *wire.Clip {
 		if c.state == event.Online && time.Since(connected) > slowestRetry {
 			retry = firstRetry
 		}
-		if c.announce(event.Offline, err.Error()) {
+		if c.announce(event.Offline, err.Error(), time.Now()) {
 			slog.Warn("a camera is offline; trying until it is back", "source", c.name, "error", err)
 		}
 		// Cameras that share a switch come back together, and should not all be asked at once.
@@ -120,9 +131,6 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 		offset := time.Duration(frame.Offset * float64(time.Second))
 		if origin.IsZero() {
 			origin = time.Now().Add(-offset)
-			if c.announce(event.Online, "") && decode.IsCamera(c.input) {
-				slog.Info("a camera is online", "source", c.name, "size", fmt.Sprintf("%dx%d", decoder.Info().Width, decoder.Info().Height))
-			}
 		}
 		age := time.Since(frame.Captured)
 		if frame.Captured.IsZero() { // it is stored, and is captured when its time comes
@@ -136,6 +144,9 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 		captured := time.Now().Add(-age)
 		if at.Time = captured.UnixMicro(); endless {
 			at.Offset = c.offsetAt(captured)
+		}
+		if c.announce(event.Online, "", captured) && decode.IsCamera(c.input) {
+			slog.Info("a camera is online", "source", c.name, "size", fmt.Sprintf("%dx%d", decoder.Info().Width, decoder.Info().Height))
 		}
 		c.last = at
 		if c.cutter.add(at, frame.Image); c.cutter.held() == wire.ClipLength {
@@ -164,12 +175,12 @@ func (c *camera) send(clip *wire.Clip) {
 }
 
 // announce reports whether the state is news.
-func (c *camera) announce(state event.State, detail string) bool {
+func (c *camera) announce(state event.State, detail string, since time.Time) bool {
 	if c.state == state {
 		return false
 	}
 	c.state = state
-	c.ring.put(wire.Marker(state, detail))
+	c.ring.put(&wire.Clip{Status: &wire.Status{State: state, Detail: detail, Time: since.UnixMicro()}})
 	return true
 }
 

@@ -54,7 +54,7 @@ func TestRingStaysBoundedAndAccountsForEveryFrame(t *testing.T) {
 					check(clip)
 				}
 			case roll > 85:
-				c.announce([]event.State{event.Online, event.Offline}[roll%2], "")
+				c.announce([]event.State{event.Online, event.Offline}[roll%2], "", time.Now())
 			default:
 				clip := &wire.Clip{Frames: []wire.Frame{{At: wire.Moment{Number: sampled + 1}}, {At: wire.Moment{Number: sampled + 2}}}}
 				if sampled += 2; random.IntN(3) > 0 {

@@ -101,7 +101,7 @@ func (o Options) checkLiveCount(arguments []string) error {
 func split(argument string) (name, input string) {
 	_, missing := os.Stat(argument)
 	name, input, named := strings.Cut(argument, "=")
-	if named && missing != nil && !decode.IsURL(name) {
+	if named && missing != nil && !decode.IsURL(name) && !strings.Contains(name, "://") {
 		return name, input
 	}
 	if decode.IsURL(argument) {

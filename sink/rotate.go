@@ -63,6 +63,11 @@ func (r *rotatingFiles) WriteEvent(_ context.Context, e *event.Event) error {
 	if err != nil {
 		return err
 	}
+	if beginsLiveRun(e) && !file.Live {
+		if err := file.noteLive(); err != nil {
+			return err
+		}
+	}
 	if r.record, err = r.format.encode(r.record[:0], e); err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ type ledger struct {
 	Oldest  int               `json:"oldest"`  // all before it are deleted
 	Segment int               `json:"segment"` // the open one
 	Began   time.Time         `json:"began"`
-	Has     map[string]uint64 `json:"has"` // run to its last seq
+	Has     map[string]uint64 `json:"has"`            // run to its last seq
+	Live    bool              `json:"live,omitempty"` // a live run began in one of them
 }
 
 func ledgerPath(path string) string { return path + ".segments" }
@@ -149,6 +150,15 @@ func (s *segments) turn() error {
 		return err
 	}
 	return s.open()
+}
+
+// noteLive syncs first, since the ledger also vouches for the events in Has.
+func (s *segments) noteLive() error {
+	if _, err := s.files.Commit(); err != nil {
+		return err
+	}
+	s.Live = true
+	return s.save(s.path)
 }
 
 func (s *segments) hasRoomFor(record []byte) bool {

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"roadstream/ingest"
 	"roadstream/internal/stage"
@@ -61,11 +61,17 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 		return err
 	}
 	// A replay can be made again, so it replaces a file. What a camera saw cannot, so it is added.
-	outputs, err := c.outputs(console, "run", !slices.ContainsFunc(sources, (*ingest.Source).Live))
+	replace := !options.HasLive(c.Sources)
+	outputs, err := c.outputs(console, "run", replace)
 	if err != nil {
 		return err
 	}
 	defer func() { err = outputs.closeAfter(err) }()
+	if replace {
+		if err := c.checkReplaceable(sources); err != nil {
+			return errors.Join(append(skipped, err)...)
+		}
+	}
 	if c.Detections == "" {
 		detector, err := c.detector(ctx, console)
 		if err != nil {
@@ -73,6 +79,9 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 		}
 		defer detector.Close()
 		pipeline.Detector = detector
+	}
+	if ctx.Err() != nil {
+		return errors.New("interrupted before the run began")
 	}
 	warnOf(skipped)
 	if c.Detections != "" && c.Model != "" {
@@ -85,6 +94,7 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 	progress := newProgress(console, sources)
 	pipeline.Ingest, pipeline.Targets = c.stage(progress), outputs.targets
 	if c.NATS == "" {
+		pipeline.Inherits = !replace
 		err = c.runEmbedded(ctx, pipeline, c.State, c.Out)
 	} else {
 		err = c.runOnBroker(ctx, pipeline)
@@ -120,6 +130,23 @@ func (c *runCommand) checkPaths(sources []*ingest.Source) error {
 					return usagef("--out %s would replace the input %s", target, input)
 				}
 			}
+		}
+	}
+	return nil
+}
+
+// checkReplaceable refuses to replace what a camera saw.
+func (c *runCommand) checkReplaceable(sources []*ingest.Source) error {
+	rotation, _ := c.rotation() // outputs has checked it
+	checked := map[string]bool{}
+	for _, target := range c.Out {
+		for _, source := range sources {
+			path := sink.PathFor(target, source.Name())
+			if !checked[path] && sink.HoldsLiveRun(path, rotation) {
+				return fmt.Errorf("%s holds a live run, which cannot be made again, and a run on files would replace it; "+
+					"give another --out, or move it away first", path)
+			}
+			checked[path] = true
 		}
 	}
 	return nil

@@ -61,9 +61,12 @@ func loadRun(ctx context.Context, b *bus.Bus, source string) (*linkedRun, error)
 		saved = checkpoint{Progress: progress{Run: current.Run}}
 	}
 	if saved.Progress.Outcome != nil {
+		if current.Live { // its ingest died, or it would have removed the record
+			showOnline(source, false)
+		}
 		return nil, nil
 	}
-	sequencer, err := newSequencer(source, saved)
+	sequencer, err := newSequencer(source, current.Live, saved)
 	if err != nil {
 		return nil, bus.Fatal(fmt.Errorf("its checkpoint is damaged: %w", err))
 	}
@@ -76,6 +79,9 @@ func loadRun(ctx context.Context, b *bus.Bus, source string) (*linkedRun, error)
 func (r *linkedRun) progress() progress { return r.sequencer.state.Progress }
 
 func (r *linkedRun) link(ctx context.Context) (err error) {
+	if r.progress().Next > 0 {
+		showOnline(r.source, !r.sequencer.state.Offline)
+	}
 	if r.events, err = r.bus.OpenLog(ctx, bus.Events, r.source); err != nil {
 		return err
 	}
@@ -170,6 +176,7 @@ func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {
 		}
 		observe(&e, r.live)
 	}
+	showOnline(r.source, !r.sequencer.state.Offline)
 	if outcome := r.progress().Outcome; outcome != nil && !clip.EndsRun() {
 		return nil // the clip is from a worker that was refused
 	}

@@ -41,13 +41,17 @@ func observe(e *event.Event, live bool) {
 		observeFrame(e, live)
 	case e.State == event.Gap:
 		framesLost.WithLabelValues(e.Source).Add(float64(max(e.Lost, 0)))
-		online.WithLabelValues(e.Source).Set(1)
 	case e.State == event.Online:
 		framesLost.WithLabelValues(e.Source).Add(0) // so that the first loss shows as a rise
-		online.WithLabelValues(e.Source).Set(1)
-	case e.Type == event.Status:
-		online.WithLabelValues(e.Source).Set(0)
 	}
+}
+
+func showOnline(source string, is bool) {
+	value := 0.0
+	if is {
+		value = 1
+	}
+	online.WithLabelValues(source).Set(value)
 }
 
 func observeFrame(e *event.Event, live bool) {
@@ -59,7 +63,6 @@ func observeFrame(e *event.Event, live bool) {
 	}
 	objectsSent.WithLabelValues(e.Source).Add(float64(len(e.Objects)))
 	corrections.WithLabelValues(e.Source).Add(float64(corrected))
-	online.WithLabelValues(e.Source).Set(1) // a tube that took over has not seen the source come online
 	if live {
 		lag.WithLabelValues(e.Source).Observe(time.Since(time.UnixMicro(e.Time)).Seconds())
 	}

@@ -21,6 +21,9 @@ type Pipeline struct {
 	// Resumable says that the broker's state outlives this process. If it does not, an interrupted
 	// file's run is closed, so that its tubes still end.
 	Resumable bool
+	// Inherits says that the broker is this process's alone, and that the targets are added to. The
+	// live runs that a dead process left there are then this one's to close, and to write out.
+	Inherits bool
 }
 
 // Target is an output, and the name under which the broker remembers its place, if it should.
@@ -36,12 +39,20 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	if err != nil {
 		return err
 	}
+	var orphans []*Run
+	if p.Inherits {
+		orphans, err = claimOrphans(ctx, b, p.Sources)
+		defer release(orphans)
+		if err != nil {
+			return err
+		}
+	}
 	// The later stages outlive ctx, since they have the last events to pass on.
 	working, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	var stages sync.WaitGroup
 	defer stages.Wait()
 	defer abort(nil)
-	for _, work := range p.stages(b) {
+	for _, work := range p.stages(b, orphans) {
 		stages.Go(func() { abort(work(working)) })
 	}
 	feeding, stopFeeding := context.WithCancelCause(ctx)
@@ -56,7 +67,13 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	defer context.AfterFunc(working, func() { release(runs) })() // no farewell can pass a dead stage
 
 	for _, sink := range sinks {
-		sink.Restrict(runs)
+		sink.Restrict(slices.Concat(runs, orphans), p.Inherits)
+	}
+	for _, orphan := range orphans {
+		slog.Info("closing an earlier run", "source", orphan.source.Name(), "run", orphan.record.Run)
+		if err := orphan.Close(feeding, lapsed); err != nil {
+			return err
+		}
 	}
 	last := make(chan struct{})
 	written := make(chan error)
@@ -80,13 +97,16 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	} else if err != nil || !Ended(fed) {
 		return errors.Join(fed, err)
 	}
-	return errors.Join(fed, forget(ctx, sinks), forget(ctx, runs))
+	return errors.Join(fed, forget(ctx, sinks), forget(ctx, runs), forget(ctx, orphans))
 }
 
-func (p Pipeline) stages(b *bus.Bus) []func(context.Context) error {
+func (p Pipeline) stages(b *bus.Bus, orphans []*Run) []func(context.Context) error {
 	var names []string
 	for _, source := range p.Sources {
 		names = append(names, source.Name())
+	}
+	for _, orphan := range orphans {
+		names = append(names, orphan.source.Name())
 	}
 	stages := []func(context.Context) error{
 		func(ctx context.Context) error { return Correct(ctx, b, p.Corrector) },

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,12 +16,13 @@ import (
 // clips always give the same events, which is what lets tube recompute after a crash.
 type sequencer struct {
 	source string
+	live   bool
 	state  checkpoint
 	linker tube.Linker
 }
 
-func newSequencer(source string, from checkpoint) (*sequencer, error) {
-	s := &sequencer{source: source, state: from}
+func newSequencer(source string, live bool, from checkpoint) (*sequencer, error) {
+	s := &sequencer{source: source, live: live, state: from}
 	if from.Tubes == nil {
 		return s, nil
 	}
@@ -110,7 +112,7 @@ func (s *sequencer) gap(gap *wire.Gap, why string) []event.Event {
 // announce ends the live tubes first if no more frames are in sight.
 func (s *sequencer) announce(status wire.Status) []event.Event {
 	var events []event.Event
-	if status.State != event.Online {
+	if s.state.Offline = status.State != event.Online; s.state.Offline {
 		events = s.linker.EndAll()
 	}
 	e := s.status(status)
@@ -124,7 +126,7 @@ func (s *sequencer) status(status wire.Status) event.Event {
 	at := s.state.Progress.At
 	return event.Event{
 		Type: event.Status, State: status.State, Detail: status.Detail,
-		Frame: at.Number, Offset: micros(at.Offset), Time: at.Time,
+		Frame: at.Number, Offset: micros(at.Offset), Time: cmp.Or(status.Time, at.Time),
 	}
 }
 
@@ -144,7 +146,7 @@ func (s *sequencer) setup() *event.Setup {
 	detector, corrector := s.state.Detector, s.state.Corrector
 	return &event.Setup{
 		Model: detector.Name, Labels: append([]string{}, detector.Labels...),
-		Requirements: corrector.Requirements, Policy: corrector.Policy, Threshold: corrector.Threshold,
+		Requirements: corrector.Requirements, Policy: corrector.Policy, Threshold: corrector.Threshold, Live: s.live,
 	}
 }
 

@@ -75,9 +75,9 @@ func NewSink(ctx context.Context, b *bus.Bus, name string, output Output) (*Sink
 	return s, nil
 }
 
-// Restrict makes the sink write only the given runs, and any that succeed a live one. A sink of
-// files keeps a separate place for each set of runs.
-func (s *Sink) Restrict(runs []*Run) {
+// Restrict makes the sink write only the given runs, and any that succeed a live one. It keeps a
+// separate place for each set of runs, but one that inherits keeps its place as cameras come and go.
+func (s *Sink) Restrict(runs []*Run, inherits bool) {
 	s.runs = map[string]string{}
 	s.first = math.MaxUint64
 	ids := sha256.New()
@@ -91,7 +91,9 @@ func (s *Sink) Restrict(runs []*Run) {
 		}
 		s.runs[run.source.Name()] = id
 		s.first = min(s.first, from)
-		fmt.Fprintln(ids, run.source.Name(), id)
+		if !inherits || !run.record.Live {
+			fmt.Fprintln(ids, run.source.Name(), id)
+		}
 	}
 	if s.name != "" {
 		s.name += fmt.Sprintf(" %.8x", ids.Sum(nil))

@@ -38,6 +38,7 @@ type progress struct {
 type checkpoint struct {
 	Progress  progress
 	Seq       uint64 // of the last event
+	Offline   bool   // the last status said that no frames follow
 	Tubes     []byte
 	Detector  wire.Detector
 	Corrector wire.Corrector

@@ -74,6 +74,7 @@ func serveSource(ctx context.Context, b *bus.Bus, source string) error {
 		}
 		lease, err := b.Acquire(ctx, "tube "+source)
 		if errors.As(err, new(*bus.HeldError)) {
+			online.DeleteLabelValues(source) // its holder speaks for it
 			return nil
 		}
 		if err != nil {

@@ -68,6 +68,7 @@ type Gap struct {
 type Status struct {
 	State  event.State
 	Detail string
+	Time   int64 // when a live ingest learnt of it, in Unix microseconds; otherwise 0
 }
 
 // Detector says which model answered a clip.
