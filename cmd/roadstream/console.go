@@ -18,10 +18,12 @@ type logFlags struct {
 }
 
 func (f logFlags) logTo(c *console) {
-	handler := tint.NewTextHandler(c.above(c.stderr), &tint.Options{Level: f.LogLevel, TimeFormat: time.TimeOnly, NoColor: !c.terminal})
+	handler := tint.NewTextHandler(c.above(c.stderr), &tint.Options{
+		Level: f.LogLevel, TimeFormat: time.TimeOnly, NoColor: !c.terminal, ReplaceAttr: redactAttr,
+	})
 	if f.LogFormat == "json" {
 		c.terminal = false
-		handler = slog.NewJSONHandler(c.stderr, &slog.HandlerOptions{Level: f.LogLevel})
+		handler = slog.NewJSONHandler(c.stderr, &slog.HandlerOptions{Level: f.LogLevel, ReplaceAttr: redactAttr})
 	}
 	slog.SetDefault(slog.New(handler))
 }

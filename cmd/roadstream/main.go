@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -18,6 +19,10 @@ import (
 )
 
 var version = "dev" // set by the Makefile
+
+// signalEcho is how long further signals count as the first. GNU timeout, for one, signals its child
+// and then the child's group.
+const signalEcho = 250 * time.Millisecond
 
 type commands struct {
 	Run    runCommand    `cmd:"" help:"Turn video into events, with all five stages in one process."`
@@ -68,7 +73,8 @@ func execute(arguments []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal finds no handler, and ends the process at once
+	// A second signal finds no handler, and ends the process at once.
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
 	console := newConsole(os.Stderr)
 	cli.logTo(console)
 	defer console.clear()
@@ -91,7 +97,7 @@ func exitStatus(err error) int {
 		return 1
 	}
 	_, structured := slog.Default().Handler().(*slog.JSONHandler)
-	for line := range strings.SplitSeq(err.Error(), "\n") {
+	for line := range strings.SplitSeq(redact(err.Error()), "\n") {
 		if structured {
 			slog.Error(line)
 		} else {

@@ -100,8 +100,21 @@ func (w *watcher) finished() []*event.Event {
 			w.t.Errorf("%s ends as %s: %s", source, last.State, last.Detail)
 		}
 		w.checkTimes(rig.OfType(own, event.Frame))
+		w.checkStatusTimes(own)
 	}
 	return events
+}
+
+// checkStatusTimes wants news to have a time of its own, later than whatever came before it.
+func (w *watcher) checkStatusTimes(events []*event.Event) {
+	w.t.Helper()
+	latest := w.began.UnixMicro()
+	for _, e := range events {
+		if e.Type == event.Status && e.State != event.Gap && (e.Time <= latest || e.Time > time.Now().UnixMicro()) {
+			w.t.Errorf("%s: %s has time %d, after an event at %d", e.Source, e.State, e.Time, latest)
+		}
+		latest = max(latest, e.Time)
+	}
 }
 
 func (w *watcher) checkTimes(frames []*event.Event) {
