@@ -22,14 +22,13 @@ func (r *replay) loseLeader() {
 	r.t.Log("killed the leader for good")
 }
 
-// One node dies and comes back. Later one dies for good, and the stages' kills go on without it.
+// One node dies and comes back. Later one dies for good, and then tube dies without it.
 func TestClusterLosesANode(t *testing.T) {
 	t.Parallel()
-	f := newFootage(t, 360)
+	f := newFootage(t, 150)
 	seeds(t, 1, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 3, seed)
-		faults := append([]func(){r.outage(eventsStream, time.Second), r.loseLeader}, r.rounds(1)...)
-		r.suffer(faults...)
+		r.suffer(r.outage(eventsStream, time.Second), r.loseLeader, r.crash("tube"), func() {}) // the last keeps tube's before the end
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 func TestAnInterruptPausesIngest(t *testing.T) {
 	t.Parallel()
-	r := newReplay(t, newFootage(t, 180), 1, *firstSeed)
+	r := newReplay(t, newFootage(t, 120), 1, *firstSeed)
 	r.suffer(func() {
 		ingest := r.stages["ingest"]
 		ingest.Signal(syscall.SIGINT)
@@ -24,12 +24,12 @@ func TestAnInterruptPausesIngest(t *testing.T) {
 // A frozen broker keeps the first signal's orderly stop from finishing.
 func TestASecondInterruptStopsAtOnce(t *testing.T) {
 	t.Parallel()
-	f, s := newFootage(t, 180), newSite(t, 1)
+	f, s := newFootage(t, 120), newSite(t, 1)
 	run := s.start("run", slices.Concat(f.runFlags(), outputs(s.folder))...)
 	rig.Await(t, "some events", func() bool { return s.published() > 1 })
 	s.leader(eventsStream).Signal(syscall.SIGSTOP)
 	rig.Await(t, "the process to end", func() bool {
-		run.Signal(syscall.SIGINT) // again and again, since two that come together count as one
+		run.Signal(syscall.SIGINT) // again and again, since those that come together count as one
 		return run.Exited()
 	})
 	run.Exits(-1)

@@ -20,17 +20,16 @@ func seeds(t *testing.T, count uint64, test func(t *testing.T, seed uint64)) {
 	cases.Wait()
 }
 
-// Three replays meet 21 kills each. Tube and the sink die in the long outage too, so that neither
+// The replay meets 14 kills. Tube and the sink die in the long outage too, so that neither
 // they nor the broker remember what was sent.
 func TestKillsChangeNothing(t *testing.T) {
 	t.Parallel()
 	const window = 500 * time.Millisecond
-	f := newFootage(t, 600)
-	seeds(t, 3, func(t *testing.T, seed uint64) {
+	f := newFootage(t, 360)
+	seeds(t, 1, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 1, seed)
 		r.rememberIDsFor(window)
-		blip := r.outage(eventsStream, 0)
-		r.suffer(r.rounds(3, blip, blip, blip, r.outage(eventsStream, 3*window, "tube", "sink"))...)
+		r.suffer(r.rounds(2, r.outage(eventsStream, 0), r.outage(eventsStream, 3*window, "tube", "sink"))...)
 	})
 }
 

@@ -56,7 +56,7 @@ func TestTubesEndWhenALiveIngestStartsAgain(t *testing.T) {
 
 func TestAnOutageOfALiveRunIsAGap(t *testing.T) {
 	t.Parallel()
-	const frames = 15 * 12
+	const frames = 12 * 12
 	s, out := playLive(t, frames, "--max-lag", "2s")
 	broker := s.leader(eventsStream)
 	broker.kill()

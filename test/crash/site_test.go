@@ -3,6 +3,7 @@ package crash
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -19,7 +20,10 @@ import (
 	"roadstream/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // these tests mostly wait; the command line can still override it
+	rig.Main(m)
+}
 
 func soak(t *testing.T) {
 	t.Helper()
