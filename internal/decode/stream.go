@@ -161,9 +161,8 @@ func (s shaper) start(f Frame, pixels func() (gocv.Mat, error)) pending {
 func (s shaper) shape(m gocv.Mat) ([]byte, error) {
 	// Resizing comes first, which leaves fewer pixels to turn.
 	if w, h := s.turn.size(s.width, s.height); w != m.Cols() || h != m.Rows() {
-		resized := gocv.NewMat()
+		resized := picture.ResizeMat(m, w, h)
 		defer resized.Close()
-		picture.ResizeMat(m, &resized, w, h)
 		m = resized
 	}
 	s.turn.apply(&m)

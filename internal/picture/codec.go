@@ -51,22 +51,26 @@ func Resize(p RGB, w, h int) RGB {
 	}
 	src, _ := gocv.NewMatFromBytes(p.Height, p.Width, gocv.MatTypeCV8UC3, p.Pix) // fails only on no bytes
 	defer src.Close()
-	dst := gocv.NewMat()
+	dst := ResizeMat(src, w, h)
 	defer dst.Close()
-	ResizeMat(src, &dst, w, h)
 	runtime.KeepAlive(p.Pix) // src borrows it
 	return fromMat(dst)
 }
 
-// ResizeMat is Resize for callers that stay in OpenCV. Shrinking averages over
-// areas, as the networks were trained on antialiased frames. Enlarging is
-// bilinear, since areas would give blocks.
-func ResizeMat(src gocv.Mat, dst *gocv.Mat, w, h int) {
+// ResizeMat is Resize for callers that stay in OpenCV. The result is theirs to
+// close. Shrinking averages over areas, as the networks were trained on
+// antialiased frames. Enlarging is bilinear, since areas would give blocks.
+func ResizeMat(src gocv.Mat, w, h int) gocv.Mat {
+	if w <= src.Cols() && h <= src.Rows() && src.Type() == gocv.MatTypeCV8UC3 && src.IsContinuous() {
+		return shrink(src, w, h)
+	}
 	interpolation := gocv.InterpolationArea
 	if w >= src.Cols() && h >= src.Rows() {
 		interpolation = gocv.InterpolationLinear
 	}
-	gocv.Resize(src, dst, image.Pt(w, h), 0, 0, interpolation)
+	dst := gocv.NewMat()
+	gocv.Resize(src, &dst, image.Pt(w, h), 0, 0, interpolation)
+	return dst
 }
 
 func fromMat(m gocv.Mat) RGB {
