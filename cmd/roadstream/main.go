@@ -28,6 +28,7 @@ type commands struct {
 	Run    runCommand    `cmd:"" help:"Turn video into events, with all five stages in one process."`
 	Events eventsCommand `cmd:"" help:"Print the events of a file or a broker."`
 	Model  modelCommand  `cmd:"" help:"Describe, export or calibrate a detector."`
+	Bench  benchCommand  `cmd:"" help:"Measure this machine, and say how many cameras it can carry."`
 
 	Broker  brokerCommand  `cmd:"" group:"stages" help:"Run the embedded NATS server alone."`
 	Ingest  ingestCommand  `cmd:"" group:"stages" help:"Decode sources and cut them into clips."`

@@ -81,7 +81,7 @@ func percentile(times []time.Duration, share float64) float64 {
 
 // BenchmarkLatency times the way from a clip's eighth frame to its last event, with no inference.
 func BenchmarkLatency(b *testing.B) {
-	const stride = 6
+	const stride, clipBytes = 6, 900_000
 	s := newSite(b)
 	arrivals := watch(b, s, sleeper{}, cameras(1, footage(b, "1280x960", 12, 120)))
 	var latencies []time.Duration
@@ -92,11 +92,11 @@ func BenchmarkLatency(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(percentile(latencies, 0.5), "median-ms")
 	b.ReportMetric(percentile(latencies, 0.99), "p99-ms")
-	b.ReportMetric(percentile(latencies, 0.5)/percentile(barePublishes(b, s.url), 0.5), "x-publish")
+	b.ReportMetric(percentile(latencies, 0.5)/percentile(barePublishes(b, s.url, clipBytes), 0.5), "x-publish")
 }
 
-// barePublishes is the peer: storing one message of a clip's size in the same broker.
-func barePublishes(b *testing.B, url string) []time.Duration {
+// barePublishes is the peer: storing one message at a time in a broker.
+func barePublishes(b *testing.B, url string, size int) []time.Duration {
 	connection, err := nats.Connect(url)
 	rig.Must(b, err)
 	defer connection.Close()
@@ -107,7 +107,7 @@ func barePublishes(b *testing.B, url string) []time.Duration {
 	times := make([]time.Duration, 100)
 	for i := range times {
 		began := time.Now()
-		_, err := js.Publish(b.Context(), "peer", make([]byte, 900_000))
+		_, err := js.Publish(b.Context(), "peer", make([]byte, size))
 		rig.Must(b, err)
 		times[i] = time.Since(began)
 	}

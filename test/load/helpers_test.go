@@ -1,4 +1,4 @@
-// Package load_test runs live sources against a detector that cannot keep up.
+// Package load_test runs live sources against a detector that cannot keep up, and measures the other stages.
 package load_test
 
 import (
@@ -12,10 +12,14 @@ import (
 	"github.com/prometheus/common/model"
 
 	"roadstream/event"
+	"roadstream/internal/decode"
 	"roadstream/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	decode.RunChild()
+	rig.Main(m)
+}
 
 // cameras returns the arguments that play one file as several live sources.
 func cameras(count int, video string) []string {

@@ -57,7 +57,7 @@ func TestSoakSixteenCamerasStayFlat(t *testing.T) {
 }
 
 // memory returns the megabytes that a process and its children hold, mapped files aside.
-func memory(t *testing.T, pid int) (total float64) {
+func memory(t testing.TB, pid int) (total float64) {
 	all, err := procfs.AllProcs()
 	rig.Must(t, err)
 	for _, process := range all {

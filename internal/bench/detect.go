@@ -1,0 +1,120 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"image"
+	"image/jpeg"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"roadstream/detect"
+	"roadstream/internal/seeded"
+	"roadstream/internal/wire"
+)
+
+// The frames that ingest makes of ROAD's videos, by default.
+const width, height, quality = 682, 512, 95
+
+// Load is how a detector is kept busy.
+type Load struct {
+	Stride   int // the frames that a clip answers for
+	InFlight int // the clips that are answered at once
+	Duration time.Duration
+}
+
+// Detection is the detector's speed.
+type Detection struct {
+	Name      string `json:"name"`
+	Device    string `json:"device"`
+	Untrained bool   `json:"untrained"` // a seeded network, which only the caller knows
+	Stride    int    `json:"stride"`
+	InFlight  int    `json:"in_flight"`
+	Speed
+	SecondsToReady   float64 `json:"seconds_to_ready"`
+	FirstClipSeconds float64 `json:"first_clip_seconds"`
+	SecondsPerClip   float64 `json:"seconds_per_clip"`  // from one answer to the next
+	PeakMemory       uint64  `json:"peak_memory_bytes"` // of the whole process, so measure this first
+}
+
+// Detect opens a detector, and has it answer clips of JPEGs as a worker would. The first clip is
+// timed apart, since the runtime sizes its buffers then.
+func Detect(ctx context.Context, open func() (*detect.Detector, error), load Load) (Detection, error) {
+	images, err := sampleImages()
+	if err != nil {
+		return Detection{}, err
+	}
+	debug.FreeOSMemory() // what came before is not the detector's
+
+	began := time.Now()
+	detector, err := open()
+	if err != nil {
+		return Detection{}, err
+	}
+	defer detector.Close()
+	d := Detection{
+		Name: detector.Name(), Device: detector.Device(), Stride: load.Stride, InFlight: load.InFlight,
+		SecondsToReady: time.Since(began).Seconds(),
+	}
+	answer := func() error {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		return detector.Answer(&wire.Clip{Frames: make([]wire.Frame, load.Stride), Images: images})
+	}
+
+	began = time.Now()
+	if err := answer(); err != nil {
+		return Detection{}, err
+	}
+	d.FirstClipSeconds = time.Since(began).Seconds()
+
+	d.Speed, err = timed(func() (int, error) {
+		clips, err := load.repeat(answer)
+		return clips * load.Stride, err
+	})
+	d.SecondsPerClip = float64(load.Stride) / d.FramesPerSecond
+	d.PeakMemory = peakMemory()
+	return d, err
+}
+
+// repeat counts the answers that are begun in time. Each lane gives at least one.
+func (l Load) repeat(answer func() error) (int, error) {
+	var (
+		lanes   errgroup.Group
+		answers atomic.Int64
+	)
+	end := time.Now().Add(l.Duration)
+	for range l.InFlight {
+		lanes.Go(func() error {
+			for more := true; more; more = time.Now().Before(end) {
+				if err := answer(); err != nil {
+					return err
+				}
+				answers.Add(1)
+			}
+			return nil
+		})
+	}
+	err := lanes.Wait()
+	return int(answers.Load()), err
+}
+
+func sampleImages() (images [][]byte, err error) {
+	for _, frame := range seeded.Clip(width, height, 1) {
+		pixels := image.NewRGBA(image.Rect(0, 0, width, height))
+		for i := range width * height {
+			copy(pixels.Pix[4*i:], frame.Pix[3*i:3*i+3])
+			pixels.Pix[4*i+3] = 0xff
+		}
+		var encoded bytes.Buffer
+		if err := jpeg.Encode(&encoded, pixels, &jpeg.Options{Quality: quality}); err != nil {
+			return nil, err
+		}
+		images = append(images, encoded.Bytes())
+	}
+	return images, nil
+}

@@ -1,0 +1,88 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"os"
+	"path/filepath"
+	"time"
+
+	"roadstream/correct"
+	"roadstream/event"
+	"roadstream/internal/broker"
+	"roadstream/internal/bus"
+	"roadstream/internal/stage"
+	"roadstream/internal/wire"
+	"roadstream/rules"
+	"roadstream/sink"
+)
+
+// window is the default of --window.
+const window = 4
+
+// carry times a source's way through the stages and a broker on disk, into a .jsonl file, with the
+// default settings of `roadstream run`. The source is cut off after the given time.
+func carry(ctx context.Context, source stage.Source, detector stage.Worker, limit time.Duration) (_ Speed, err error) {
+	corrector, err := stage.NewCorrector(correct.Options{Rules: rules.Default(), Policy: correct.Likelihood, Threshold: 0.5})
+	if err != nil {
+		return Speed{}, err
+	}
+	folder, err := os.MkdirTemp("", "roadstream-bench-")
+	if err != nil {
+		return Speed{}, err
+	}
+	defer os.RemoveAll(folder)
+	server, err := broker.Start(broker.Options{State: filepath.Join(folder, "state")})
+	if err != nil {
+		return Speed{}, err
+	}
+	defer server.Stop()
+	defer func() { err = cmp.Or(server.Fault(), context.Cause(ctx), err) }()
+	b, err := bus.Connect(ctx, bus.Options{InProcess: server})
+	if err != nil {
+		return Speed{}, err
+	}
+	defer b.Close()
+	sound, stopWatching := server.Bind(context.WithoutCancel(ctx))
+	defer stopWatching()
+	context.AfterFunc(sound, b.Close) // so that a full disk stops every stage
+	output, err := sink.Open(filepath.Join(folder, "events.jsonl"), sink.Options{Replace: true})
+	if err != nil {
+		return Speed{}, err
+	}
+	defer output.Close()
+
+	sent := &excerpt{Source: source, limit: limit}
+	pipeline := stage.Pipeline{
+		Ingest:   stage.Ingest{Sources: []stage.Source{sent}, Window: window},
+		Detector: detector, Corrector: corrector,
+		Targets: []stage.Target{{Name: "bench", Output: output}},
+	}
+	return timed(func() (int, error) {
+		err := pipeline.Run(ctx, b) // which fails unless every frame that was sent is written
+		return sent.frames, err
+	})
+}
+
+// excerpt is as much of a source as can be sent in a given time, and at least a clip of frames.
+type excerpt struct {
+	stage.Source
+	limit  time.Duration
+	frames int
+}
+
+func (e *excerpt) Clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
+	return func(yield func(*wire.Clip) bool) {
+		end := time.Now().Add(e.limit)
+		for clip := range e.Source.Clips(ctx, from) {
+			if e.frames > 0 && time.Now().After(end) {
+				clip = wire.Marker(event.Finished, "")
+			}
+			e.frames += len(clip.Frames)
+			if !yield(clip) || clip.EndsRun() {
+				return
+			}
+		}
+	}
+}
