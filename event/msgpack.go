@@ -3,7 +3,6 @@ package event
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -66,7 +65,12 @@ type sortedScores map[string]float64
 
 func (s sortedScores) EncodeMsgpack(encoder *msgpack.Encoder) error {
 	err := encoder.EncodeMapLen(len(s))
-	for _, label := range slices.Sorted(maps.Keys(s)) {
+	labels := make([]string, 0, 16) // on the stack, as this runs for every box
+	for label := range s {
+		labels = append(labels, label)
+	}
+	slices.Sort(labels)
+	for _, label := range labels {
 		err = errors.Join(err, encoder.EncodeString(label), encoder.EncodeFloat64(s[label]))
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -22,15 +23,20 @@ const (
 	maxValues = 1 << 20
 )
 
+// buffers spare each message the copies and the garbage of growing to its size.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Marshal encodes v. Fields without a msgpack tag go by their json tag.
 func Marshal(v any) ([]byte, error) {
-	var out bytes.Buffer
+	out := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(out)
+	out.Reset()
 	encoder := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(encoder)
-	encoder.Reset(&out)
+	encoder.Reset(out)
 	encoder.SetCustomStructTag("json")
 	err := encoder.Encode(v)
-	return out.Bytes(), err
+	return bytes.Clone(out.Bytes()), err
 }
 
 // Unmarshal decodes the one value that data holds into v.
