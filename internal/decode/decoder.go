@@ -70,6 +70,8 @@ func (d *Decoder) start(o Options) error {
 
 	d.child = exec.CommandContext(d.ctx, self)
 	d.child.Env = append(os.Environ(), childVariable+"=1")
+	// Otherwise glibc gives each frame's memory back to the kernel, which must clear it for the next.
+	d.child.Env = append(d.child.Env, "MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=67108864")
 	d.child.Stdout, d.child.Stderr = &d.noise, &d.noise
 	d.child.ExtraFiles = []*os.File{w}
 	// In a group of its own, the child does not get the terminal's Ctrl-C.
