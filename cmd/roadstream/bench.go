@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"roadstream/detect"
+	"roadstream/ingest"
 	"roadstream/internal/bench"
 	"roadstream/internal/inference"
 	"roadstream/internal/seeded"
@@ -55,11 +56,11 @@ func (c *benchCommand) Run(ctx context.Context, console *console) error {
 	}
 
 	report := bench.Report{Machine: bench.ThisMachine()}
-	if report.Detect, err = c.measureDetector(ctx, console, scratch); err != nil {
+	if report.Detect, err = c.measureDetector(ctx, console, video, scratch); err != nil {
 		return err
 	}
 	slog.Info("measuring peak FLOP/s")
-	device := inference.Options{Device: inference.Device(report.Detect.Device), Threads: int(c.Threads)}
+	device := inference.Options{Device: inference.Device(report.Detect.Device), GPU: int(c.GPU), Threads: int(c.Threads)}
 	if report.PeakFLOPS, err = bench.Peak(ctx, device, c.Duration/2); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (c *benchCommand) video(ctx context.Context, scratch string) (*bench.Video,
 	return bench.OpenVideo(ctx, sample, c.Stride)
 }
 
-func (c *benchCommand) measureDetector(ctx context.Context, console *console, scratch string) (bench.Detection, error) {
+func (c *benchCommand) measureDetector(ctx context.Context, console *console, video *bench.Video, scratch string) (bench.Detection, error) {
 	flags := c.detectFlags
 	untrained := c.Model == "" && !c.Open && c.OpenDetector == ""
 	if untrained {
@@ -106,8 +107,12 @@ func (c *benchCommand) measureDetector(ctx context.Context, console *console, sc
 		}
 	}
 	slog.Info("measuring the detector")
-	open := func() (*detect.Detector, error) { return flags.detector(ctx, console) }
-	detection, err := bench.Detect(ctx, open, bench.Load{Stride: c.Stride, InFlight: 1, Duration: c.Duration})
-	detection.Untrained = untrained
+	var footage []*ingest.Source // for int8 to calibrate on
+	if video != nil {
+		footage = append(footage, video.Source)
+	}
+	open := func() (*detect.Detector, error) { return flags.detector(ctx, console, footage...) }
+	detection, err := bench.Detect(ctx, open, bench.Load{Stride: c.Stride, Duration: c.Duration})
+	detection.Precision, detection.Untrained = c.Precision, untrained
 	return detection, err
 }

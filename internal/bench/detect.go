@@ -22,7 +22,6 @@ const width, height, quality = 682, 512, 95
 // Load is how a detector is kept busy.
 type Load struct {
 	Stride   int // the frames that a clip answers for
-	InFlight int // the clips that are answered at once
 	Duration time.Duration
 }
 
@@ -30,7 +29,8 @@ type Load struct {
 type Detection struct {
 	Name      string `json:"name"`
 	Device    string `json:"device"`
-	Untrained bool   `json:"untrained"` // a seeded network, which only the caller knows
+	Precision string `json:"precision"` // only the caller knows these two
+	Untrained bool   `json:"untrained"`
 	Stride    int    `json:"stride"`
 	InFlight  int    `json:"in_flight"`
 	Speed
@@ -40,8 +40,8 @@ type Detection struct {
 	PeakMemory       uint64  `json:"peak_memory_bytes"` // of the whole process, so measure this first
 }
 
-// Detect opens a detector, and has it answer clips of JPEGs as a worker would. The first clip is
-// timed apart, since the runtime sizes its buffers then.
+// Detect opens a detector, and has it answer clips of JPEGs as a worker would, as many at once as
+// it asks for. The first clip is timed apart, since the runtime sizes its buffers then.
 func Detect(ctx context.Context, open func() (*detect.Detector, error), load Load) (Detection, error) {
 	images, err := sampleImages()
 	if err != nil {
@@ -56,7 +56,7 @@ func Detect(ctx context.Context, open func() (*detect.Detector, error), load Loa
 	}
 	defer detector.Close()
 	d := Detection{
-		Name: detector.Name(), Device: detector.Device(), Stride: load.Stride, InFlight: load.InFlight,
+		Name: detector.Name(), Device: detector.Device(), Stride: load.Stride, InFlight: detector.InFlight(),
 		SecondsToReady: time.Since(began).Seconds(),
 	}
 	answer := func() error {
@@ -73,7 +73,7 @@ func Detect(ctx context.Context, open func() (*detect.Detector, error), load Loa
 	d.FirstClipSeconds = time.Since(began).Seconds()
 
 	d.Speed, err = timed(func() (int, error) {
-		clips, err := load.repeat(answer)
+		clips, err := repeat(answer, d.InFlight, load.Duration)
 		return clips * load.Stride, err
 	})
 	d.SecondsPerClip = float64(load.Stride) / d.FramesPerSecond
@@ -82,13 +82,13 @@ func Detect(ctx context.Context, open func() (*detect.Detector, error), load Loa
 }
 
 // repeat counts the answers that are begun in time. Each lane gives at least one.
-func (l Load) repeat(answer func() error) (int, error) {
+func repeat(answer func() error, inFlight int, limit time.Duration) (int, error) {
 	var (
 		lanes   errgroup.Group
 		answers atomic.Int64
 	)
-	end := time.Now().Add(l.Duration)
-	for range l.InFlight {
+	end := time.Now().Add(limit)
+	for range inFlight {
 		lanes.Go(func() error {
 			for more := true; more; more = time.Now().Before(end) {
 				if err := answer(); err != nil {

@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"roadstream/ingest"
-	"roadstream/internal/stage"
 	"roadstream/internal/wire"
 )
 
 // Video is a file to measure ingest on.
 type Video struct {
+	Source *ingest.Source
 	path   string
-	source stage.Source
 }
 
 // OpenVideo checks a file. Every frame of it will be taken, as ffmpeg takes them.
@@ -32,7 +31,7 @@ func OpenVideo(ctx context.Context, path string, stride int) (*Video, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Video{path, sources[0]}, nil
+	return &Video{sources[0], path}, nil
 }
 
 // SampleVideo has ffmpeg write a minute in the format of ROAD's videos: H.264, 1280×960, 12 frames/s.
@@ -58,7 +57,7 @@ type Ingestion struct {
 // Ingest times a video's way through the broker to a detector that takes no time. Then ffmpeg, if
 // it is installed, scales and encodes as many frames.
 func Ingest(ctx context.Context, video *Video, limit time.Duration) (*Ingestion, error) {
-	ours, err := carry(ctx, video.source, blind{}, limit)
+	ours, err := carry(ctx, video.Source, blind{}, limit)
 	if err != nil {
 		return nil, err
 	}

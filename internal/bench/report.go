@@ -44,9 +44,9 @@ func (r Report) WriteTable(w io.Writer) error {
 	d := r.Detect
 	fmt.Fprintf(&text, "Machine   %s, %d cores\n", r.Machine.Processor, r.Machine.Cores)
 	fmt.Fprintf(&text, "Peak      %s in float32, on %s\n", humanize.SIWithDigits(r.PeakFLOPS, 1, "FLOP/s"), d.Device)
-	fmt.Fprintf(&text, "Detector  %s", d.Name)
+	fmt.Fprintf(&text, "Detector  %s, %s", d.Name, d.Precision)
 	if d.Untrained {
-		text.WriteString(", seeded and untrained: it detects nothing real")
+		text.WriteString("; seeded and untrained: it detects nothing real")
 	}
 	fmt.Fprintf(&text, "\n          ready in %.1f s, first clip in %.2f s, peak memory %s\n\n",
 		d.SecondsToReady, d.FirstClipSeconds, humanize.Bytes(d.PeakMemory))

@@ -1,8 +1,6 @@
 package load_test
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -55,27 +53,4 @@ func BenchmarkEvents(b *testing.B) {
 	b.ReportMetric(speed.FramesPerSecond, "frames/s")
 	b.ReportMetric(1000*speed.CPUPerFrame, "cpu-ms/frame")
 	b.ReportMetric(speed.FramesPerSecond*publish, "x-publish")
-}
-
-// BenchmarkMemory compares the peak memory of `run`, with its decoder, on ten minutes of video and on one.
-func BenchmarkMemory(b *testing.B) {
-	model := rig.Model(b)
-	peak := func(minutes int) (megabytes float64) {
-		out := filepath.Join(b.TempDir(), "events.jsonl")
-		run := rig.Start(b, "run", footage(b, "1280x960", 12, 60*minutes), "--out", out,
-			"--model", model, "--size", rig.Small, "--threshold", rig.Threshold)
-		for end := time.Now().Add(time.Duration(minutes) * rig.Patience); !run.Exited() && time.Now().Before(end); {
-			megabytes = max(megabytes, memory(b, run.PID()))
-			time.Sleep(100 * time.Millisecond)
-		}
-		run.Exits(0)
-		written, err := os.Stat(out)
-		rig.Must(b, err)
-		b.ReportMetric(megabytes, fmt.Sprintf("MB-%dmin", minutes))
-		b.Logf("%d min: %d MB of events", minutes, written.Size()/1e6)
-		return megabytes
-	}
-	short, long := peak(1), peak(10)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(long/short, "x-1min")
 }
