@@ -73,7 +73,7 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 		}
 	}
 	if c.Detections == "" {
-		detector, err := c.detector(ctx, console)
+		detector, err := c.detector(ctx, console, sources...)
 		if err != nil {
 			return err
 		}
