@@ -7,6 +7,7 @@ require (
 	github.com/crillab/gophersat v1.4.0
 	github.com/dustin/go-humanize v1.0.1
 	github.com/gofrs/flock v0.13.2
+	github.com/google/renameio/v2 v2.0.2
 	github.com/lmittmann/tint v1.2.1
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
@@ -22,10 +23,7 @@ require (
 	google.golang.org/protobuf v1.36.12
 )
 
-require (
-	github.com/google/renameio/v2 v2.0.2 // indirect
-	github.com/pandatix/go-abnf v0.5.5 // indirect
-)
+require github.com/pandatix/go-abnf v0.5.5 // indirect
 
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect

@@ -5,7 +5,6 @@ package checkpoint
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -112,11 +111,9 @@ func index(file []byte) (map[string]view, error) {
 // It does not depend on the format that they were saved in.
 func (w Weights) Digest() string {
 	hash := sha256.New()
-	var record []byte
 	for _, name := range slices.Sorted(maps.Keys(w)) {
-		record = fmt.Appendf(record[:0], "%q%v", name, w[name].Shape)
-		record, _ = binary.Append(record, binary.LittleEndian, w[name].Data) // a []float32 cannot fail
-		hash.Write(record)
+		hash.Write(fmt.Appendf(nil, "%q%v", name, w[name].Shape))
+		hash.Write(bytesOf(w[name].Data))
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

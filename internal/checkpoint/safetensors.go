@@ -56,12 +56,7 @@ func safetensorsView(description json.RawMessage, data []byte) (view, error) {
 	if begin < 0 || end < begin || end > len(data) || end-begin != count*elements[kind].size {
 		return view{}, errCutShort
 	}
-	strides, step := make([]int, len(e.Shape)), 1
-	for axis, side := range slices.Backward(e.Shape) {
-		strides[axis] = step
-		step *= side
-	}
-	return view{storage: &storage{elements[kind], data[begin:end]}, shape: e.Shape, strides: strides}, nil
+	return view{storage: &storage{elements[kind], data[begin:end]}, shape: e.Shape, strides: rowMajor(e.Shape)}, nil
 }
 
 // WriteSafetensors saves the weights as float32.

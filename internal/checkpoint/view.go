@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/x448/float16"
 )
@@ -83,10 +85,29 @@ func elementCount(shape []int) (int, error) {
 	return count, nil
 }
 
+// bytesOf shares the numbers' memory. Like the files, every machine that ONNX Runtime is built for is little-endian.
+func bytesOf(numbers []float32) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), 4*len(numbers))
+}
+
+// rowMajor gives the strides of a tensor without gaps.
+func rowMajor(shape []int) []int {
+	strides, step := make([]int, len(shape)), 1
+	for axis, side := range slices.Backward(shape) {
+		strides[axis] = step
+		step *= side
+	}
+	return strides
+}
+
 // tensor copies out a view that has passed check.
 func (v view) tensor() Tensor {
 	count, _ := elementCount(v.shape)
 	data := make([]float32, count)
+	if count > 0 && v.storage.safetensors == "F32" && slices.Equal(v.strides, rowMajor(v.shape)) { // nearly every tensor
+		copy(bytesOf(data), v.storage.bytes[4*v.offset:])
+		return Tensor{v.shape, data}
+	}
 	position, at := make([]int, len(v.shape)), v.offset
 	for i := range data {
 		data[i] = v.storage.read(v.storage.bytes[at*v.storage.size:])

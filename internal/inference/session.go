@@ -90,6 +90,7 @@ func (s *Session) attach(attachments []onnx.Attachment) (err error) {
 	if s.memory, err = syscall.Mmap(-1, 0, 4*count, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE); err != nil {
 		return err
 	}
+	_ = syscall.Madvise(s.memory, syscall.MADV_HUGEPAGE) // only a hint, for fewer page faults
 	free := unsafe.Slice((*float32)(unsafe.Pointer(&s.memory[0])), count)
 	for _, a := range attachments {
 		n := copy(free, a.Data)

@@ -76,7 +76,7 @@ func TestDevices(t *testing.T) {
 	if err := start(); err != nil {
 		t.Fatal(err)
 	}
-	if err := probe(CPU); err != nil {
+	if err := probe(CPU, 0); err != nil {
 		t.Errorf("the probe fails even on the CPU: %v", err)
 	}
 	_, err := Check(Options{Device: "abacus"})

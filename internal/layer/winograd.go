@@ -3,6 +3,7 @@ package layer
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"roadstream/internal/onnx"
 )
@@ -138,13 +139,19 @@ func (f *Filter) spectra(spread []float32) []float32 {
 		}
 	}
 	spectra := make([]float32, len(spread)/count*pairs)
-	for i, factor := range spread {
-		if factor != 0 {
-			plane := spectra[i/count*pairs:][:pairs]
-			for pair, w := range taps[i%count*pairs:][:pairs] {
-				plane[pair] += factor * w
+	var planes sync.WaitGroup
+	for row := range len(spread) / count {
+		planes.Go(func() {
+			plane := spectra[row*pairs:][:pairs]
+			for k, factor := range spread[row*count:][:count] {
+				if factor != 0 {
+					for pair, w := range taps[k*pairs:][:pairs] {
+						plane[pair] += factor * w
+					}
+				}
 			}
-		}
+		})
 	}
+	planes.Wait()
 	return spectra
 }
