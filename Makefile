@@ -32,6 +32,7 @@ samples: setup
 
 fixtures: samples
 	@scripts/mediamtx
+	@scripts/python
 
 test soak bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
 test soak bench: export CGO_ENABLED := 1

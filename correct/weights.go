@@ -1,6 +1,7 @@
 package correct
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,19 +31,31 @@ func LoadWeights(path string) ([]float64, error) {
 	return weights, nil
 }
 
-// parseWeights goes token by token, to notice a repeated label and to name the
-// label of a value that is not JSON, such as the NaN that Python writes.
 func parseWeights(r io.Reader) ([]float64, error) {
-	decoder := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	if token, _ := decoder.Token(); token != json.Delim('{') {
-		return nil, errors.New(`expected a JSON object of percentages, such as {"Ped": 40.97, …}`)
+	var read bytes.Buffer
+	decoder := json.NewDecoder(io.TeeReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), &read))
+	weights, given, err := decodeWeights(decoder)
+	if err != nil {
+		line := 1 + bytes.Count(read.Bytes()[:decoder.InputOffset()], []byte{'\n'})
+		return nil, fmt.Errorf("line %d: %w", line, err)
 	}
-	weights := make([]float64, numLabels)
-	var given rules.Set
+	if given.Len() < numLabels {
+		return nil, fmt.Errorf("no value for %s", strings.Join(namesNotIn(given), ", "))
+	}
+	return weights, nil
+}
+
+// decodeWeights goes token by token, to notice a repeated label and to name the
+// label of a value that is not JSON, such as the NaN that Python writes.
+func decodeWeights(decoder *json.Decoder) (weights []float64, given rules.Set, err error) {
+	if token, _ := decoder.Token(); token != json.Delim('{') {
+		return nil, given, errors.New(`expected a JSON object of percentages, such as {"Ped": 40.97, …}`)
+	}
+	weights = make([]float64, numLabels)
 	for previous := "the opening brace"; ; {
 		token, err := decoder.Token()
 		if err != nil {
-			return nil, fmt.Errorf("after %s: %w", previous, err)
+			return nil, given, fmt.Errorf("after %s: %w", previous, err)
 		}
 		name, isKey := token.(string)
 		if !isKey {
@@ -50,27 +63,24 @@ func parseWeights(r io.Reader) ([]float64, error) {
 		}
 		label, known := rules.Index(name)
 		if !known {
-			return nil, fmt.Errorf("unknown label %.40q", name)
+			return nil, given, fmt.Errorf("unknown label %.40q", name)
 		}
 		if given.Has(label) {
-			return nil, fmt.Errorf("%s is given twice", name)
+			return nil, given, fmt.Errorf("%s is given twice", name)
 		}
 		var percent *float64
 		if err := decoder.Decode(&percent); err != nil || percent == nil {
-			return nil, fmt.Errorf("the value of %s is not a number", name)
+			return nil, given, fmt.Errorf("the value of %s is not a number", name)
 		}
 		if *percent < 0 || *percent > 100 {
-			return nil, fmt.Errorf("%s is %v, not a percentage from 0 to 100", name, *percent)
+			return nil, given, fmt.Errorf("%s is %v, not a percentage from 0 to 100", name, *percent)
 		}
 		weights[label], given, previous = *percent/100, given.With(label), name
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("text follows the closing brace")
+		return nil, given, errors.New("text follows the closing brace")
 	}
-	if given.Len() < numLabels {
-		return nil, fmt.Errorf("no value for %s", strings.Join(namesNotIn(given), ", "))
-	}
-	return weights, nil
+	return weights, given, nil
 }
 
 func namesNotIn(set rules.Set) []string {

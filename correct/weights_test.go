@@ -23,7 +23,7 @@ func TestWeightsHoweverSaved(t *testing.T) {
 		t.Fatalf("%v, %v", want, err)
 	}
 	for _, saved := range []string{
-		"\ufeff" + text, "\n" + strings.ReplaceAll(text, "\n", " \r\n\r\n"),
+		"\ufeff" + text, strings.TrimSpace(text), "\n" + strings.ReplaceAll(text, "\n", " \r\n\r\n"),
 		strings.NewReplacer("IncatLft", "IncatLeft", `"xing"`, `"XingLoc"`, "parking", "Parking").Replace(text),
 	} {
 		if got, err := parseWeights(strings.NewReader(saved)); err != nil || !slices.Equal(got, want) {
@@ -37,14 +37,14 @@ func TestBadWeights(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
 		{text, "", "expected a JSON object"},
 		{text, "[1]", "expected a JSON object"},
-		{`"Car"`, `"Tram"`, `unknown label "Tram"`},
+		{`"Car"`, `"Tram"`, `line 3: unknown label "Tram"`},
 		{`"Car"`, `"Ped"`, "Ped is given twice"},
 		{`"Car": 69.84,`, "", "no value for Car"},
-		{"69.84", "NaN", "the value of Car is not a number"},
+		{"69.84", "NaN", "line 3: the value of Car is not a number"},
 		{"69.84", "null", "the value of Car is not a number"},
 		{"69.84", `"69.84"`, "the value of Car is not a number"},
 		{"69.84", "-1", "Car is -1, not a percentage"},
-		{"69.84", "101", "Car is 101, not a percentage"},
+		{"69.84", "101", "line 3: Car is 101, not a percentage"},
 		{"69.84", "69,84", "after Car"},
 		{"}", "", "after parking"},
 		{"}", "}{}", "text follows"},

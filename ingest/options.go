@@ -1,4 +1,4 @@
-// Package ingest turns videos, folders of frames, cameras and dumps into the numbered clips of a run.
+// Package ingest turns videos, folders of frames, datasets, cameras and dumps into the numbered clips of a run.
 //
 // It is a stage of the roadstream program, not a library: its API follows internal types.
 package ingest
@@ -22,6 +22,9 @@ type Options struct {
 	Quality       int       // JPEG quality; 0 is lossless
 	Start         time.Time // when a file's first frame was captured, if known
 	Rig           string    // a prefix for the sources' names
+
+	Split      string  // which videos of a dataset folder to take; empty takes all
+	DatasetFPS float64 // stands for FPS in a dataset folder
 
 	Live    bool          // plays files in real time, as cameras
 	MaxLag  time.Duration // how far behind a live source may be before it sheds

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"roadstream/internal/decode"
+	"roadstream/internal/road"
 	"roadstream/internal/wire"
 )
 
@@ -23,6 +24,7 @@ const (
 // Source is one named input.
 type Source struct {
 	name        string
+	origin      string // its path, or its URL without credentials
 	fingerprint string
 	frames      int
 	live        bool
@@ -50,14 +52,21 @@ func (s *Source) Fingerprint() string { return s.fingerprint }
 func (s *Source) Clips(ctx context.Context, from int) iter.Seq[*wire.Clip] { return s.clips(ctx, from) }
 
 // Open checks each argument, SOURCE or NAME=SOURCE. One that cannot be read does not hold up the
-// rest: it is among the skipped.
+// rest: it is among the skipped. A dataset folder is the exception, and must be whole.
 func Open(ctx context.Context, arguments []string, options Options) (sources []*Source, skipped []error, err error) {
-	if err := options.checkLiveCount(arguments); err != nil {
+	if err := cmp.Or(options.checkLiveCount(arguments), options.CheckDatasets(arguments)); err != nil {
 		return nil, nil, err
 	}
-	inputs := map[string]string{}
 	for _, argument := range arguments {
 		name, input := split(argument)
+		if road.IsDataset(input) {
+			videos, err := openDataset(ctx, input, options)
+			if err != nil {
+				return nil, nil, err
+			}
+			sources = append(sources, videos...)
+			continue
+		}
 		if name, err = options.fullName(name); err != nil {
 			return nil, nil, err
 		}
@@ -70,17 +79,27 @@ func Open(ctx context.Context, arguments []string, options Options) (sources []*
 			skipped = append(skipped, err)
 			continue
 		}
-		input = decode.Redact(input)
-		if other, taken := inputs[name]; taken {
-			return nil, nil, fmt.Errorf("%s and %s are both named %q; name one with NAME=SOURCE", other, input, name)
-		}
-		inputs[name] = input
+		source.origin = decode.Redact(input)
 		sources = append(sources, source)
 	}
 	if len(sources) == 0 {
 		return nil, nil, errors.Join(skipped...)
 	}
+	if err := checkNames(sources); err != nil {
+		return nil, nil, err
+	}
 	return sources, skipped, context.Cause(ctx)
+}
+
+func checkNames(sources []*Source) error {
+	origins := map[string]string{}
+	for _, source := range sources {
+		if other, taken := origins[source.name]; taken {
+			return fmt.Errorf("%s and %s are both named %q; name one with NAME=SOURCE", other, source.origin, source.name)
+		}
+		origins[source.name] = source.origin
+	}
+	return nil
 }
 
 func (o Options) isLive(input string) bool { return o.Live || decode.IsCamera(input) }

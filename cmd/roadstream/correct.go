@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"roadstream/correct"
 	"roadstream/internal/bus"
@@ -10,11 +11,22 @@ import (
 )
 
 type correctCommand struct {
+	dumpFlags    `group:"A dump:"`
 	correctFlags `group:"correct"`
 	natsFlags    `group:"nats"`
 }
 
-func (c *correctCommand) Run(ctx context.Context) error {
+func (c *correctCommand) Run(ctx context.Context, console *console) error {
+	if c.In != "" {
+		return c.correctDump(ctx, console)
+	}
+	// The stages may share an environment, in which ROADSTREAM_OUT is the sink's.
+	if c.Task != "" || c.Out != os.Getenv("ROADSTREAM_OUT") {
+		return usagef("--out and --task need --in, the dump to correct")
+	}
+	if c.NATS == "" {
+		return usagef("give --in DUMP to correct a file, or --nats URL to serve a broker, which `roadstream broker` starts")
+	}
 	corrector, err := c.corrector()
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 )
 
 type ingestCommand struct {
-	Sources     []string `arg:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
+	Sources     []string `arg:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, a ROAD dataset folder, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
 	ingestFlags `group:"ingest"`
 	natsFlags   `group:"nats"`
 }
@@ -25,7 +25,7 @@ func (c *ingestCommand) Run(ctx context.Context, console *console) error {
 	if err := c.require(); err != nil {
 		return err
 	}
-	options, err := c.ingestOptions()
+	options, err := c.ingestOptions(c.Sources)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,8 @@ func warnOf(skipped []error) {
 }
 
 type ingestFlags struct {
-	FPS       *float64  `name:"fps" placeholder:"12" help:"Frames to take each second; 0 takes every frame. Folders and dumps are taken to be at this rate."`
+	Split     string    `placeholder:"NAME" help:"Which videos of a ROAD dataset folder to replay, such as val_3. By default, all."`
+	FPS       *float64  `name:"fps" placeholder:"12" help:"Frames to take each second; 0 takes every frame, and is the default for a dataset. Folders of frames and dumps are taken to be at this rate."`
 	Stride    int       `default:"6" help:"Frames from one clip's start to the next, 1 to 8."`
 	Size      string    `placeholder:"WxH" help:"The frames' size. By default, that of the network: 682x512 for 4:3."`
 	Quality   string    `default:"95" help:"JPEG quality between the stages, 1 to 100, or lossless."`
@@ -66,13 +67,13 @@ type ingestFlags struct {
 	CameraTimeout time.Duration `default:"10s" help:"How long a camera may take to open, or to give a frame, before it is offline."`
 }
 
-func (f ingestFlags) ingestOptions() (options ingest.Options, err error) {
+func (f ingestFlags) ingestOptions(sources []string) (options ingest.Options, err error) {
 	options = ingest.Options{
-		FPS: ingest.DefaultFPS, Stride: f.Stride, Start: f.StartTime, Rig: f.Rig,
+		FPS: ingest.DefaultFPS, Stride: f.Stride, Start: f.StartTime, Rig: f.Rig, Split: f.Split,
 		Live: f.Live, MaxLag: f.MaxLag, Timeout: f.CameraTimeout,
 	}
 	if f.FPS != nil {
-		options.FPS = *f.FPS
+		options.FPS, options.DatasetFPS = *f.FPS, *f.FPS
 	}
 	switch {
 	case options.FPS != 0 && !(options.FPS >= 0.001 && options.FPS <= 1000):
@@ -95,6 +96,9 @@ func (f ingestFlags) ingestOptions() (options ingest.Options, err error) {
 		if options.Width, options.Height, err = parseSize(f.Size); err != nil {
 			return options, usagef("--size %s: %w", f.Size, err)
 		}
+	}
+	if err := options.CheckDatasets(sources); err != nil {
+		return options, usageError{err}
 	}
 	return options, nil
 }

@@ -27,6 +27,8 @@ const signalEcho = 250 * time.Millisecond
 type commands struct {
 	Run    runCommand    `cmd:"" help:"Turn video into events, with all five stages in one process."`
 	Events eventsCommand `cmd:"" help:"Print the events of a file or a broker."`
+	Rules  rulesCommand  `cmd:"" help:"Count what requirements admit, or check them."`
+	Eval   evalCommand   `cmd:"" help:"Score detections against ROAD's annotations and the requirements."`
 	Model  modelCommand  `cmd:"" help:"Describe, export or calibrate a detector."`
 	Bench  benchCommand  `cmd:"" help:"Measure this machine, and say how many cameras it can carry."`
 

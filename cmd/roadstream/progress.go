@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
+	"math"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/term"
 
 	"roadstream/ingest"
 	"roadstream/internal/stage"
@@ -28,6 +33,7 @@ type progress struct {
 	began   time.Time
 	gained  int // frames passed since then, which leaves out those before a resume
 	shown   time.Time
+	video   string // the last one shown; each gets a line, however short it is
 }
 
 func newProgress(console *console, sources []*ingest.Source) *progress {
@@ -50,7 +56,8 @@ func (p *progress) note(source stage.Source, frame int) {
 	} else if source.Live() {
 		every = liveEvery
 	}
-	if time.Since(p.shown) < every {
+	nextVideo := !source.Live() && !source.Detected() && source.Name() != p.video
+	if time.Since(p.shown) < every && !nextVideo {
 		return
 	}
 	if p.gained == 0 {
@@ -60,16 +67,21 @@ func (p *progress) note(source stage.Source, frame int) {
 		return
 	}
 	p.shown = time.Now()
-	if line := p.describe(source.Name()); p.console.terminal {
-		p.console.show(line)
+	if nextVideo {
+		p.video = source.Name()
+	}
+	if p.console.terminal {
+		width, _, _ := term.GetSize(int(p.console.stderr.Fd()))
+		p.console.show(p.describe(source.Name(), cmp.Or(width, math.MaxInt)))
 	} else {
-		slog.Info(line)
+		slog.Info(p.describe(source.Name(), math.MaxInt))
 	}
 }
 
-func (p *progress) describe(name string) string {
+// describe gives up details, the least useful first, until the line fits. The estimates stay.
+func (p *progress) describe(name string, width int) string {
 	rate := float64(p.gained) / time.Since(p.began).Seconds()
-	var line string
+	var turn, frame, own, overall string
 	var done, total int
 	for i, source := range p.sources {
 		reached := p.reached[source.Name()]
@@ -79,18 +91,28 @@ func (p *progress) describe(name string) string {
 		if source.Name() != name {
 			continue
 		}
-		line = fmt.Sprintf("%s: frame %d", strings.Trim(strconv.QuoteToGraphic(name), `"`), reached)
+		own = fmt.Sprintf("frame %d", reached)
 		if source.Frames() > 0 && !source.Live() {
-			line += fmt.Sprintf(" of %d, %s", source.Frames(), share(reached, source.Frames(), rate))
+			frame, own = fmt.Sprintf("%s of %d, ", own, source.Frames()), share(reached, source.Frames(), rate)
 		}
 		if len(p.sources) > 1 {
-			line = fmt.Sprintf("[%d/%d] %s", i+1, len(p.sources), line)
+			turn = fmt.Sprintf("[%d/%d] ", i+1, len(p.sources))
 		}
 	}
 	if len(p.sources) > 1 && total > 0 {
-		line += "; in all " + share(done, total, rate)
+		overall = "; in all " + share(done, total, rate)
 	}
-	return fmt.Sprintf("%s; %.1f source frames/s", line, rate)
+	name = strings.Trim(strconv.QuoteToGraphic(name), `"`) + ": "
+	for _, line := range []string{
+		fmt.Sprintf("%s; %.1f source frames/s", turn+name+frame+own+overall, rate),
+		turn + name + frame + own + overall,
+		turn + name + own + overall,
+	} {
+		if utf8.RuneCountInString(line) < width {
+			return line
+		}
+	}
+	return turn + frame + own + overall
 }
 
 func share(done, total int, rate float64) string {

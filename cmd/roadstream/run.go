@@ -14,7 +14,7 @@ import (
 )
 
 type runCommand struct {
-	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
+	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, a ROAD dataset folder, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
 	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video."`
 	sinkFlags
 	State string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`
@@ -31,13 +31,15 @@ func (c *runCommand) Validate() error {
 		return errors.New("give a SOURCE, or --detections DUMP")
 	case len(c.Sources) > 0 && c.Detections != "":
 		return errors.New("give either a SOURCE or --detections, not both")
+	case c.Split != "" && c.Detections != "":
+		return errors.New("--split picks the videos of a dataset folder, not those of --detections")
 	}
 	return nil
 }
 
 // Run checks all that it is given, the quickest first, before it starts or changes anything.
 func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
-	options, err := c.ingestOptions()
+	options, err := c.ingestOptions(c.Sources)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type Video struct {
 	Splits    []string
 	NumFrames int
 	Frames    []Frame // the annotated ones, ascending
-	Tubes     []Tube  // those of agents, then of actions, then of locations
+	Tubes     []Tube  // those of agents, then of actions, locations, duplexes and triplets
 }
 
 // Frame is an annotated frame, possibly with nothing in it.
@@ -42,19 +42,40 @@ type Box struct {
 func (b Box) Labels() rules.Set {
 	var set rules.Set
 	for label := range rules.NumLabels {
-		if b.labels>>label&1 != 0 {
+		if b.Has(label) {
 			set = set.With(label)
 		}
 	}
 	return set
 }
 
+// Has reports whether the box has a label.
+func (b Box) Has(label int) bool { return b.labels>>label&1 != 0 }
+
 // Tube is a stretch of frames in which one agent has one label.
 type Tube struct {
 	ID     string
-	Label  int          // in model order, among all 41
+	Label  int          // among the 41 in model order, followed by Duplexes and Triplets
 	Frames []int        // ascending
 	Boxes  [][4]float64 // one for each frame, from 0 to 1
+}
+
+// inUse returns the labels in use of one kind of tube, and the Label of the first.
+func (a *Annotations) inUse(kind int) (first int, names []string) {
+	switch kind {
+	case duplexKind:
+		return rules.NumLabels, a.Duplexes
+	case tripletKind:
+		return rules.NumLabels + len(a.Duplexes), a.Triplets
+	}
+	for label := range rules.NumLabels {
+		if group := int(rules.GroupOf(label)); group < kind {
+			first++
+		} else if group == kind {
+			names = append(names, rules.Name(label))
+		}
+	}
+	return first, names
 }
 
 // Split returns the videos of the named split, such as "val_3".

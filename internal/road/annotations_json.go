@@ -21,8 +21,19 @@ const (
 	maxIDs             = 64 // in one group; ROAD's longest list has 22
 )
 
-// idLists are the keys of the lists that each group's ids index.
-var idLists = [numGroups]string{"all_agent_labels", "all_action_labels", "all_loc_labels"}
+// There is a kind of tube for each group of labels, and two more for their combinations.
+const (
+	duplexKind = numGroups + iota
+	tripletKind
+	numKinds
+)
+
+var kinds = [numKinds]string{"agent", "action", "loc", "duplex", "triplet"}
+
+// kindOf returns the kind that stands between a key's prefix and suffix, or -1.
+func kindOf(key, prefix, suffix string) int {
+	return slices.IndexFunc(kinds[:], func(kind string) bool { return key == prefix+kind+suffix })
+}
 
 // LoadAnnotations reads a file such as road_trainval_v1.0.json. It decodes a frame at a time, so it
 // needs little more memory than its result.
@@ -47,7 +58,7 @@ type (
 	rawVideo struct {
 		Video
 		frames map[int]rawFrame
-		tubes  [numGroups][]rawTube
+		tubes  [numKinds][]rawTube
 	}
 	rawFrame struct {
 		annotated bool
@@ -65,20 +76,23 @@ type (
 	}
 )
 
-func readAnnotations(src io.Reader) (*Annotations, error) {
+func newDecoder(src io.Reader) *json.Decoder {
 	buffered := bufio.NewReaderSize(src, 1<<16)
 	if start, _ := buffered.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = buffered.Discard(len(byteOrderMark))
 	}
-	dec := json.NewDecoder(buffered)
+	return json.NewDecoder(buffered)
+}
 
+func readAnnotations(src io.Reader) (*Annotations, error) {
+	dec := newDecoder(src)
 	var a Annotations
 	var videos []*rawVideo
-	var names [numGroups][]string
+	var names [numKinds][]string
 	err := eachKey(dec, func(key string) error {
-		switch group := slices.Index(idLists[:], key); {
-		case group >= 0:
-			return dec.Decode(&names[group])
+		switch kind := kindOf(key, "all_", "_labels"); {
+		case kind >= 0:
+			return dec.Decode(&names[kind])
 		case key == "duplex_labels":
 			return dec.Decode(&a.Duplexes)
 		case key == "triplet_labels":
@@ -98,7 +112,7 @@ func readAnnotations(src io.Reader) (*Annotations, error) {
 	if len(videos) == 0 {
 		return nil, errors.New(`no videos under "db": these are not ROAD's annotations`)
 	}
-	labels := newLabelTable(names)
+	labels := newLabelTable(&a, names)
 	for i, raw := range videos {
 		v, err := raw.resolve(labels)
 		if err != nil {
@@ -144,12 +158,12 @@ func (*ignored) UnmarshalJSON([]byte) error { return nil }
 
 func (v *rawVideo) decode(dec *json.Decoder) error {
 	return eachKey(dec, func(key string) error {
-		switch group := slices.Index([]string{"agent_tubes", "action_tubes", "loc_tubes"}, key); {
-		case group >= 0:
+		switch kind := kindOf(key, "", "_tubes"); {
+		case kind >= 0:
 			return eachKey(dec, func(id string) error {
 				t := rawTube{id: id}
 				err := dec.Decode(&t)
-				v.tubes[group] = append(v.tubes[group], t)
+				v.tubes[kind] = append(v.tubes[kind], t)
 				return err
 			})
 		case key == "split_ids":
@@ -208,30 +222,34 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 	return rawFrame{annotated: frame.Annotated > 0, boxes: boxes}, nil
 }
 
-// labelTable maps each group's ids to labels in model order, or to unused.
-type labelTable [numGroups][]int
+// labelTable maps each kind's ids to the labels in use, or to unused.
+type labelTable [numKinds][]int
 
 const unused = -1
 
-func newLabelTable(names [numGroups][]string) labelTable {
+func newLabelTable(a *Annotations, names [numKinds][]string) labelTable {
 	var table labelTable
-	for group, list := range names {
+	for kind, list := range names {
+		first, inUse := a.inUse(kind)
 		for _, name := range list {
-			label, ok := rules.Index(name)
-			if !ok || label >= rules.NumLabels || rules.GroupOf(label) != rules.Group(group) {
-				label = unused
+			if label, ok := rules.Index(name); ok {
+				name = rules.Name(label) // in place of the paper's spelling
 			}
-			table[group] = append(table[group], label)
+			label := unused
+			if i := slices.Index(inUse, name); i >= 0 {
+				label = first + i
+			}
+			table[kind] = append(table[kind], label)
 		}
 	}
 	return table
 }
 
-func (t *labelTable) label(group int, id uint) (int, error) {
-	if id >= uint(len(t[group])) {
-		return 0, fmt.Errorf("%s id %d, but %s has %d names", rules.Group(group), id, idLists[group], len(t[group]))
+func (t *labelTable) label(kind int, id uint) (int, error) {
+	if id >= uint(len(t[kind])) {
+		return 0, fmt.Errorf("%s id %d, but all_%[1]s_labels has %[3]d names", kinds[kind], id, len(t[kind]))
 	}
-	return t[group][id], nil
+	return t[kind][id], nil
 }
 
 func (t *labelTable) box(raw rawBox) (Box, error) {
@@ -266,9 +284,12 @@ func (v *rawVideo) resolve(labels labelTable) (*Video, error) {
 		}
 		video.Frames = append(video.Frames, frame)
 	}
-	for group, tubes := range v.tubes {
+	for kind, tubes := range v.tubes {
+		if kind >= numGroups && len(labels[kind]) == 0 {
+			continue // a file that is cut down to the 41 labels
+		}
 		for _, raw := range tubes {
-			t, err := v.resolveTube(raw, group, labels)
+			t, err := v.resolveTube(raw, kind, labels)
 			if err != nil {
 				return nil, fmt.Errorf("tube %s: %w", raw.id, err)
 			}
@@ -280,8 +301,8 @@ func (v *rawVideo) resolve(labels labelTable) (*Video, error) {
 	return &video, nil
 }
 
-func (v *rawVideo) resolveTube(raw rawTube, group int, labels labelTable) (Tube, error) {
-	label, err := labels.label(group, raw.LabelID)
+func (v *rawVideo) resolveTube(raw rawTube, kind int, labels labelTable) (Tube, error) {
+	label, err := labels.label(kind, raw.LabelID)
 	if err != nil || label == unused {
 		return Tube{Label: unused}, err
 	}

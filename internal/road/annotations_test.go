@@ -12,14 +12,15 @@ import (
 // The lists follow the videos, and hold names that are not in use.
 const sample = `{"db": {"v": {
 	"agent_tubes": {"t": {"label_id": 2, "annos": {"10": "b", "2": "a"}}, "u": {"label_id": 1, "annos": {"2": "a"}}},
-	"duplex_tubes": {"x": [1]}, "split_ids": ["all", "val_1"], "numf": 12,
+	"duplex_tubes": {"x": {"label_id": 1, "annos": {"2": "a"}}, "y": {"label_id": 0, "annos": {"2": "a"}}},
+	"av_action_tubes": {"x": [1]}, "split_ids": ["all", "val_1"], "numf": 12,
 	"frames": {
 		"10": {"annotated": 1, "annos": {"b": {"box": [0, 0, 0.5, 0.5], "agent_ids": [1], "tube_uid": "t"}}},
 		"2": {"annotated": 1, "width": 1280, "annos": {"a":
 			{"box": [-0.01, 0.2, 1.01, 0.4], "agent_ids": [2], "action_ids": [0, 1], "loc_ids": [0], "tube_uid": "t"}}},
 		"3": {"annotated": 0}, "4": {"annotated": 1}}}},
 	"all_agent_labels": ["Ped", "SmalVeh", "Bus"], "all_action_labels": ["Rev", "Xing"], "all_loc_labels": ["xing"],
-	"duplex_labels": ["Bus-Stop"], "label_types": ["agent"]}`
+	"duplex_labels": ["Bus-Stop"], "all_duplex_labels": ["Bus-Rev", "Bus-Stop"], "label_types": ["agent"]}`
 
 func TestLoadAnnotations(t *testing.T) {
 	a, err := LoadAnnotations(save(t, "\ufeff"+strings.ReplaceAll(sample, "\n", "\r\n")))
@@ -35,7 +36,7 @@ func TestLoadAnnotations(t *testing.T) {
 	want := &Annotations{Duplexes: []string{"Bus-Stop"}, Videos: []*Video{{
 		Name: "v", Splits: []string{"all", "val_1"}, NumFrames: 12,
 		Frames: []Frame{{2, []Box{{first, "t", got.labels}}}, {4, []Box{}}, {10, []Box{{second, "t", 0}}}},
-		Tubes:  []Tube{{"t", bus, []int{2, 10}, [][4]float64{first, second}}},
+		Tubes:  []Tube{{"t", bus, []int{2, 10}, [][4]float64{first, second}}, {"x", rules.NumLabels, []int{2}, [][4]float64{first}}},
 	}}}
 	if !reflect.DeepEqual(a, want) {
 		t.Errorf("got  %+v\nwant %+v", a.Videos[0], want.Videos[0])

@@ -117,6 +117,7 @@ func TestVariantsReadAlike(t *testing.T) {
 		"no final newline": strings.TrimSuffix(clean, "\n"),
 		"spaces":           " " + spaced,
 		"header":           "\ufeff\n" + header + clean,
+		"short header":     "video, frame, box, scores\n" + clean,
 		"corrected":        header + strings.ReplaceAll(spaced, "\n", "12, 0.001\n"),
 		"corrected, comma": header + strings.ReplaceAll(clean, "\n", "12,0.001,\n"),
 	} {
@@ -161,6 +162,7 @@ func TestBadDumpsAreRefusedOnOpening(t *testing.T) {
 		save(t, good+good[:40]):                         ":2: want 48 comma-separated fields, not 10",
 		save(t, "a,b,c,d,e,f,g,Car,Ped\n"+good):         ":1: the header has Car as field 8",
 		save(t, strings.Replace(good, "0.9", "NaN", 1)): ":1: field 7",
+		save(t, "\xff\xfev\x00"):                        ":1: the file is UTF-16",
 		t.TempDir():                                     "regular file",
 		filepath.Join(t.TempDir(), "absent"):            "no such file",
 	} {
@@ -200,6 +202,23 @@ func FuzzReader(f *testing.F) {
 		}
 		if again, err := readAll(text(lines...)); err != nil || !same(again, lines) {
 			t.Errorf("what was read does not survive writing: %v", err)
+		}
+	})
+}
+
+// FuzzAppendAsRead checks that a line keeps its meaning when its fields are copied.
+func FuzzAppendAsRead(f *testing.F) {
+	f.Add(strings.ReplaceAll(text(line("a\"\n", 2, 1)), ",", " , "))
+	f.Fuzz(func(t *testing.T, content string) {
+		r := NewReader(strings.NewReader(content), "d.txt")
+		l, err := r.Read()
+		if err != nil || len(content) > maxLineBytes/4 {
+			return
+		}
+		l.Scores[3] = 0.501
+		copied := r.AppendAsRead(nil, l.Scores, &[rules.NumLabels]bool{3: true})
+		if again, err := readAll(string(copied)); err != nil || !same(again, []Line{l}) {
+			t.Errorf("%q came back as %q: %v", content, copied, err)
 		}
 	})
 }

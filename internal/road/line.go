@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"roadstream/rules"
 )
 
 // Width and Height are the size in pixels of the frame that a dump's boxes refer to.
@@ -30,11 +32,7 @@ type Line struct {
 // AppendLine appends l in ROAD-R's layout, newline included. Every number reads back as the same
 // float32. The video's name is quoted as in CSV where it would not read back otherwise.
 func AppendLine(dst []byte, l Line) []byte {
-	name := l.Video
-	if strings.ContainsAny(name, ",\"\r\n"+byteOrderMark) || name != strings.TrimSpace(name) {
-		name = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-	}
-	dst = fmt.Appendf(dst, "%s,%05d.jpg,", name, l.Frame)
+	dst = fmt.Appendf(dst, "%s,%05d.jpg,", quoteName(l.Video), l.Frame)
 	for _, v := range l.Box {
 		dst = appendField(dst, v)
 	}
@@ -43,6 +41,30 @@ func AppendLine(dst []byte, l Line) []byte {
 		dst = appendField(dst, v)
 	}
 	return append(dst, '\n')
+}
+
+// AppendAsRead appends the detection that Read last returned, in ROAD-R's layout. Its fields keep
+// their digits, but for the changed ones among scores.
+func (r *Reader) AppendAsRead(dst []byte, scores []float32, changed *[rules.NumLabels]bool) []byte {
+	dst = append(append(dst, quoteName(r.video)...), ',')
+	for _, field := range r.fields[frameField:scoresField] {
+		dst = append(append(dst, field...), ',')
+	}
+	for label, field := range r.fields[scoresField:plainFields] {
+		if changed[label] {
+			dst = appendField(dst, scores[label])
+		} else {
+			dst = append(append(dst, field...), ',')
+		}
+	}
+	return append(dst, '\n')
+}
+
+func quoteName(name string) string {
+	if strings.ContainsAny(name, ",\"\r\n"+byteOrderMark) || name != strings.TrimSpace(name) {
+		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	}
+	return name
 }
 
 func appendField(dst []byte, v float32) []byte {

@@ -62,7 +62,7 @@ func (r *Reader) Read() (Line, error) {
 
 		l, found, err := r.parse(strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)))
 		if err != nil {
-			return Line{}, fmt.Errorf("%s:%d: %w", r.name, r.line, err)
+			return Line{}, fmt.Errorf("%s: %w", r.Place(), err)
 		}
 		if found {
 			return l, nil
@@ -77,6 +77,12 @@ func (r *Reader) Read() (Line, error) {
 	}
 	return Line{}, io.EOF
 }
+
+// Name returns what errors call the dump.
+func (r *Reader) Name() string { return r.name }
+
+// Place returns the name, and the number of the line last read.
+func (r *Reader) Place() string { return fmt.Sprintf("%s:%d", r.name, r.line) }
 
 // scanRecord splits after each newline, except those inside a quoted video name.
 func scanRecord(data []byte, atEOF bool) (int, []byte, error) {
@@ -101,6 +107,9 @@ func scanRecord(data []byte, atEOF bool) (int, []byte, error) {
 func (r *Reader) parse(text string) (l Line, found bool, err error) {
 	if strings.Trim(text, ", \t") == "" {
 		return l, false, nil
+	}
+	if r.line == 1 && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")) {
+		return l, false, errors.New("the file is UTF-16; save it as UTF-8")
 	}
 	if r.fields, err = splitFields(r.fields[:0], text); err != nil {
 		return l, false, err
@@ -149,7 +158,7 @@ func cutQuoted(text string) (field, rest string, ok bool) {
 
 // isHeader reports whether there are only words where a detection has its first numbers.
 func isHeader(fields []string) bool {
-	return len(fields) > agentnessField && !slices.ContainsFunc(fields[frameField:scoresField], func(field string) bool {
+	return len(fields) > frameField && !slices.ContainsFunc(fields[frameField:min(len(fields), scoresField)], func(field string) bool {
 		return field != "" && field[0] >= '0' && field[0] <= '9'
 	})
 }

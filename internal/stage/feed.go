@@ -68,10 +68,10 @@ func (r *Run) feed(reading, sending context.Context, size int, report func(frame
 		return err
 	}
 	defer window.close()
-	if window.reached.Outcome == nil {
-		if err := r.sendClips(reading, sending, window, size); err != nil {
-			return err
-		}
+	if window.reached.Outcome != nil {
+		slog.Info("already replayed", "source", r.source.Name())
+	} else if err := r.sendClips(reading, sending, window, size); err != nil {
+		return err
 	}
 	switch reached := window.reached; {
 	case reached.Outcome.Detail == lapsed:

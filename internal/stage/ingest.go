@@ -70,11 +70,13 @@ func (in Ingest) feed(ctx context.Context, runs []*Run) error {
 			continue
 		}
 		feed(i)
-		if ctx.Err() != nil && !Ended(errs[i]) {
-			errs[i], paused = nil, ErrPaused
+		if !Ended(errs[i]) { // the next file must wait, or this one's rest would come out after it
+			if ctx.Err() != nil {
+				errs[i], paused = nil, ErrPaused
+			}
 			break
 		}
-		if errs[i] != nil && Ended(errs[i]) {
+		if errs[i] != nil {
 			slog.Warn("a source is incomplete; its events so far are kept", "source", run.source.Name())
 		}
 	}
@@ -93,10 +95,11 @@ func Ended(err error) bool {
 
 type forgetter interface{ Forget(context.Context) error }
 
+// forget goes backwards, so that after a kill the runs that start afresh come last, and keep their order.
 func forget[F forgetter](ctx context.Context, all []F) error {
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), farewell, errNoFarewell)
 	defer cancel()
-	for _, one := range all {
+	for _, one := range slices.Backward(all) {
 		if err := one.Forget(ctx); err != nil {
 			return err
 		}

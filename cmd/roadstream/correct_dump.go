@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/google/renameio/v2"
+
+	"roadstream/correct"
+	"roadstream/internal/offline"
+	"roadstream/internal/road"
+)
+
+// dumpFlags turn correct from a stage into a filter.
+type dumpFlags struct {
+	In   string `placeholder:"DUMP" help:"Correct this dump, with no broker. - is standard input."`
+	Out  string `placeholder:"FILE" help:"Write it here. By default, to standard output."`
+	Task string `enum:",1,2" default:"" placeholder:"1|2" help:"Write a pickle for the ROAD-R challenge: the scores for task 1, or the labels for task 2."`
+}
+
+func (f dumpFlags) format() (offline.Format, error) {
+	switch extension := strings.ToLower(filepath.Ext(f.Out)); {
+	case extension == ".jsonl" || extension == ".msgpack" || extension == ".sqlite":
+		return 0, usagef("%s is a name for events, which `roadstream run --detections` writes; correct writes a dump or a pickle", f.Out)
+	case f.Task == "1":
+		return offline.Task1, nil
+	case f.Task == "2":
+		return offline.Task2, nil
+	case extension == ".pkl" || extension == ".pickle":
+		return 0, usagef("%s needs --task: 1 for each box's scores, or 2 for its labels", f.Out)
+	default:
+		return offline.Dump, nil
+	}
+}
+
+func (c *correctCommand) correctDump(ctx context.Context, console *console) error {
+	format, err := c.format()
+	if err != nil {
+		return err
+	}
+	options, err := c.correctOptions()
+	if err != nil {
+		return err
+	}
+	corrector, err := correct.New(options)
+	if err != nil {
+		return err
+	}
+	in := os.Stdin
+	if c.In != "-" {
+		if in, err = os.Open(c.In); err != nil {
+			return err
+		}
+		defer func() { _ = in.Close() }()
+	}
+
+	began := time.Now()
+	job := offline.Job{Corrector: corrector, Threshold: c.Threshold, Format: format, Progress: dumpProgress(console, in)}
+	var tally offline.Tally
+	err = c.write(in.Name(), func(out io.Writer) (err error) {
+		tally, err = job.Run(ctx, road.NewReader(in, in.Name()), out)
+		return err
+	})
+	console.clear()
+	if errors.Is(err, context.Canceled) {
+		return errors.New("stopped before the end of the dump")
+	} else if err != nil {
+		return err
+	}
+	slog.Info("corrected with "+corrector.String(), "boxes", tally.Boxes, "background", tally.Background,
+		"changed", tally.Corrected, "flips", tally.Flips, "took", time.Since(began).Round(time.Millisecond))
+	if tally.Unscored > 0 && format != offline.Dump {
+		slog.Warn("a submission has unscored labels as off, so the challenge may find requirements broken", "boxes", tally.Unscored)
+	}
+	return nil
+}
+
+// write gives fill the output. A file appears whole or not at all.
+func (c *correctCommand) write(input string, fill func(io.Writer) error) error {
+	if c.Out == "" || c.Out == "-" {
+		return fill(os.Stdout)
+	}
+	if err := checkOutput(c.Out, input, c.Rules, c.Weights); err != nil {
+		return err
+	}
+	file, err := renameio.NewPendingFile(c.Out,
+		renameio.WithTempDir(filepath.Dir(c.Out)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", c.Out, err)
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := fill(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+// dumpProgress shows the boxes so far and, unless the dump is a pipe, the time left.
+func dumpProgress(console *console, in *os.File) func(offline.Tally) {
+	every, show := logEvery, func(line string) { slog.Info(line) }
+	if console.terminal {
+		every, show = redrawEvery, console.show
+	}
+	began := time.Now()
+	shown := began
+	return func(tally offline.Tally) {
+		if time.Since(shown) < every {
+			return
+		}
+		shown = time.Now()
+		line := humanize.Comma(int64(tally.Boxes)) + " boxes"
+		read, seekErr := in.Seek(0, io.SeekCurrent)
+		if info, err := in.Stat(); err == nil && seekErr == nil && info.Size() > 0 {
+			line += ", " + share(int(read), int(info.Size()), float64(read)/time.Since(began).Seconds())
+		}
+		show(line)
+	}
+}

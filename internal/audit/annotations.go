@@ -1,0 +1,92 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+
+	"roadstream/correct"
+	"roadstream/internal/road"
+	"roadstream/rules"
+)
+
+// AnnotationsReport lists the true boxes that break a requirement. Either the box or the
+// requirement is wrong, which is how Giunchiglia et al., 2022, found errors in ROAD.
+type AnnotationsReport struct {
+	Boxes    int      `json:"boxes"`
+	Breaking []Breach `json:"breaking"` // in the order of videos and frames
+	Broken   []Tally  `json:"broken"`   // the most often broken first
+}
+
+// Breach is a true box that breaks a requirement.
+type Breach struct {
+	Video  string     `json:"video"`
+	Frame  int        `json:"frame"`
+	Tube   string     `json:"tube"`
+	Box    [4]float64 `json:"box"`
+	Labels Names      `json:"labels"`
+	Lines  []int      `json:"lines"` // of the requirements
+}
+
+// Tally is a requirement, and how many boxes break it.
+type Tally struct {
+	Requirement
+	Boxes int `json:"boxes"`
+}
+
+// A verdict is shared by all the boxes with one label set.
+type verdict struct {
+	labels Names
+	lines  []int
+}
+
+// Annotations holds each box of the videos against the rules.
+func Annotations(r *rules.Rules, videos []*road.Video) (*AnnotationsReport, error) {
+	// Rules that correction refuses would put the blame on every box.
+	if _, err := correct.New(correct.Options{Rules: r}); err != nil {
+		return nil, err
+	}
+	report := &AnnotationsReport{Breaking: []Breach{}}
+	verdicts := map[rules.Set]verdict{}
+	for _, video := range videos {
+		for _, frame := range video.Frames {
+			for _, box := range frame.Boxes {
+				labels := box.Labels()
+				v, known := verdicts[labels]
+				if !known {
+					v = judge(r, labels)
+					verdicts[labels] = v
+				}
+				if report.Boxes++; len(v.lines) > 0 {
+					report.Breaking = append(report.Breaking, Breach{video.Name, frame.Number, box.Track, box.Corners, v.labels, v.lines})
+				}
+			}
+		}
+	}
+	report.Broken = tally(r, report.Breaking)
+	return report, nil
+}
+
+func judge(r *rules.Rules, labels rules.Set) verdict {
+	v := verdict{labels: namesOf(labels)}
+	for _, clause := range r.Broken(labels) {
+		v.lines = append(v.lines, clause.Line())
+	}
+	return v
+}
+
+func tally(r *rules.Rules, breaches []Breach) []Tally {
+	boxes := map[int]int{}
+	for _, breach := range breaches {
+		for _, line := range breach.Lines {
+			boxes[line]++
+		}
+	}
+	tallies := []Tally{}
+	for _, requirement := range describe(r.Clauses()) {
+		if n := boxes[requirement.Line]; n > 0 {
+			tallies = append(tallies, Tally{requirement, n})
+		}
+	}
+	slices.SortStableFunc(tallies, func(a, b Tally) int { return cmp.Compare(b.Boxes, a.Boxes) })
+	return tallies
+}

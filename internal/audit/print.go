@@ -1,0 +1,130 @@
+package audit
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"roadstream/correct"
+)
+
+// Report is the result of a check. It is also meant to be encoded as JSON.
+type Report interface {
+	// Print writes it for people. The writer keeps any error for its Flush.
+	Print(w *bufio.Writer)
+	// Err says why the check failed, or is nil if it passed.
+	Err() error
+}
+
+// Err implements Report. Only a contradiction fails.
+func (r *RulesReport) Err() error {
+	if r.Contradiction {
+		return fmt.Errorf("rules %s: %w", r.Rules, correct.ErrContradiction)
+	}
+	return nil
+}
+
+// Print implements Report.
+func (r *RulesReport) Print(w *bufio.Writer) {
+	printf(w, "%s: %s.\n", r.Rules, some(r.Requirements, "requirement", ""))
+	if r.Contradiction {
+		printf(w, "Contradiction: no label set is admissible.\n")
+		printRequirements(w, "These cannot all hold:", r.Clash)
+		return
+	}
+	printf(w, "No contradiction.\n")
+	if len(r.NeverOn) == 0 {
+		printf(w, "Every label can be on.\n")
+	} else {
+		printf(w, "Can never be on: %s.\n", r.NeverOn)
+	}
+	if len(r.AlwaysOn) > 0 {
+		printf(w, "Always on: %s.\n", r.AlwaysOn)
+	}
+	if r.Unexamined > 0 {
+		printf(w, "In so long a file, only the last %s were tested for redundancy.\n", some(r.Requirements-r.Unexamined, "requirement", ""))
+	}
+	if len(r.Redundant) == 0 {
+		printf(w, "Found no redundant requirement.\n")
+	}
+	printRequirements(w, some(len(r.Redundant), "requirement is", "requirements are")+" redundant, being implied by the rest:", r.Redundant)
+}
+
+// Err implements Report.
+func (r *LabelsReport) Err() error {
+	if len(r.Broken) > 0 {
+		return errors.New("the labels are not admissible")
+	}
+	return nil
+}
+
+// Print implements Report.
+func (r *LabelsReport) Print(w *bufio.Writer) {
+	if len(r.Broken) == 0 {
+		printf(w, "%s is admissible.\n", r.Labels)
+		return
+	}
+	printRequirements(w, fmt.Sprintf("%s breaks %s:", r.Labels, some(len(r.Broken), "requirement", "")), r.Broken)
+	printf(w, "The nearest admissible set is %s, %s away:\n", r.Nearest, some(len(r.Add)+len(r.Remove), "change", ""))
+	if len(r.Remove) > 0 {
+		printf(w, "  remove %s\n", r.Remove)
+	}
+	if len(r.Add) > 0 {
+		printf(w, "  add %s\n", r.Add)
+	}
+}
+
+// Err implements Report.
+func (r *AnnotationsReport) Err() error {
+	if len(r.Breaking) > 0 {
+		return errors.New("the annotations break the requirements")
+	}
+	return nil
+}
+
+// Print implements Report. The summary comes last, where a terminal still shows it.
+func (r *AnnotationsReport) Print(w *bufio.Writer) {
+	for _, b := range r.Breaking {
+		lines := make([]string, len(b.Lines))
+		for i, line := range b.Lines {
+			lines[i] = strconv.Itoa(line)
+		}
+		printf(w, "%s frame %d tube %s: %s breaks %s %s\n", printable(b.Video), b.Frame, printable(b.Tube),
+			b.Labels, english.PluralWord(len(lines), "line", ""), strings.Join(lines, ", "))
+	}
+	if len(r.Breaking) > 0 {
+		printf(w, "\n")
+	}
+	for _, broken := range r.Broken {
+		printRequirements(w, some(broken.Boxes, "box breaks", "boxes break"), []Requirement{broken.Requirement})
+	}
+	printf(w, "Boxes that break a requirement: %s of %s.\n", humanize.Comma(int64(len(r.Breaking))), humanize.Comma(int64(r.Boxes)))
+}
+
+func printRequirements(w *bufio.Writer, heading string, requirements []Requirement) {
+	if len(requirements) > 0 {
+		printf(w, "%s\n", heading)
+	}
+	for _, r := range requirements {
+		printf(w, "  line %d: %s\n    %s\n", r.Line, r.Clause, r.Words)
+	}
+}
+
+func printf(w *bufio.Writer, format string, arguments ...any) {
+	_, _ = fmt.Fprintf(w, format, arguments...)
+}
+
+func some(n int, singular, plural string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, plural)
+}
+
+// printable keeps a name from a file to one line, and from steering the terminal.
+func printable(name string) string {
+	quoted := strconv.QuoteToGraphic(name)
+	return quoted[1 : len(quoted)-1]
+}

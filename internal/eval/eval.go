@@ -1,0 +1,73 @@
+// Package eval scores detections with the metrics of ROAD (Singh et al., 2022) and ROAD-R
+// (Giunchiglia et al., 2022). It works on scores in memory, and opens no file.
+// docs/evaluation.md defines each figure.
+package eval
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"roadstream/rules"
+)
+
+// Result is every figure for one split.
+type Result struct {
+	Classes      []Class
+	Frame, Video []AP // one for each class
+	Coverage     Coverage
+
+	Rules      *rules.Rules
+	Violations []Violations // one for each of Thresholds
+	InUse      Violations   // at the threshold in use, which may be another
+
+	Policies []PolicySweep // left for the caller, since ComparePolicies takes far longer than the rest
+}
+
+// Evaluate scores the videos' boxes and tubes, and counts how often the boxes break the requirements.
+func Evaluate(ctx context.Context, videos []Video, classes []Class, tubes Tubes, requirements *rules.Rules, threshold float64) (*Result, error) {
+	r := &Result{Classes: classes, Coverage: Cover(videos), Rules: requirements}
+	var err error
+	if r.Frame, err = FrameAP(ctx, videos, classes); err != nil {
+		return nil, err
+	}
+	if r.Video, err = VideoAP(ctx, videos, classes, tubes); err != nil {
+		return nil, err
+	}
+	thresholds := slices.Clone(Thresholds[:])
+	if !slices.Contains(thresholds, threshold) {
+		thresholds = append(thresholds, threshold)
+	}
+	violations, err := CountViolations(ctx, videos, requirements, thresholds...)
+	if err != nil {
+		return nil, err
+	}
+	r.Violations, r.InUse = violations[:len(Thresholds)], violations[slices.Index(thresholds, threshold)]
+	return r, nil
+}
+
+// Weights returns each label's frame-AP at IoU 0.5, from 0 to 1, as correct.Options takes them.
+func (r *Result) Weights() []float64 {
+	weights := make([]float64, rules.NumLabels)
+	for label := range weights {
+		weights[label] = r.Frame[label].At[0] / 100
+	}
+	return weights
+}
+
+// inParallel returns the results of jobs 0 to n-1. It fails only if ctx ends.
+func inParallel[T any](ctx context.Context, n int, job func(i int) T) ([]T, error) {
+	results := make([]T, n)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			results[i] = job(i)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return results, ctx.Err()
+}

@@ -1,0 +1,50 @@
+package eval
+
+import (
+	"context"
+
+	"roadstream/correct"
+)
+
+// Policies are those that ComparePolicies tries: the paper's three, and then ours.
+var Policies = [...]correct.Policy{correct.MD, correct.AP, correct.APxO, correct.Likelihood}
+
+// PolicySweep is the frame-mAP of the 41 labels after correction by one policy, at each of Thresholds.
+type PolicySweep struct {
+	Policy correct.Policy
+	MAP    [len(Thresholds)]AP
+}
+
+// Best returns the threshold that does best at FrameIoUs[k], the lowest if several do, and its mAP.
+func (s PolicySweep) Best(k int) (threshold, percent float64) {
+	best := 0
+	for i, mean := range s.MAP {
+		if mean.At[k] > s.MAP[best].At[k] {
+			best = i
+		}
+	}
+	return Thresholds[best], s.MAP[best].At[k]
+}
+
+// ComparePolicies corrects the boxes by each policy at each threshold, with the rules, weights and
+// solver of options, and scores the outcome. It calls starting before each.
+func ComparePolicies(ctx context.Context, videos []Video, options correct.Options, starting func(done, total int)) ([]PolicySweep, error) {
+	sweeps := make([]PolicySweep, len(Policies))
+	for p, policy := range Policies {
+		sweeps[p].Policy = policy
+		for i, threshold := range Thresholds {
+			starting(p*len(Thresholds)+i, len(Policies)*len(Thresholds))
+			options.Policy, options.Threshold = policy, threshold
+			corrector, err := correct.New(options)
+			if err != nil {
+				return nil, err
+			}
+			aps, err := frameAP(ctx, videos, Labels(), corrector)
+			if err != nil {
+				return nil, err
+			}
+			sweeps[p].MAP[i] = Mean(aps)
+		}
+	}
+	return sweeps, nil
+}

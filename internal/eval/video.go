@@ -1,0 +1,111 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"roadstream/internal/road"
+	"roadstream/rules"
+)
+
+// Video is what a detector saw in a video, beside the truth.
+type Video struct {
+	Truth  *road.Video
+	Frames []Frame // ascending; one without boxes may be left out
+}
+
+// Frame is the detections in one frame.
+type Frame struct {
+	Number int
+	Boxes  []Box
+}
+
+// Box is one detection. It holds no pointer, so millions cost the collector nothing.
+type Box struct {
+	Corners   [4]float32 // x1, y1, x2, y2 in road.Width×road.Height pixels
+	Agentness float32
+	Scores    [rules.NumLabels]float32 // NaN is an unscored label
+}
+
+func (v Video) boxesIn(frame int) []Box {
+	i, found := slices.BinarySearchFunc(v.Frames, frame, func(f Frame, n int) int { return cmp.Compare(f.Number, n) })
+	if !found {
+		return nil
+	}
+	return v.Frames[i].Boxes
+}
+
+// Collect gathers the lines that next returns before io.EOF, and drops those of other videos. Where
+// a frame's lines come twice, the later group replaces the earlier.
+func Collect(ctx context.Context, split []*road.Video, next func() (road.Line, error)) ([]Video, error) {
+	frames := map[string]map[int][]Box{}
+	for _, truth := range split {
+		frames[truth.Name] = map[int][]Box{}
+	}
+	var previous road.Line
+	var group []Box
+	for {
+		line, err := next()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if err != nil || line.Frame != previous.Frame || line.Video != previous.Video {
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
+			if video, wanted := frames[previous.Video]; wanted && len(group) > 0 {
+				video[previous.Frame] = slices.Clone(group)
+			}
+			previous, group = line, group[:0]
+		}
+		if err != nil {
+			break
+		}
+		group = append(group, Box{line.Box, line.Agentness, [rules.NumLabels]float32(line.Scores)})
+	}
+
+	videos := make([]Video, len(split))
+	for i, truth := range split {
+		videos[i].Truth = truth
+		for _, n := range slices.Sorted(maps.Keys(frames[truth.Name])) {
+			videos[i].Frames = append(videos[i].Frames, Frame{n, frames[truth.Name][n]})
+		}
+	}
+	return videos, nil
+}
+
+// Coverage says how much of a split the detections reach.
+type Coverage struct {
+	Videos    int
+	Boxes     int      // detections, in any frame
+	TrueBoxes int      // in the annotated frames
+	Annotated int      // frames
+	Covered   int      // annotated frames with a detection
+	Missing   []string // videos with no detection
+}
+
+// Cover counts the videos' frames and boxes.
+func Cover(videos []Video) Coverage {
+	c := Coverage{Videos: len(videos)}
+	for _, v := range videos {
+		before := c.Boxes
+		for _, f := range v.Frames {
+			c.Boxes += len(f.Boxes)
+		}
+		if c.Boxes == before {
+			c.Missing = append(c.Missing, v.Truth.Name)
+		}
+		for _, f := range v.Truth.Frames {
+			c.Annotated++
+			c.TrueBoxes += len(f.Boxes)
+			if len(v.boxesIn(f.Number)) > 0 {
+				c.Covered++
+			}
+		}
+	}
+	return c
+}

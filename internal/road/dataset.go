@@ -1,0 +1,93 @@
+package road
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// annotationFiles are those that a dataset folder may have.
+var annotationFiles = []string{"road_trainval_v1.0.json", "road_test_v1.0.json"}
+
+// Footage is where a dataset folder keeps one of its videos.
+type Footage struct {
+	Name      string
+	Path      string // of a video file, or a folder of frames
+	NumFrames int    // as the annotations have it, or 0
+}
+
+// IsDataset reports whether a path is a folder with ROAD's annotations in it.
+func IsDataset(path string) bool { return len(annotationsIn(path)) > 0 }
+
+func annotationsIn(folder string) (paths []string) {
+	for _, name := range annotationFiles {
+		if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
+// FindFootage returns the videos of a split, or all of them if it is empty, in the annotations'
+// order. Its error has a line for each that is missing.
+func FindFootage(folder, split string) ([]Footage, error) {
+	videos, err := listVideos(folder, split)
+	if err != nil {
+		return nil, err
+	}
+	var found []Footage
+	var missing []error
+	for _, video := range videos {
+		path, err := locate(folder, video.Name)
+		if err != nil {
+			missing = append(missing, err)
+		}
+		found = append(found, Footage{video.Name, path, video.NumFrames})
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("%s lacks %d of the %d videos to replay:\n%w", folder, len(missing), len(videos), errors.Join(missing...))
+	}
+	return found, nil
+}
+
+func listVideos(folder, split string) ([]*Video, error) {
+	var all Annotations
+	for _, path := range annotationsIn(folder) {
+		some, err := LoadAnnotations(path)
+		if err != nil {
+			return nil, err
+		}
+		all.Videos = append(all.Videos, some.Videos...)
+	}
+	videos := all.Videos
+	if split != "" {
+		var err error
+		if videos, err = all.Split(split); err != nil {
+			return nil, fmt.Errorf("%s: %w", folder, err)
+		}
+	}
+	listed := map[string]bool{}
+	return slices.DeleteFunc(videos, func(v *Video) bool {
+		again := listed[v.Name]
+		listed[v.Name] = true
+		return again
+	}), nil
+}
+
+// locate prefers the video, since its frames may have been only partly extracted.
+func locate(folder, name string) (string, error) {
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%q is not a name within the folder", name)
+	}
+	places := []string{filepath.Join("videos", name+".mp4"), filepath.Join("rgb-images", name)}
+	for _, place := range places {
+		path := filepath.Join(folder, place)
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path, err
+		}
+	}
+	return "", fmt.Errorf("there is neither %s nor %s/", places[0], places[1])
+}
