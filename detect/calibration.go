@@ -71,9 +71,11 @@ func ReadCalibration(path string) (*Calibration, error) {
 	case c.Version < 1 || len(c.Ranges) == 0:
 		return nil, fmt.Errorf("calibration %s has no version or no ranges; `roadstream model calibrate` writes one", path)
 	}
-	for name, span := range c.Ranges {
-		if span[0] > span[1] {
-			return nil, fmt.Errorf("calibration %s: the range of %q ends before it begins", path, name)
+	var asWritten struct{ Ranges map[string][]*float32 } // an array of two would be padded or cut in silence
+	_ = json.Unmarshal(content, &asWritten)
+	for name, span := range asWritten.Ranges {
+		if len(span) != 2 || span[0] == nil || span[1] == nil || *span[0] > *span[1] {
+			return nil, fmt.Errorf("calibration %s: the range of %q must be two numbers, the lower first", path, name)
 		}
 	}
 	return &c, nil

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"runtime/debug"
 
@@ -24,7 +25,7 @@ func open(ctx context.Context, options Options, survey *layer.Survey) (*Detector
 		return nil, err
 	}
 	if options.Precision == string(layer.Int8) && running.Device != inference.CPU {
-		if options.Device == string(running.Device) || options.GPU != 0 {
+		if options.Device == string(running.Device) {
 			return nil, fmt.Errorf("int8 is for the CPU: on %s, use --precision fp16", running.Device)
 		}
 		running.Device = inference.CPU
@@ -46,6 +47,9 @@ func open(ctx context.Context, options Options, survey *layer.Survey) (*Detector
 		return nil, err
 	}
 	debug.FreeOSMemory() // before the runtime makes copies of its own
+	if running.Device == inference.TensorRT {
+		slog.Info("the first clip of each new size waits for TensorRT to build an engine, which can take minutes")
+	}
 	session, err := inference.Open(model, running)
 	if err != nil {
 		return nil, err

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"roadstream/event"
 	"roadstream/internal/wire"
 )
 
-// Sample returns at most count clips, spread evenly over some files.
-func Sample(ctx context.Context, sources []*Source, count int) (clips []*wire.Clip, err error) {
+// Sample returns at most count clips, spread evenly over some files, in a list for each file.
+func Sample(ctx context.Context, sources []*Source, count int) (clips [][]*wire.Clip, err error) {
+	clips = make([][]*wire.Clip, len(sources))
 	for i, source := range sources {
 		if source.live || source.detected {
 			return nil, fmt.Errorf("%s is not a video file or a folder of frames", source.name)
@@ -24,11 +26,11 @@ func Sample(ctx context.Context, sources []*Source, count int) (clips []*wire.Cl
 				return nil, errors.New(clip.Status.Detail)
 			}
 			if n := len(clip.Frames); n > 0 && clip.Frames[n-1].At.Number*2*share >= (2*taken+1)*source.frames {
-				clips, taken = append(clips, clip), taken+1
+				clips[i], taken = append(clips[i], clip), taken+1
 			}
 		}
 	}
-	if len(clips) == 0 && ctx.Err() == nil {
+	if len(slices.Concat(clips...)) == 0 && ctx.Err() == nil {
 		return nil, errors.New("the footage has no frames")
 	}
 	return clips, context.Cause(ctx)

@@ -60,7 +60,7 @@ func (c *benchCommand) Run(ctx context.Context, console *console) error {
 		return err
 	}
 	slog.Info("measuring peak FLOP/s")
-	device := inference.Options{Device: inference.Device(report.Detect.Device), GPU: int(c.GPU), Threads: int(c.Threads)}
+	device := inference.Options{Device: inference.Device(report.Detect.Device), GPU: c.networkOptions(console).GPU, Threads: int(c.Threads)}
 	if report.PeakFLOPS, err = bench.Peak(ctx, device, c.Duration/2); err != nil {
 		return err
 	}

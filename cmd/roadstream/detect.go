@@ -38,14 +38,19 @@ type networkFlags struct {
 	Model        string `placeholder:"FILE" help:"A 3D-RetinaNet checkpoint, PyTorch or safetensors, in place of the default detector."`
 	OpenDetector string `placeholder:"DIR" help:"A folder with the open detector's model.safetensors, in place of the download."`
 	Device       string `default:"auto" enum:"auto,cpu,cuda,tensorrt" help:"auto, cpu, cuda or tensorrt. auto takes CUDA where it works."`
-	GPU          uint8  `name:"gpu" placeholder:"N" help:"Which GPU, from 0."`
+	GPU          *uint8 `name:"gpu" placeholder:"N" help:"Which GPU, from 0."`
 	Threads      uint8  `placeholder:"N" help:"CPU threads for the network. By default, one for each core."`
 }
 
 func (f networkFlags) networkOptions(console *console) detect.Options {
-	return detect.Options{
-		Model: f.Model, Folder: f.OpenDetector, Device: f.Device, GPU: int(f.GPU), Threads: int(f.Threads), Progress: console.stderr,
+	options := detect.Options{Model: f.Model, Folder: f.OpenDetector, Device: f.Device, Threads: int(f.Threads), Progress: console.stderr}
+	if f.GPU != nil {
+		options.GPU = int(*f.GPU)
+		if f.Device == "auto" { // whoever names a GPU does not want the CPU
+			options.Device = "cuda"
+		}
 	}
+	return options
 }
 
 type precisionFlags struct {
@@ -76,9 +81,9 @@ func (f detectFlags) detector(ctx context.Context, console *console, sources ...
 	files := slices.DeleteFunc(slices.Clone(sources), (*ingest.Source).Live)
 	if f.Precision == "int8" && f.Calibration == "" && len(files) > 0 {
 		slog.Info("calibrating int8 on the sources; 'roadstream model calibrate' does this once, and reports the error")
-		clips, err := ingest.Sample(ctx, files, calibrationClips)
+		clips, err := ingest.Sample(ctx, files, max(calibrationClips, len(files)))
 		if err == nil {
-			options.Calibration, err = detect.Calibrate(ctx, options, clips)
+			options.Calibration, err = detect.Calibrate(ctx, options, slices.Concat(clips...))
 		}
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -91,12 +92,12 @@ func (c *modelExportCommand) Run() error {
 
 type footageFlags struct {
 	Footage []string `arg:"" sep:"none" help:"Video files or folders of frames, like those that the detector will see."`
-	Clips   int      `default:"8" help:"How many clips to take, spread over the footage."`
+	Clips   int      `default:"8" help:"How many clips to take, spread over the footage. Each file gives at least one."`
 	Size    string   `placeholder:"WxH" help:"The frames' size. By default, that of the network."`
 	JSON    bool     `name:"json" help:"Print a JSON object."`
 }
 
-func (f footageFlags) sample(ctx context.Context, times int) (clips []*wire.Clip, err error) {
+func (f footageFlags) sample(ctx context.Context, times int) (clips [][]*wire.Clip, err error) {
 	if f.Clips < 1 || f.Clips > 1000 {
 		return nil, usagef("--clips must be 1 to 1000, not %d", f.Clips)
 	}
@@ -110,7 +111,7 @@ func (f footageFlags) sample(ctx context.Context, times int) (clips []*wire.Clip
 	if err := errors.Join(append(skipped, err)...); err != nil {
 		return nil, err
 	}
-	return ingest.Sample(ctx, sources, times*f.Clips)
+	return ingest.Sample(ctx, sources, times*max(f.Clips, len(sources)))
 }
 
 func (f footageFlags) compare(ctx context.Context, options detect.Options, clips []*wire.Clip) error {
@@ -148,8 +149,13 @@ func (c *modelCalibrateCommand) Run(ctx context.Context, console *console) error
 		return err
 	}
 	var halves [2][]*wire.Clip
-	for i, clip := range clips {
-		halves[i%2] = append(halves[i%2], clip)
+	for _, ofFile := range clips {
+		for i, clip := range ofFile {
+			halves[i%2] = append(halves[i%2], clip)
+		}
+	}
+	if len(halves[1]) == 0 {
+		return errors.New("the footage is too short: it takes one clip to calibrate, and another to judge the result")
 	}
 	options := c.networkOptions(console)
 	slog.Info("calibrating", "clips", len(halves[0]))
@@ -186,5 +192,5 @@ func (c *modelCompareCommand) Run(ctx context.Context, console *console) error {
 	if err != nil {
 		return err
 	}
-	return c.compare(ctx, options, clips)
+	return c.compare(ctx, options, slices.Concat(clips...))
 }

@@ -5,6 +5,7 @@ package inference
 import (
 	"crypto/sha256"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -27,14 +28,14 @@ func Check(opts Options) (Device, error) {
 	case CPU:
 		return CPU, nil
 	case Auto, "":
-		if probe(CUDA, opts.GPU) == nil {
+		err := probe(CUDA, opts.GPU)
+		if err == nil {
 			return CUDA, nil
 		}
-		if opts.GPU == 0 {
-			return CPU, nil
+		if _, absent := os.Stat("/proc/driver/nvidia"); absent == nil {
+			slog.Warn("there is an NVIDIA driver, but CUDA does not work, so the CPU is used", "error", err)
 		}
-		opts.Device = CUDA // whoever names a GPU does not want the CPU
-		fallthrough
+		return CPU, nil
 	case CUDA, TensorRT:
 		if err := probe(opts.Device, opts.GPU); err != nil {
 			return "", fmt.Errorf("device %s is not available on GPU %d: it needs an NVIDIA GPU and the GPU build of ONNX Runtime (%w)",

@@ -69,8 +69,13 @@ func (g *Graph) Finish() (onnx.Model, error) {
 func (g *Graph) Pixels(frames onnx.Value, count int) Maps {
 	mean := g.Reals([]float32{0.485 * 255, 0.456 * 255, 0.406 * 255}, 3, 1, 1)
 	deviation := g.Reals([]float32{0.229 * 255, 0.224 * 255, 0.225 * 255}, 3, 1, 1)
-	x := g.Div(g.Sub(g.Cast(g.Transpose(frames, 0, 3, 1, 2), g.real()), mean), deviation)
-	return Maps{Value: x, Frames: count, Channels: 3}
+	var x onnx.Value
+	if g.ForCPU {
+		x = g.Cast(g.Transpose(frames, 0, 3, 1, 2), g.real())
+	} else { // TensorRT takes bytes only into a cast
+		x = g.Transpose(g.Cast(frames, g.real()), 0, 3, 1, 2)
+	}
+	return Maps{Value: g.Div(g.Sub(x, mean), deviation), Frames: count, Channels: 3}
 }
 
 func (g *Graph) real() onnx.Type {

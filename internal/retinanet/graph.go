@@ -61,7 +61,7 @@ func (b *builder) input() featureMaps {
 		b.needed = b.Add(b.answers, b.List(1))
 	}
 	x := b.Pixels(frames, clipFrames)
-	size := b.Shape(frames, 1, 3)
+	size := b.Shape(x.Value, 2, 4)
 	padded := b.Mul(b.Div(b.Add(size, b.List(31)), b.List(32)), b.List(32))
 	x.Value = b.Op("Pad", nil, x.Value, b.Concat(0, b.List(0, 0, 0, 0, 0, 0), b.Sub(padded, size)))
 	return featureMaps{b.Declared(x), width{channels: 3}}

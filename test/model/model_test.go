@@ -130,7 +130,15 @@ func TestInt8(t *testing.T) {
 	fails(t, 1, "model calibrate", append(run, model, "--live")...)
 	fails(t, 1, "the calibration is for 3D-RetinaNet I3D-50", append(run, save(t, seeded.Network{Backbone: "C2D"}), "--calibration", path)...)
 	fails(t, 1, "newer roadstream", append(run, model, "--calibration", rig.File(t, "c.json", `{"version": 2}`))...)
+	fails(t, 1, "two numbers", append(run, model, "--calibration", rig.File(t, "c.json", `{"version": 1, "ranges": {"a": null}}`))...)
 	fails(t, 2, "is for --precision int8", "run", video, "--calibration", path)
+
+	calibrate := []string{"model", "calibrate", "--model", model, "--size", rig.Small, "--clips", "1", "--out", path}
+	alone := rig.Content(path)
+	if rig.Run(t, append(calibrate, video, filepath.Join(rig.Root(), "out", "vtest.avi"))...); rig.Content(path) == alone {
+		t.Error("a second file did not change the calibration")
+	}
+	fails(t, 1, "too short", append(calibrate, rig.Video(t, "short.mp4", 4))...)
 }
 
 // The file is as version 1 wrote it, and every release must take it.
