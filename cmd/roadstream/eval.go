@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"roadstream/correct"
 	"roadstream/internal/eval"
@@ -97,24 +99,22 @@ func (c *evalCommand) evaluate(ctx context.Context, status statusFunc) (*report.
 	if err != nil {
 		return nil, err
 	}
-	status("reading %s", c.Annotations)
-	annotations, err := road.LoadAnnotations(c.Annotations)
+	var detections eval.Detections
+	loading, stopLoading := context.WithCancel(ctx)
+	defer stopLoading()
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		detections, err = c.readDetections(loading, status)
+		return err
+	})
+	split, classes, tubes, err := c.readTruth()
 	if err != nil {
+		stopLoading()
+	}
+	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return nil, err
 	}
-	split, splitErr := annotations.Split(c.Split)
-	classes, classErr := eval.Classes(annotations)
-	if err := errors.Join(splitErr, classErr); err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Annotations, err)
-	}
-	tubes, err := c.givenTubes(annotations, split)
-	if err != nil {
-		return nil, err
-	}
-	videos, err := c.readDetections(ctx, split, status)
-	if err != nil {
-		return nil, err
-	}
+	videos := detections.Beside(split)
 	if tubes == nil {
 		status("linking tubes")
 		if tubes, err = eval.Link(ctx, videos, classes, eval.Linking{Corrector: corrector, FPS: c.FPS, Published: c.Published}); err != nil {
@@ -140,6 +140,20 @@ func (c *evalCommand) evaluate(ctx context.Context, status statusFunc) (*report.
 		status("trying each policy at each threshold: %d of %d", done+1, total)
 	})
 	return r, err
+}
+
+func (c *evalCommand) readTruth() ([]*road.Video, []eval.Class, eval.Tubes, error) {
+	annotations, err := road.LoadAnnotations(c.Annotations)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	split, splitErr := annotations.Split(c.Split)
+	classes, classErr := eval.Classes(annotations)
+	if err := errors.Join(splitErr, classErr); err != nil {
+		return nil, nil, nil, fmt.Errorf("%s: %w", c.Annotations, err)
+	}
+	tubes, err := c.givenTubes(annotations, split)
+	return split, classes, tubes, err
 }
 
 // givenTubes returns nil without --tubes.
@@ -168,14 +182,14 @@ func (c *evalCommand) describeTubes() string {
 	return how
 }
 
-func (c *evalCommand) readDetections(ctx context.Context, split []*road.Video, status statusFunc) ([]eval.Video, error) {
+func (c *evalCommand) readDetections(ctx context.Context, status statusFunc) (eval.Detections, error) {
 	file, err := os.Open(c.Detections)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	reader, calls := road.NewReader(file, c.Detections), 0
-	videos, err := eval.Collect(ctx, split, func() (road.Line, error) {
+	detections, err := eval.Collect(ctx, func() (road.Line, error) {
 		if calls%100_000 == 0 {
 			status("reading %s: %s lines", c.Detections, humanize.Comma(int64(calls)))
 		}
@@ -185,7 +199,7 @@ func (c *evalCommand) readDetections(ctx context.Context, split []*road.Video, s
 	if err == nil && calls == 1 {
 		err = fmt.Errorf("%s: the dump holds no detections", c.Detections)
 	}
-	return videos, err
+	return detections, err
 }
 
 // warnOfGaps points out a dump of another split, or of too few frames, whose low AP would mislead.

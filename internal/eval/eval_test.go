@@ -57,7 +57,9 @@ func TestAPIsTheAreaUnderTheWholeCurve(t *testing.T) {
 		for k := range got.At {
 			right, recall, precision, area := 0.0, 0.0, 1.0, 0.0
 			for i, v := range verdicts {
-				right += float64(bit(v.right[k]))
+				if v.right[k] {
+					right++
+				}
 				area += (right/50 - recall) * (precision + right/float64(i+1)) / 2
 				recall, precision = right/50, right/float64(i+1)
 			}
@@ -203,4 +205,11 @@ func FuzzClasses(f *testing.F) {
 			t.Errorf("accepted %q and %q", duplex, triplet)
 		}
 	})
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

@@ -34,27 +34,51 @@ func Link(ctx context.Context, videos []Video, classes []Class, how Linking) (Tu
 			}
 		}
 	}
-	linked, err := inParallel(ctx, len(videos), func(i int) []track { return how.follow(ctx, videos[i]) })
+	linked, err := inParallel(ctx, len(videos), func(i int) Tubes {
+		if how.Published {
+			return publishedTubes(how.follow(ctx, videos[i]), classes)
+		}
+		return wholeTubes(how.follow(ctx, videos[i]), classes)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return func(video string, class int) (tubes []road.ScoredTube) {
-		var scores []float32
-		for _, t := range linked[slices.IndexFunc(videos, func(v Video) bool { return v.Truth.Name == video })] {
-			for span := range t.spans(&classes[class], how.Published) {
-				scores = scores[:0]
-				for _, s := range span {
-					if score := classes[class].score(s.box); !math.IsNaN(float64(score)) {
-						scores = append(scores, score)
-					}
-				}
-				if len(scores) > 0 {
-					tubes = append(tubes, t.part(span, class, bestQuarter(scores)))
-				}
+	return func(video string, class int) []road.ScoredTube {
+		return linked[slices.IndexFunc(videos, func(v Video) bool { return v.Truth.Name == video })](video, class)
+	}, nil
+}
+
+// wholeTubes scores a track for every class at once, while its boxes are in the cache.
+func wholeTubes(tracks []track, classes []Class) Tubes {
+	scores := make([]float32, len(classes)*len(tracks))
+	var scorer spanScorer
+	for t := range tracks {
+		for c := range classes {
+			scores[c*len(tracks)+t] = scorer.score(tracks[t].sightings, &classes[c])
+		}
+		tracks[t].sightings = nil
+	}
+	return func(_ string, class int) []road.ScoredTube {
+		tubes := make([]road.ScoredTube, 0, len(tracks))
+		for t, score := range scores[class*len(tracks):][:len(tracks)] {
+			if !math.IsNaN(float64(score)) {
+				tubes = append(tubes, road.ScoredTube{Label: class, Score: score, Frames: tracks[t].frames, Boxes: tracks[t].boxes})
 			}
 		}
 		return tubes
-	}, nil
+	}
+}
+
+func publishedTubes(tracks []track, classes []Class) Tubes {
+	return func(_ string, class int) (tubes []road.ScoredTube) {
+		var scorer spanScorer
+		for _, t := range tracks {
+			for span := range t.published(&classes[class]) {
+				tubes = append(tubes, t.part(span, class, scorer.score(span, &classes[class])))
+			}
+		}
+		return slices.DeleteFunc(tubes, func(t road.ScoredTube) bool { return math.IsNaN(float64(t.Score)) })
+	}
 }
 
 // follow returns a video's tracks, in the order in which they start.
@@ -67,7 +91,9 @@ func (how Linking) follow(ctx context.Context, v Video) (tracks []track) {
 	var places []string
 	var detections []tube.Detection
 	var linker tube.Linker
+	numbers := []int{0}
 	for n := 1; n <= v.Frames[len(v.Frames)-1].Number && ctx.Err() == nil; n++ {
+		numbers = append(numbers, n)
 		boxes := v.boxesIn(n)
 		detections = detections[:0]
 		for i := range boxes {
@@ -86,7 +112,7 @@ func (how Linking) follow(ctx context.Context, v Video) (tracks []track) {
 				tracks = append(tracks, make([]track, o.Tube-len(tracks))...)
 			}
 			place, _ := strconv.Atoi(o.Broke[0])
-			tracks[o.Tube-1].extend(sighting{n, &boxes[place], labelsOf(o.Labels)}, o.Box)
+			tracks[o.Tube-1].extend(sighting{n, &boxes[place], labelsOf(o.Labels)}, o.Box, numbers)
 		}
 	}
 	return tracks
@@ -102,13 +128,3 @@ func labelsOf(published event.Labels) (set labelSet) {
 	return set
 }
 
-// bestQuarter returns the mean of the highest quarter of the scores, rounded up. It reorders them.
-func bestQuarter(scores []float32) float32 {
-	slices.Sort(scores)
-	best := scores[len(scores)*3/4:]
-	var sum float64
-	for _, score := range best {
-		sum += float64(score)
-	}
-	return float32(sum / float64(len(best)))
-}

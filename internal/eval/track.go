@@ -25,7 +25,8 @@ type labelSet uint64
 func (s labelSet) has(label int) bool { return s>>label&1 != 0 }
 
 // extend adds a sighting whose published box is shown, from 0 to 1, and interpolates the gap before it.
-func (t *track) extend(s sighting, shown [4]float64) {
+// Its frames are a part of numbers, which counts from 0, so that all of a video's tracks share them.
+func (t *track) extend(s sighting, shown [4]float64, numbers []int) {
 	to := inPixels(&shown)
 	from, steps := to, 1
 	if last := len(t.frames) - 1; last >= 0 {
@@ -36,18 +37,15 @@ func (t *track) extend(s sighting, shown [4]float64) {
 		for i := range box {
 			box[i] = float32(from[i] + (to[i]-from[i])*float64(step)/float64(steps))
 		}
-		t.frames, t.boxes = append(t.frames, s.frame-steps+step), append(t.boxes, box)
+		t.boxes = append(t.boxes, box)
 	}
+	t.frames = numbers[s.frame+1-len(t.boxes) : s.frame+1]
 	t.sightings = append(t.sightings, s)
 }
 
-// spans yields all the sightings at once, or else each run of them in which the class was published.
-func (t *track) spans(class *Class, published bool) iter.Seq[[]sighting] {
+// published yields each run of sightings in which the class was published.
+func (t *track) published(class *Class) iter.Seq[[]sighting] {
 	return func(yield func([]sighting) bool) {
-		if !published {
-			yield(t.sightings)
-			return
-		}
 		start := 0
 		for end := 0; end <= len(t.sightings); end++ {
 			if end < len(t.sightings) && class.in(t.sightings[end].published.has) {

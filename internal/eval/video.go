@@ -39,13 +39,13 @@ func (v Video) boxesIn(frame int) []Box {
 	return v.Frames[i].Boxes
 }
 
-// Collect gathers the lines that next returns before io.EOF, and drops those of other videos. Where
-// a frame's lines come twice, the later group replaces the earlier.
-func Collect(ctx context.Context, split []*road.Video, next func() (road.Line, error)) ([]Video, error) {
-	frames := map[string]map[int][]Box{}
-	for _, truth := range split {
-		frames[truth.Name] = map[int][]Box{}
-	}
+// Detections holds a dump's boxes by video and frame.
+type Detections map[string]map[int][]Box
+
+// Collect gathers the lines that next returns before io.EOF. Where a frame's lines come twice, the
+// later group replaces the earlier.
+func Collect(ctx context.Context, next func() (road.Line, error)) (Detections, error) {
+	frames := Detections{}
 	var previous road.Line
 	var group []Box
 	for {
@@ -57,25 +57,31 @@ func Collect(ctx context.Context, split []*road.Video, next func() (road.Line, e
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
-			if video, wanted := frames[previous.Video]; wanted && len(group) > 0 {
-				video[previous.Frame] = slices.Clone(group)
+			if len(group) > 0 {
+				if frames[previous.Video] == nil {
+					frames[previous.Video] = map[int][]Box{}
+				}
+				frames[previous.Video][previous.Frame] = slices.Clone(group)
 			}
 			previous, group = line, group[:0]
 		}
 		if err != nil {
-			break
+			return frames, nil
 		}
 		group = append(group, Box{line.Box, line.Agentness, [rules.NumLabels]float32(line.Scores)})
 	}
+}
 
+// Beside pairs each video of a split with its detections, and drops those of other videos.
+func (d Detections) Beside(split []*road.Video) []Video {
 	videos := make([]Video, len(split))
 	for i, truth := range split {
 		videos[i].Truth = truth
-		for _, n := range slices.Sorted(maps.Keys(frames[truth.Name])) {
-			videos[i].Frames = append(videos[i].Frames, Frame{n, frames[truth.Name][n]})
+		for _, n := range slices.Sorted(maps.Keys(d[truth.Name])) {
+			videos[i].Frames = append(videos[i].Frames, Frame{n, d[truth.Name][n]})
 		}
 	}
-	return videos, nil
+	return videos
 }
 
 // Coverage says how much of a split the detections reach.

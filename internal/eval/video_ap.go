@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"roadstream/internal/road"
@@ -45,20 +46,48 @@ func VideoAP(ctx context.Context, videos []Video, classes []Class, tubes Tubes) 
 	})
 }
 
+// judgeTubes ranks only the few tubes that come near a true one. The rest are wrong in any order.
 func judgeTubes(verdicts []verdict, found []road.ScoredTube, truths []*road.Tube) []verdict {
-	order := make([]int, len(found))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(found[b].Score, found[a].Score), a-b) })
-
 	j := judge{ious: VideoIoUs}
 	j.reset(len(truths))
-	for _, f := range order {
-		for i, truth := range truths {
-			j.overlaps[i] = tubeOverlap(&found[f], truth, j.ious[0])
+	extents, shortest := make([]extent, len(truths)), math.MaxInt
+	for i, truth := range truths {
+		extents[i] = extentOf(truth.Frames)
+		shortest = min(shortest, extents[i].last-extents[i].first+1)
+	}
+	type contender struct {
+		verdict  int
+		overlaps []float64
+	}
+	var contenders []contender
+	for f := range found {
+		verdicts = append(verdicts, verdict{score: found[f].Score})
+		own := extentOf(found[f].Frames)
+		if float64(own.last-own.first+1)/float64(shortest) < j.ious[0] {
+			continue
 		}
-		verdicts = append(verdicts, j.rule(found[f].Score))
+		var overlaps []float64
+		for i, other := range extents {
+			if other.first > own.last || own.first > other.last {
+				continue
+			}
+			if overlap := tubeOverlap(&found[f], truths[i], j.ious[0]); overlap >= j.ious[0] {
+				if overlaps == nil {
+					overlaps = make([]float64, len(truths))
+					contenders = append(contenders, contender{len(verdicts) - 1, overlaps})
+				}
+				overlaps[i] = overlap
+			}
+		}
+	}
+	slices.SortStableFunc(contenders, func(a, b contender) int { return cmp.Compare(verdicts[b.verdict].score, verdicts[a.verdict].score) })
+	for _, c := range contenders {
+		j.overlaps = c.overlaps
+		verdicts[c.verdict] = j.rule(verdicts[c.verdict].score)
 	}
 	return verdicts
 }
+
+type extent struct{ first, last int }
+
+func extentOf(frames []int) extent { return extent{frames[0], frames[len(frames)-1]} }

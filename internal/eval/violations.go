@@ -46,30 +46,77 @@ func ratio(part, whole int) float64 { return float64(part) / float64(max(whole, 
 // As in package correct, a requirement that mentions an unscored label is not broken.
 func CountViolations(ctx context.Context, videos []Video, requirements *rules.Rules, thresholds ...float64) ([]Violations, error) {
 	blocks := tabulate(requirements)
-	return inParallel(ctx, len(thresholds), func(i int) Violations {
-		count := Violations{Threshold: thresholds[i], ByRule: make([]int, requirements.Len())}
-		for _, v := range videos {
-			for _, f := range v.Frames {
-				if ctx.Err() != nil {
-					return count
-				}
-				for b := range f.Boxes {
-					count.add(&f.Boxes[b], blocks)
+	blank := func() []Violations {
+		counts := make([]Violations, len(thresholds))
+		for i, threshold := range thresholds {
+			counts[i] = Violations{Threshold: threshold, ByRule: make([]int, requirements.Len())}
+		}
+		return counts
+	}
+	ladder := newLadder(thresholds)
+	byVideo, err := inParallel(ctx, len(videos), func(v int) []Violations {
+		counts, over := blank(), make([]labelSet, len(thresholds)+1)
+		for _, f := range videos[v].Frames {
+			for b := 0; b < len(f.Boxes) && ctx.Err() == nil; b++ {
+				scored := ladder.sort(&f.Boxes[b], over)
+				for i, rung := range ladder.rungOf {
+					counts[i].add(over[rung], scored&^over[rung], blocks)
 				}
 			}
 		}
-		return count
+		return counts
 	})
+	total := blank()
+	for _, counts := range byVideo {
+		for i, count := range counts {
+			total[i].Boxes, total[i].Breaking = total[i].Boxes+count.Boxes, total[i].Breaking+count.Breaking
+			for rule, boxes := range count.ByRule {
+				total[i].ByRule[rule] += boxes
+			}
+		}
+	}
+	return total, err
 }
 
-func (v *Violations) add(b *Box, blocks []block) {
-	// NaN is neither over the threshold nor at or under it.
-	var on, off labelSet
-	threshold := float32(v.Threshold)
-	for label := rules.NumLabels - 1; label >= 0; label-- {
-		on = on<<1 | bit(b.Scores[label] > threshold)
-		off = off<<1 | bit(b.Scores[label] <= threshold)
+// ladder places a score among all the thresholds at once.
+type ladder struct {
+	rungs  []float32 // the thresholds, ascending
+	rungOf []int     // for each threshold as given, from 1
+	below  [257]int  // how many rungs are under each 256th
+}
+
+func newLadder(thresholds []float64) (l ladder) {
+	for _, threshold := range slices.Sorted(slices.Values(thresholds)) {
+		l.rungs = append(l.rungs, float32(threshold))
 	}
+	for _, threshold := range thresholds {
+		l.rungOf = append(l.rungOf, 1+slices.Index(l.rungs, float32(threshold)))
+	}
+	for i := range l.below {
+		l.below[i], _ = slices.BinarySearch(l.rungs, float32(i)/256)
+	}
+	return l
+}
+
+// sort fills over[n] with the labels that are over the nth rung, and returns those that are scored.
+func (l *ladder) sort(b *Box, over []labelSet) (scored labelSet) {
+	clear(over)
+	for label, score := range &b.Scores {
+		if score >= 0 { // not so for NaN
+			n := l.below[min(int(score*256), 256)]
+			for n < len(l.rungs) && score > l.rungs[n] {
+				n++
+			}
+			over[n] |= 1 << label
+		}
+	}
+	for n := len(over) - 1; n > 0; n-- {
+		over[n-1] |= over[n]
+	}
+	return over[0]
+}
+
+func (v *Violations) add(on, off labelSet, blocks []block) {
 	var anyBroken uint64
 	for i := range blocks {
 		broken := blocks[i].broken(on, off)
@@ -79,14 +126,9 @@ func (v *Violations) add(b *Box, blocks []block) {
 		}
 	}
 	v.Boxes++
-	v.Breaking += int(bit(anyBroken != 0))
-}
-
-func bit(b bool) labelSet {
-	if b {
-		return 1
+	if anyBroken != 0 {
+		v.Breaking++
 	}
-	return 0
 }
 
 const (

@@ -129,6 +129,14 @@ func (r *Reader) parse(text string) (l Line, found bool, err error) {
 
 // splitFields appends the fields of text, less the empty one after a trailing comma.
 func splitFields(fields []string, text string) ([]string, error) {
+	if start := 0; !strings.Contains(text, `"`) && !strings.Contains(text, " ") && !strings.Contains(text, "\t") { // the usual line, with nothing to trim
+		for i := range len(text) {
+			if text[i] == ',' {
+				fields, start = append(fields, text[start:i]), i+1
+			}
+		}
+		text = text[start:]
+	}
 	for text != "" {
 		field, rest, _ := strings.Cut(text, ",")
 		if field = strings.TrimSpace(field); strings.HasPrefix(field, `"`) {
