@@ -30,6 +30,8 @@ func (f dumpFlags) format() (offline.Format, error) {
 	switch extension := strings.ToLower(filepath.Ext(f.Out)); {
 	case extension == ".jsonl" || extension == ".msgpack" || extension == ".sqlite":
 		return 0, usagef("%s is a name for events, which `roadstream run --detections` writes; correct writes a dump or a pickle", f.Out)
+	case extension == ".gz":
+		return 0, usagef("correct does not compress: leave out --out, and pipe it to gzip")
 	case f.Task == "1":
 		return offline.Task1, nil
 	case f.Task == "2":
@@ -66,7 +68,9 @@ func (c *correctCommand) correctDump(ctx context.Context, console *console) erro
 	job := offline.Job{Corrector: corrector, Threshold: c.Threshold, Format: format, Progress: dumpProgress(console, in)}
 	var tally offline.Tally
 	err = c.write(in.Name(), func(out io.Writer) (err error) {
-		tally, err = job.Run(ctx, road.NewReader(in, in.Name()), out)
+		reader := road.NewReader(in, in.Name())
+		tally, err = job.Run(ctx, reader, out)
+		warnOfDoubts(reader)
 		return err
 	})
 	console.clear()
@@ -81,6 +85,12 @@ func (c *correctCommand) correctDump(ctx context.Context, console *console) erro
 		slog.Warn("a submission has unscored labels as off, so the challenge may find requirements broken", "boxes", tally.Unscored)
 	}
 	return nil
+}
+
+func warnOfDoubts(dump *road.Reader) {
+	for _, doubt := range dump.Doubts() {
+		slog.Warn(doubt)
+	}
 }
 
 // write gives fill the output. A file appears whole or not at all.

@@ -20,6 +20,7 @@ import (
 	"roadstream/internal/eval"
 	"roadstream/internal/report"
 	"roadstream/internal/road"
+	"roadstream/rules"
 )
 
 type evalCommand struct {
@@ -46,6 +47,8 @@ func (c *evalCommand) Validate() error {
 	switch {
 	case !(c.FPS >= 0.001 && c.FPS <= 1000):
 		return usagef("--fps must be 0.001 to 1000, not %g", c.FPS)
+	case slices.Contains([]string{c.Annotations, c.Detections, c.Tubes, c.Report, c.WeightsOut}, "-"):
+		return usagef("eval takes files, not -")
 	case c.Published && c.Tubes != "":
 		return usagef("--published applies to linked tubes, not to those of --tubes")
 	case c.Report != "" && c.WeightsOut != "" && filepath.Clean(c.Report) == filepath.Clean(c.WeightsOut):
@@ -115,6 +118,9 @@ func (c *evalCommand) evaluate(ctx context.Context, status statusFunc) (*report.
 		return nil, err
 	}
 	videos := detections.Beside(split)
+	if cover := eval.Cover(videos); c.WeightsOut != "" && (cover.TrueBoxes == 0 || cover.Covered == 0) {
+		return nil, fmt.Errorf("no weights can be had: %s has %d true boxes, and %d annotated frames with a detection", c.Split, cover.TrueBoxes, cover.Covered)
+	}
 	if tubes == nil {
 		status("linking tubes")
 		if tubes, err = eval.Link(ctx, videos, classes, eval.Linking{Corrector: corrector, FPS: c.FPS, Published: c.Published}); err != nil {
@@ -168,6 +174,19 @@ func (c *evalCommand) givenTubes(annotations *road.Annotations, split []*road.Vi
 	if !slices.ContainsFunc(split, func(v *road.Video) bool { return len(given[v.Name]) > 0 }) {
 		slog.Warn("no tube is in a video of the split", "file", c.Tubes, "split", c.Split)
 	}
+	var has [3]bool
+	for _, tubes := range given {
+		for _, t := range tubes {
+			if t.Label < rules.NumLabels {
+				has[rules.GroupOf(t.Label)] = true
+			}
+		}
+	}
+	for group, found := range has {
+		if !found {
+			slog.Warn("a group has no tubes, so its video-AP is 0", "file", c.Tubes, "group", rules.Group(group))
+		}
+	}
 	return eval.GivenTubes(given), nil
 }
 
@@ -199,11 +218,15 @@ func (c *evalCommand) readDetections(ctx context.Context, status statusFunc) (ev
 	if err == nil && calls == 1 {
 		err = fmt.Errorf("%s: the dump holds no detections", c.Detections)
 	}
+	warnOfDoubts(reader)
 	return detections, err
 }
 
 // warnOfGaps points out a dump of another split, or of too few frames, whose low AP would mislead.
 func warnOfGaps(c eval.Coverage) {
+	if c.TrueBoxes == 0 {
+		slog.Warn("the split has no true boxes, so every AP is 0; only the violations mean anything")
+	}
 	if len(c.Missing) > 0 {
 		slog.Warn("some videos of the split have no detections", "videos", strings.Join(c.Missing, ", "))
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"roadstream/internal/audit"
@@ -94,6 +95,9 @@ func (c *rulesCheckCommand) check(r *rules.Rules) (audit.Report, error) {
 		videos, err := c.videos()
 		if err != nil {
 			return nil, err
+		}
+		if !slices.ContainsFunc(videos, func(v *road.Video) bool { return len(v.Frames) > 0 }) {
+			return nil, fmt.Errorf("%s has no annotated frames to check", c.Annotations)
 		}
 		return audit.Annotations(r, videos)
 	default:

@@ -121,7 +121,7 @@ func TestViolationsAreThoseOfCorrect(t *testing.T) {
 			broken := corrector.Broken(b.Scores[:])
 			want.Breaking += min(len(broken), 1)
 			for i, clause := range clauses {
-				want.ByRule[i] += int(bit(slices.Contains(broken, clause.String())))
+				want.ByRule[i] += bit(slices.Contains(broken, clause.String()))
 			}
 		}
 		if !reflect.DeepEqual(got, want) {

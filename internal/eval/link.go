@@ -127,4 +127,3 @@ func labelsOf(published event.Labels) (set labelSet) {
 	}
 	return set
 }
-

@@ -14,6 +14,8 @@ type Annotations struct {
 	Videos   []*Video // in the order of the file
 	Duplexes []string // such as "Ped-Stop"
 	Triplets []string // such as "Ped-Stop-Pav"
+
+	listed [numGroups][]int // each group's labels in use, in the file's order, if it gives them
 }
 
 // Video is the ground truth of one video.
@@ -76,6 +78,18 @@ func (a *Annotations) inUse(kind int) (first int, names []string) {
 		}
 	}
 	return first, names
+}
+
+// byID returns the Label for each label_id of a scored tube.
+func (a *Annotations) byID(kind int) (labels []int) {
+	if kind < numGroups && a.listed[kind] != nil {
+		return a.listed[kind]
+	}
+	first, names := a.inUse(kind)
+	for i := range names {
+		labels = append(labels, first+i)
+	}
+	return labels
 }
 
 // Split returns the videos of the named split, such as "val_3".

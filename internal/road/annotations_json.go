@@ -1,7 +1,6 @@
 package road
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,14 +75,6 @@ type (
 	}
 )
 
-func newDecoder(src io.Reader) *json.Decoder {
-	buffered := bufio.NewReaderSize(src, 1<<16)
-	if start, _ := buffered.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		_, _ = buffered.Discard(len(byteOrderMark))
-	}
-	return json.NewDecoder(buffered)
-}
-
 func readAnnotations(src io.Reader) (*Annotations, error) {
 	dec := newDecoder(src)
 	var a Annotations
@@ -93,6 +84,8 @@ func readAnnotations(src io.Reader) (*Annotations, error) {
 		switch kind := kindOf(key, "all_", "_labels"); {
 		case kind >= 0:
 			return dec.Decode(&names[kind])
+		case key == "agent_labels" || key == "action_labels" || key == "loc_labels":
+			return a.decodeInUse(dec, kindOf(key, "", "_labels"))
 		case key == "duplex_labels":
 			return dec.Decode(&a.Duplexes)
 		case key == "triplet_labels":
@@ -123,38 +116,21 @@ func readAnnotations(src io.Reader) (*Annotations, error) {
 	return &a, nil
 }
 
-// eachKey calls value to decode what follows each key of an object. Errors gain the path of keys.
-func eachKey(dec *json.Decoder, value func(key string) error) error {
-	if open, err := dec.Token(); err != nil {
-		return explain(err)
-	} else if open != json.Delim('{') {
-		return fmt.Errorf("want a JSON object at byte %d", dec.InputOffset())
+func (a *Annotations) decodeInUse(dec *json.Decoder, group int) error {
+	var names []string
+	if err := dec.Decode(&names); err != nil {
+		return err
 	}
-	for dec.More() {
-		token, err := dec.Token()
-		if err != nil {
-			return explain(err)
+	for _, name := range names {
+		label, known := rules.Index(name)
+		if !known || int(rules.GroupOf(label)) != group {
+			_, want := a.inUse(group)
+			return fmt.Errorf("unknown label %.40q: want one of %s", name, strings.Join(want, ", "))
 		}
-		key, _ := token.(string)
-		if err := value(key); err != nil {
-			return fmt.Errorf("%s: %w", key, explain(err))
-		}
+		a.listed[group] = append(a.listed[group], label)
 	}
-	_, err := dec.Token()
-	return explain(err)
+	return nil
 }
-
-func explain(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the file ends too soon")
-	}
-	return err
-}
-
-// ignored takes any JSON value and keeps none of it.
-type ignored struct{}
-
-func (*ignored) UnmarshalJSON([]byte) error { return nil }
 
 func (v *rawVideo) decode(dec *json.Decoder) error {
 	return eachKey(dec, func(key string) error {
@@ -188,11 +164,11 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 	var frame struct {
 		Annotated int `json:"annotated"`
 		Annos     map[string]struct {
-			Box       []float64 `json:"box"`
-			Agents    []uint    `json:"agent_ids"`
-			Actions   []uint    `json:"action_ids"`
-			Locations []uint    `json:"loc_ids"`
-			Track     string    `json:"tube_uid"`
+			Box       []number `json:"box"`
+			Agents    []uint   `json:"agent_ids"`
+			Actions   []uint   `json:"action_ids"`
+			Locations []uint   `json:"loc_ids"`
+			Track     string   `json:"tube_uid"`
 		} `json:"annos"`
 	}
 	if err := dec.Decode(&frame); err != nil {
@@ -207,7 +183,7 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 			return rawFrame{}, fmt.Errorf("%s: box is %v, want x1, y1, x2, y2 from 0 to 1", key, anno.Box)
 		}
 		for i, c := range anno.Box {
-			b.corners[i] = min(max(c, 0), 1)
+			b.corners[i] = min(max(float64(c), 0), 1)
 		}
 		for group, ids := range [numGroups][]uint{anno.Agents, anno.Actions, anno.Locations} {
 			for _, id := range ids {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"math"
 	"os"
 	"slices"
@@ -63,6 +64,9 @@ func (d *Dump) index() error {
 			current = group{}
 		}
 		if err != nil {
+			for _, doubt := range r.Doubts() {
+				slog.Warn(doubt)
+			}
 			break
 		}
 		if current.count == 0 {

@@ -43,6 +43,7 @@ type Reader struct {
 	fieldCount int // of the first detection, which the others must share
 	pastHeader bool
 	video      string // shared by consecutive lines
+	doubts     doubts
 }
 
 // NewReader reads a dump from src. Errors call it name.
@@ -65,6 +66,7 @@ func (r *Reader) Read() (Line, error) {
 			return Line{}, fmt.Errorf("%s: %w", r.Place(), err)
 		}
 		if found {
+			r.doubts.note(&l)
 			return l, nil
 		}
 	}
@@ -111,8 +113,14 @@ func (r *Reader) parse(text string) (l Line, found bool, err error) {
 	if r.line == 1 && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")) {
 		return l, false, errors.New("the file is UTF-16; save it as UTF-8")
 	}
+	if r.line == 1 && strings.HasPrefix(text, "\x1f\x8b") {
+		return l, false, errors.New("the file is compressed; gunzip it first")
+	}
 	if r.fields, err = splitFields(r.fields[:0], text); err != nil {
 		return l, false, err
+	}
+	if len(r.fields) == plainFields+1 && strings.HasSuffix(text, `,""`) { // the nothing after the last comma, quoted
+		r.fields = r.fields[:plainFields]
 	}
 	if !r.pastHeader {
 		r.pastHeader = true
@@ -183,6 +191,8 @@ func checkHeader(fields []string) error {
 
 func (r *Reader) checkFieldCount() error {
 	switch n := len(r.fields); {
+	case n == 1 && strings.ContainsAny(r.fields[0], ";\t"):
+		return errors.New("the fields are between tabs or semicolons; want commas")
 	case n != plainFields && n != correctedFields:
 		return fmt.Errorf("want %[2]d comma-separated fields, not %[1]d: video, frame, x1, y1, x2, y2, agentness and %[3]d scores, each followed by a comma",
 			n, plainFields, rules.NumLabels)

@@ -40,7 +40,7 @@ func (a *Annotations) readTubes(src io.Reader) (map[string][]ScoredTube, error) 
 		if kind < 0 {
 			return fmt.Errorf("unknown group of labels: want %s", strings.Join(kinds[:], ", "))
 		}
-		first, names := a.inUse(kind)
+		labels := a.byID(kind)
 		return eachKey(dec, func(video string) error {
 			if open, err := dec.Token(); err != nil {
 				return err
@@ -48,11 +48,11 @@ func (a *Annotations) readTubes(src io.Reader) (map[string][]ScoredTube, error) 
 				return errors.New("want a list of tubes")
 			}
 			for n := 1; dec.More(); n++ {
-				t, err := decodeScoredTube(dec, len(names))
+				t, err := decodeScoredTube(dec, len(labels))
 				if err != nil {
 					return fmt.Errorf("tube %d: %w", n, err)
 				}
-				t.Label += first
+				t.Label = labels[t.Label]
 				tubes[video] = append(tubes[video], t)
 			}
 			_, err := dec.Token()
@@ -70,10 +70,10 @@ func (a *Annotations) readTubes(src io.Reader) (map[string][]ScoredTube, error) 
 
 func decodeScoredTube(dec *json.Decoder, labels int) (ScoredTube, error) {
 	var raw struct {
-		LabelID *int        `json:"label_id"`
-		Score   *float32    `json:"score"`
-		Frames  []int       `json:"frames"`
-		Boxes   [][]float32 `json:"boxes"`
+		LabelID *int       `json:"label_id"`
+		Score   *float32   `json:"score"`
+		Frames  []int      `json:"frames"`
+		Boxes   [][]number `json:"boxes"`
 	}
 	switch err := dec.Decode(&raw); {
 	case err != nil:
@@ -96,7 +96,10 @@ func decodeScoredTube(dec *json.Decoder, labels int) (ScoredTube, error) {
 		if len(raw.Boxes[i]) != len(t.Boxes[i]) {
 			return ScoredTube{}, fmt.Errorf("the box of frame %d is %v, want x1, y1, x2, y2", n, raw.Boxes[i])
 		}
-		t.Boxes[i], previous = [4]float32(raw.Boxes[i]), n
+		for k, corner := range raw.Boxes[i] {
+			t.Boxes[i][k] = float32(corner)
+		}
+		previous = n
 	}
 	return t, nil
 }

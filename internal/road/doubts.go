@@ -1,0 +1,60 @@
+package road
+
+import "fmt"
+
+// doubts looks over a whole dump for mistakes that no one line proves.
+type doubts struct {
+	lines, replaced       int
+	tiny, beyond, flipped int
+
+	groups  map[frameName]int // the lines in each frame's latest group
+	current frameName
+	size    int
+}
+
+type frameName struct {
+	video string
+	frame int
+}
+
+// maxGroups bounds the memory of a stream, at several times ROAD's frames.
+const maxGroups = 500_000
+
+func (d *doubts) note(l *Line) {
+	if name := (frameName{l.Video, l.Frame}); name != d.current {
+		if d.groups == nil || len(d.groups) == maxGroups {
+			d.groups = map[frameName]int{}
+		}
+		d.groups[d.current] = d.size
+		d.replaced += d.groups[name]
+		d.current, d.size = name, 0
+	}
+	d.lines, d.size = d.lines+1, d.size+1
+	switch x1, y1, x2, y2 := l.Box[0], l.Box[1], l.Box[2], l.Box[3]; {
+	case x2 < x1 || y2 < y1:
+		d.flipped++
+	case max(x2, y2) <= 1.5:
+		d.tiny++
+	case x2 > 1.1*Width || y2 > 1.1*Height:
+		d.beyond++
+	}
+}
+
+// Doubts lists what looks wrong with the lines read so far.
+func (r *Reader) Doubts() (said []string) {
+	d := &r.doubts
+	for _, sign := range []struct {
+		count, atLeastOneIn int
+		what                string
+	}{
+		{d.replaced, 2, "are replaced by a later group of the same frame; keep each frame's lines together"},
+		{d.flipped, 10, "have a box that ends before it begins; give x1, y1, x2, y2, not a width and a height"},
+		{d.tiny, 2, "have a box within the first pixel; give pixels of 682×512, not shares of the frame"},
+		{d.beyond, 10, "have a box well outside the frame; give pixels of 682×512"},
+	} {
+		if sign.count*sign.atLeastOneIn > d.lines {
+			said = append(said, fmt.Sprintf("%s: %d of %d lines %s", r.name, sign.count, d.lines, sign.what))
+		}
+	}
+	return said
+}
