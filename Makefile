@@ -9,7 +9,7 @@ override VIDEO := $(value VIDEO)
 export VIDEO PREFIX DESTDIR
 
 # The race detector would make the numeric packages many times slower, to no end.
-CONCURRENT := ^roadstream/(ingest|sink|internal/(broker|bus|stage|decode))(/|$$)
+CONCURRENT := ^roadstream/(event|ingest|sink|internal/(broker|bus|stage|decode|page))(/|$$)
 
 .PHONY: build setup samples fixtures demo test soak lint bench install dist clean
 .NOTPARALLEL:
@@ -33,11 +33,13 @@ samples: setup
 fixtures: samples
 	@scripts/mediamtx
 	@scripts/python
+	@scripts/browser
 
 test soak bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
 test soak bench: export CGO_ENABLED := 1
 
-test: fixtures
+test: export RIG_BINARY := $(CURDIR)/bin/roadstream
+test: fixtures build
 	go test -count=1 $$(go list -e ./... | grep -Ev '$(CONCURRENT)')
 	go test -race $$(go list -e ./... | grep -E '$(CONCURRENT)')
 

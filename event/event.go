@@ -1,5 +1,5 @@
-// Package event is roadstream's public wire format: what a subscriber receives and what a sink
-// writes. It needs no cgo. docs/events.md describes the format for other languages.
+// Package event is roadstream's public wire format, and the way to it: Subscribe follows a broker, and
+// Read reads a sink's file. It needs no cgo. docs/events.md describes the format for other languages.
 package event
 
 // Version is the format version that this package writes.

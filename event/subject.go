@@ -6,10 +6,12 @@ import (
 	"unicode"
 )
 
+const subjectPrefix = "road.events."
+
 // Subject returns the NATS subject that e is published on: road.events.<source>.frame or .status,
 // or road.events.<source>.<type>.<agent> for an event about one tube.
 func (e *Event) Subject() string {
-	subject := "road.events." + Token(e.Source) + "." + Token(string(e.Type))
+	subject := subjectPrefix + Token(e.Source) + "." + Token(string(e.Type))
 	if e.Object != nil {
 		subject += "." + Token(e.Object.Agent)
 	}

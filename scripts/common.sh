@@ -32,3 +32,11 @@ make_scratch() {
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
 }
+
+apt_install() {
+	have apt-get || die "Install this system's equivalent of these Debian packages: $*"
+	say "Installing $*"
+	# One broken third-party source fails the update, yet need not stop the install.
+	apt_as_root update || say "Not every package list could be updated."
+	apt_as_root install --no-install-recommends "$@"
+}

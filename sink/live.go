@@ -8,12 +8,16 @@ import (
 	"strings"
 
 	"roadstream/event"
+	"roadstream/internal/eventdb"
 	"roadstream/internal/pack"
 )
 
 // HoldsLiveRun reports whether a live run began in a file of events, or in its segments if it
 // rotates. It cannot tell of a dump, whose lines name no run.
 func HoldsLiveRun(path string, rotation Rotation) bool {
+	if IsDatabase(path) {
+		return eventdb.HasLiveRun(path)
+	}
 	if rotation != (Rotation{}) {
 		ledger, _ := readLedger(path) // one that cannot be read stops the sink before it deletes
 		return ledger.Live

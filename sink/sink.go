@@ -8,6 +8,8 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+
+	"roadstream/internal/decode"
 )
 
 // Output is an open target. It also has a WriteEvent method or, for a dump, WriteClip.
@@ -28,6 +30,7 @@ type Options struct {
 	// resumed. Otherwise a file is added to.
 	Replace  bool
 	Rotation Rotation
+	Webhook  Webhook
 	Stdout   io.Writer
 }
 
@@ -36,11 +39,16 @@ func Open(target string, options Options) (Output, error) {
 	if target == "-" {
 		return Print(options.Stdout, AppendJSON), nil
 	}
+	if !IsFile(target) {
+		return openWebhook(target, options.Webhook)
+	}
 	switch strings.ToLower(filepath.Ext(target)) {
 	case ".jsonl":
 		return openEvents(target, options, jsonLines)
 	case ".msgpack":
 		return openEvents(target, options, msgpackMessages)
+	case ".sqlite":
+		return openDatabases(target, options)
 	case ".txt":
 		if options.Rotation != (Rotation{}) {
 			return nil, fmt.Errorf("%s: %w", target, ErrDumpRotation)
@@ -51,11 +59,14 @@ func Open(target string, options Options) (Output, error) {
 }
 
 // IsFile reports whether a target is a path, which may hold {source}.
-func IsFile(target string) bool { return target != "-" }
+func IsFile(target string) bool { return target != "-" && !decode.IsURL(target) }
+
+// IsDatabase reports whether a path is that of an SQLite target.
+func IsDatabase(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sqlite") }
 
 // FormError says that a target is of no known kind.
 type FormError struct{ Target string }
 
 func (e *FormError) Error() string {
-	return fmt.Sprintf("cannot tell what to write to %q: use - or a name that ends in .jsonl, .msgpack or .txt", e.Target)
+	return fmt.Sprintf("cannot tell what to write to %q: use -, an HTTP URL, or a name that ends in .jsonl, .msgpack, .sqlite or .txt", decode.Redact(e.Target))
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -55,20 +56,26 @@ func (c *brokerCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer server.Stop()
-	monitor.ReadyWhen(server.Ready)
-	slog.Info("broker is ready", "url", server.URL(), "state", server.State())
 	ctx, stop := server.Bind(ctx)
 	defer stop()
-	// This comes after "ready", since in a cluster it waits for the other nodes.
-	if err := c.setStorage(ctx, server); err != nil && ctx.Err() == nil {
+	ready := sync.OnceFunc(func() {
+		monitor.ReadyWhen(server.Ready)
+		slog.Info("broker is ready", "url", server.URL(), "state", server.State())
+	})
+	if c.Config != "" { // it may be a cluster, where making the streams waits for the other nodes
+		ready()
+	}
+	if err := c.makeStreams(ctx, server); err != nil && ctx.Err() == nil {
 		return err
 	}
+	ready()
 	<-ctx.Done()
 	return server.Fault()
 }
 
-func (c *brokerCommand) setStorage(ctx context.Context, server *broker.Broker) error {
-	if c.storage() == (bus.Storage{}) {
+// makeStreams lets a subscriber come before any stage. Under a configuration, that is left to the stages unless a flag asks.
+func (c *brokerCommand) makeStreams(ctx context.Context, server *broker.Broker) error {
+	if c.Config != "" && c.storage() == (bus.Storage{}) {
 		return nil
 	}
 	b, err := bus.Connect(ctx, bus.Options{InProcess: server, User: c.User, Password: c.Password, Storage: c.storage()})

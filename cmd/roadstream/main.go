@@ -29,6 +29,7 @@ type commands struct {
 	Events eventsCommand `cmd:"" help:"Print the events of a file or a broker."`
 	Rules  rulesCommand  `cmd:"" help:"Count what requirements admit, or check them."`
 	Eval   evalCommand   `cmd:"" help:"Score detections against ROAD's annotations and the requirements."`
+	Render renderCommand `cmd:"" help:"Draw a run's events on its video."`
 	Model  modelCommand  `cmd:"" help:"Describe, export or calibrate a detector."`
 	Bench  benchCommand  `cmd:"" help:"Measure this machine, and say how many cameras it can carry."`
 
@@ -66,7 +67,7 @@ func execute(arguments []string) error {
 		kong.Vars{"version": version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.Groups{
-			"stages": "One stage to a process:", "ingest": "Ingest:", "detect": "Detect:",
+			"stages": "One stage to a process:", "filter": "Filters:", "ingest": "Ingest:", "detect": "Detect:",
 			"correct": "Correct:", "nats": "NATS:", "logs": "Logs and metrics:",
 		},
 	)

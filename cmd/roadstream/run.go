@@ -37,8 +37,27 @@ func (c *runCommand) Validate() error {
 	return nil
 }
 
-// Run checks all that it is given, the quickest first, before it starts or changes anything.
-func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
+// Run keeps the page up once the sources have ended and the outputs are closed.
+func (c *runCommand) Run(ctx context.Context, console *console) error {
+	live, err := c.page()
+	if err != nil {
+		return err
+	}
+	if live == nil {
+		return c.run(ctx, console)
+	}
+	defer live.Close()
+	err = c.run(ctx, console, stage.Target{Output: live})
+	if live.Finish() && ctx.Err() == nil && (err == nil || errors.As(err, new(*stage.FailedError))) {
+		console.clear()
+		slog.Info("the run has ended; the page stays up until Ctrl-C", "url", live.URL())
+		<-ctx.Done()
+	}
+	return err
+}
+
+// run checks all that it is given, the quickest first, before it starts or changes anything.
+func (c *runCommand) run(ctx context.Context, console *console, more ...stage.Target) (err error) {
 	options, err := c.ingestOptions(c.Sources)
 	if err != nil {
 		return err
@@ -94,7 +113,7 @@ func (c *runCommand) Run(ctx context.Context, console *console) (err error) {
 	}
 
 	progress := newProgress(console, sources)
-	pipeline.Ingest, pipeline.Targets = c.stage(progress), outputs.targets
+	pipeline.Ingest, pipeline.Targets = c.stage(progress), append(outputs.targets, more...)
 	if c.NATS == "" {
 		pipeline.Inherits = !replace
 		err = c.runEmbedded(ctx, pipeline, c.State, c.Out)
@@ -122,6 +141,9 @@ func (c *runCommand) checkPaths(sources []*ingest.Source) error {
 	targets := map[string]string{} // by path
 	for _, target := range c.Out {
 		for _, source := range sources {
+			if !sink.IsFile(target) {
+				break
+			}
 			path, _ := filepath.Abs(sink.PathFor(target, source.Name()))
 			if other, taken := targets[path]; taken && other != target {
 				return usagef("--out %s and --out %s would both write to %s", other, target, path)

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"roadstream/internal/bus"
+	"roadstream/internal/page"
 	"roadstream/internal/stage"
 	"roadstream/sink"
 )
@@ -38,6 +39,14 @@ func (c *sinkCommand) Run(ctx context.Context, console *console) (err error) {
 		return err
 	}
 	defer func() { err = outputs.closeAfter(err) }()
+	live, err := c.page()
+	if err != nil {
+		return err
+	}
+	if live != nil {
+		defer live.Close()
+		outputs.targets = append(outputs.targets, stage.Target{Output: live})
+	}
 	return c.serve(ctx, "sink", func(b *bus.Bus) error {
 		if len(c.Gather) > 0 {
 			err := b.Persist(ctx, "gather the vehicles' events", func(ctx context.Context) error { return b.Gather(ctx, c.Gather) })
@@ -50,11 +59,16 @@ func (c *sinkCommand) Run(ctx context.Context, console *console) (err error) {
 }
 
 type sinkFlags struct {
-	Out []string `sep:"none" placeholder:"TARGET" help:"Where events go; may be repeated: - or FILE.jsonl, FILE.msgpack, or FILE.txt for the detector's raw scores. {source} gives each source its own file. By default, readable lines."`
+	Out []string `sep:"none" placeholder:"TARGET" help:"Where events go; may be repeated: - or FILE.jsonl, FILE.msgpack, FILE.sqlite, an HTTP URL, or FILE.txt for the detector's raw scores. {source} gives each source its own file. By default, readable lines."`
 
 	RotateSize  segmentSize   `placeholder:"SIZE" help:"Write files of events as numbered segments of at most this size, such as 100MB."`
 	RotateEvery time.Duration `placeholder:"DURATION" help:"Begin a new segment when one is this old, such as 1h."`
 	RotateKeep  int           `placeholder:"N" help:"Delete all but the newest N segments of each file."`
+
+	WebhookTimeout time.Duration  `default:"10s" help:"How long a webhook may take to answer."`
+	WebhookGiveUp  *time.Duration `placeholder:"DURATION" help:"Stop trying a webhook after this long; 0 is never. By default, 1m for run on files, and otherwise never."`
+
+	Serve string `placeholder:"ADDR" help:"Serve the live page here, such as :8080, which is on loopback."`
 }
 
 type segmentSize int64
@@ -77,10 +91,23 @@ func (f sinkFlags) rotation() (rotation sink.Rotation, err error) {
 		err = usagef("--rotate-keep must be 1 or more, not %d", f.RotateKeep)
 	case f.RotateKeep > 0 && !rotates:
 		err = usagef("--rotate-keep needs --rotate-size or --rotate-every")
-	case rotates && !slices.ContainsFunc(f.Out, sink.IsFile):
+	case rotates && !slices.ContainsFunc(f.Out, func(target string) bool { return sink.IsFile(target) && !sink.IsDatabase(target) }):
 		err = usagef("only files rotate: give --out FILE.jsonl or FILE.msgpack")
 	}
 	return sink.Rotation{Size: int64(f.RotateSize), Every: f.RotateEvery, Keep: f.RotateKeep}, err
+}
+
+func (f sinkFlags) webhook(replay bool) (sink.Webhook, error) {
+	webhook := sink.Webhook{Timeout: f.WebhookTimeout}
+	if f.WebhookGiveUp != nil {
+		webhook.GiveUp = *f.WebhookGiveUp
+	} else if replay { // which should end
+		webhook.GiveUp = time.Minute
+	}
+	if webhook.Timeout <= 0 || webhook.GiveUp < 0 {
+		return webhook, usagef("--webhook-timeout must be over 0, and --webhook-give-up 0 or more")
+	}
+	return webhook, nil
 }
 
 type outputs struct {
@@ -90,6 +117,10 @@ type outputs struct {
 
 func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outputs, error) {
 	rotation, err := f.rotation()
+	if err != nil {
+		return nil, err
+	}
+	webhook, err := f.webhook(replace)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +134,7 @@ func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outp
 		all.add(printerName, sink.Print(stdout, sink.AppendReadable))
 	}
 	for _, target := range f.Out {
-		output, err := sink.Open(target, sink.Options{Replace: replace, Rotation: rotation, Stdout: stdout})
+		output, err := sink.Open(target, sink.Options{Replace: replace, Rotation: rotation, Webhook: webhook, Stdout: stdout})
 		if errors.As(err, new(*sink.FormError)) || errors.Is(err, sink.ErrDumpRotation) {
 			err = usageError{err}
 		}
@@ -114,6 +145,8 @@ func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outp
 		if sink.IsFile(target) {
 			path, _ := filepath.Abs(target) // Open has done the same
 			name = prefix + " " + path
+		} else if target != "-" {
+			name = prefix + " " + target
 		}
 		if slices.ContainsFunc(all.targets, func(t stage.Target) bool { return t.Name == name }) {
 			return nil, usagef("--out %s is given twice", target)
@@ -121,6 +154,14 @@ func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outp
 		all.add(name, output)
 	}
 	return &all, nil
+}
+
+// page returns nil without --serve.
+func (f sinkFlags) page() (*page.Page, error) {
+	if f.Serve == "" {
+		return nil, nil
+	}
+	return page.Serve(f.Serve)
 }
 
 func (o *outputs) add(name string, output sink.Output) {

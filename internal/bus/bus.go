@@ -4,12 +4,15 @@ package bus
 
 import (
 	"context"
+	"iter"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"roadstream/event"
 )
 
 // Options say how to reach the broker.
@@ -86,6 +89,11 @@ func (b *Bus) MaxPayload() int { return int(b.conn.MaxPayload()) }
 
 // Reconnects counts the times that the connection has been lost and made again.
 func (b *Bus) Reconnects() uint64 { return b.conn.Stats().Reconnects }
+
+// Subscribe follows the events as any outside program would.
+func (b *Bus) Subscribe(ctx context.Context, s event.Subscription) iter.Seq2[*event.Event, error] {
+	return event.Subscribe(ctx, b.conn, s)
+}
 
 // Close sends what is buffered, and disconnects.
 func (b *Bus) Close() { b.conn.Close() }

@@ -93,9 +93,12 @@ func (r *Run) sendClips(reading, sending context.Context, window *window, size i
 	if frame := window.reached.At.Number; frame > 0 {
 		slog.Info("resuming", "source", r.source.Name(), "after_frame", frame)
 	}
+	previews, stop := startPreviews(sending, r.bus)
+	defer stop()
 	for clip := range r.source.Clips(reading, number) {
 		clip.Source, clip.Run, clip.Number = r.source.Name(), r.record.Run, number
 		number++
+		previews.offer(clip)
 		err := window.send(sending, stream, clip)
 		if errors.Is(err, errTooLarge) {
 			end := wire.Marker(event.Failed, fmt.Sprintf("%s: %v; lower --size or --quality", clip.Source, err))

@@ -85,9 +85,7 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 		written <- err
 	}()
 	fed := p.feed(feeding, runs)
-	if ctx.Err() != nil {
-		defer time.AfterFunc(farewell, func() { abort(errNoFarewell) }).Stop()
-	}
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewell, func() { abort(errNoFarewell) }) })()
 	if errors.Is(fed, ErrPaused) && !p.Resumable {
 		fed = closeAll(working, runs)
 	}

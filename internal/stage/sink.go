@@ -112,6 +112,13 @@ func (s *Sink) Write(ctx context.Context, last <-chan struct{}) error {
 		}
 		defer lease.Release()
 	}
+	if viewer, views := s.output.(Viewer); views {
+		stop, err := view(s.bus, viewer)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
 	if err := s.resume(ctx); err != nil {
 		return unlessStopped(ctx, err)
 	}

@@ -22,8 +22,11 @@ const Patience = 3 * time.Minute
 
 var binary string
 
-// Main builds the binary and runs a package's tests.
+// Main runs a package's tests on the binary that RIG_BINARY names, or else on one that it builds.
 func Main(m *testing.M) {
+	if binary = os.Getenv("RIG_BINARY"); binary != "" {
+		os.Exit(m.Run())
+	}
 	folder, err := os.MkdirTemp("", "roadstream-test-")
 	if err != nil {
 		panic(err)

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+
+	"roadstream/internal/decode"
+	"roadstream/internal/render"
+)
+
+type renderCommand struct {
+	Events string `arg:"" help:"A .jsonl, .msgpack or .sqlite file, or - for standard input."`
+	Video  string `arg:"" help:"The video file or folder of frames that the events are of."`
+	Out    string `required:"" placeholder:"FILE.mp4" help:"The file to write."`
+	Source string `placeholder:"NAME" help:"Whose events to draw. By default, the only source, or the one named like the video."`
+}
+
+func (c *renderCommand) Run(ctx context.Context, console *console) error {
+	switch {
+	case !strings.EqualFold(filepath.Ext(c.Out), ".mp4"):
+		return usagef("--out must end in .mp4, not %s", c.Out)
+	case decode.IsCamera(c.Video):
+		return usagef("render needs a file, not a camera")
+	}
+	if err := checkOutput(c.Out, c.Video, c.Events); err != nil {
+		return err
+	}
+	name := strings.TrimSuffix(filepath.Base(c.Video), filepath.Ext(c.Video))
+	timeline, err := render.Collect(readEvents(c.Events, func() error { return context.Cause(ctx) }), c.Source, name)
+	if err == nil {
+		err = render.Video(ctx, timeline, c.Video, c.Out, func(frame, frames int) {
+			if console.terminal {
+				console.show(fmt.Sprintf("frame %d of %d", frame, max(frame, frames)))
+			}
+		})
+	}
+	console.clear()
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted, and nothing was written")
+	}
+	if err == nil {
+		slog.Info("rendered", "file", c.Out)
+	}
+	return err
+}

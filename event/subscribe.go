@@ -1,0 +1,157 @@
+package event
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	streamName = "ROAD_EVENTS"
+	retryAfter = 200 * time.Millisecond
+	checkAfter = 2 * time.Second // of silence
+)
+
+// ErrMissed says that the broker discarded events before the subscriber came to them. It is the one
+// error after which a subscription goes on.
+var ErrMissed = errors.New("the broker no longer keeps some events that this subscriber had not read")
+
+// Subscription says which events to follow, and from where. The zero value is every event from now on.
+type Subscription struct {
+	Filter
+	// FromStart begins with the oldest event that the broker keeps.
+	FromStart bool
+	// Durable is a name under which the broker remembers the last event handled. A later subscription
+	// of that name carries on after it, and displaces any that is still running. An event counts as
+	// handled once the loop's body has returned, so only the one in hand at a crash can come twice.
+	Durable string
+}
+
+// Subscribe yields events in order and without repeats, until ctx ends or conn closes for good. It
+// outlasts the broker's outages for as long as conn does: see nats.MaxReconnects.
+func Subscribe(ctx context.Context, conn *nats.Conn, subscription Subscription) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
+		js, err := jetstream.New(conn)
+		if err == nil {
+			s := subscriber{js: js, filter: subscription.Filter, place: newPlace(js, subscription), yield: yield}
+			err = s.persist(ctx)
+		}
+		if !errors.Is(err, errLoopEnded) && ctx.Err() == nil {
+			yield(nil, fmt.Errorf("subscribing to %s: %w", streamName, err))
+		}
+	}
+}
+
+var errLoopEnded = errors.New("the caller's loop has ended")
+
+type subscriber struct {
+	js     jetstream.JetStream
+	filter Filter
+	place  *place
+	yield  func(*Event, error) bool
+	worked bool
+}
+
+// persist gives up on a broker that never worked, since that is most likely a wrong set-up.
+func (s *subscriber) persist(ctx context.Context) error {
+	if slices.Contains(s.filter.Sources, "") || slices.Contains(s.filter.Types, "") {
+		return errors.New("the filter has an empty source or type")
+	}
+	for {
+		err := s.follow(ctx)
+		switch {
+		case errors.Is(err, errLoopEnded), errors.Is(err, errDisplaced):
+			return err
+		case s.js.Conn().IsClosed():
+			return nats.ErrConnectionClosed
+		case errors.Is(err, jetstream.ErrStreamNotFound): // all that is to come is new
+			s.worked, s.place.next = true, 1
+		case !s.worked:
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(retryAfter):
+		}
+	}
+}
+
+func (s *subscriber) follow(ctx context.Context) error {
+	stream, err := s.js.Stream(ctx, streamName)
+	if err != nil {
+		return err
+	}
+	missed, err := s.place.find(ctx, stream.CachedInfo().State)
+	if err != nil {
+		return err
+	}
+	if missed && !s.yield(nil, ErrMissed) {
+		return errLoopEnded
+	}
+	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		FilterSubjects: s.filter.subjects(), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: s.place.next,
+		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
+	})
+	if err != nil {
+		return err
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(256), jetstream.PullExpiry(10*time.Second))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	s.worked = true
+	// Nothing is redelivered, since that reorders. After any loss, a new consumer starts from the place.
+	for received := uint64(0); ctx.Err() == nil; {
+		waiting, cancel := context.WithTimeout(ctx, checkAfter)
+		message, err := messages.Next(jetstream.NextContext(waiting))
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = checkIdle(ctx, consumer, received)
+		} else if err == nil {
+			received++
+			err = s.deliver(ctx, message, received)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+var errLost = errors.New("a message was lost on its way")
+
+func checkIdle(ctx context.Context, consumer jetstream.Consumer, received uint64) error {
+	info, err := consumer.Info(ctx)
+	if err == nil && (info.NumPending > 0 || info.Delivered.Consumer != received) {
+		return errLost
+	}
+	return err
+}
+
+func (s *subscriber) deliver(ctx context.Context, message jetstream.Msg, number uint64) error {
+	about, err := message.Metadata()
+	if err != nil || about.Sequence.Consumer != number {
+		return errLost
+	}
+	s.place.next = about.Sequence.Stream + 1
+	e, err := Unmarshal(message.Data())
+	if err != nil {
+		return nil //nolint:nilerr // a stranger's message must not stop every subscriber
+	}
+	if e = s.filter.Apply(e); e == nil {
+		return nil
+	}
+	more := s.yield(e, nil)
+	if err := s.place.save(context.WithoutCancel(ctx)); more {
+		return err
+	}
+	return errLoopEnded
+}

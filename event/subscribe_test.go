@@ -1,0 +1,198 @@
+package event_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"roadstream/event"
+	"roadstream/internal/broker"
+	"roadstream/internal/bus"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// site is a real broker with roadstream's streams.
+type site struct {
+	*broker.Broker
+	state string
+	conn  *nats.Conn
+	js    jetstream.JetStream
+}
+
+func startSite(state string) *site {
+	s := &site{state: state}
+	s.start("127.0.0.1:0")
+	s.conn = must(nats.Connect(s.URL(), nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond)))
+	s.js = must(jetstream.New(s.conn))
+	return s
+}
+
+func (s *site) start(address string) {
+	s.Broker = must(broker.Start(broker.Options{Serve: true, Listen: address, State: s.state}))
+	must(bus.Connect(context.Background(), bus.Options{URL: s.URL()})).Close()
+}
+
+func (s *site) restart(state string) {
+	address := strings.TrimPrefix(s.URL(), "nats://")
+	s.Stop()
+	s.state = state
+	s.start(address)
+}
+
+func (s *site) stop() { s.conn.Close(); s.Stop() }
+
+func newSite(t *testing.T) *site {
+	s := startSite(t.TempDir())
+	t.Cleanup(s.stop)
+	return s
+}
+
+func (s *site) send(e *event.Event) {
+	must(s.js.Publish(context.Background(), e.Subject(), must(event.Marshal(e))))
+}
+
+func (s *site) publish(source string, from, to uint64) {
+	for seq := from; seq <= to; seq++ {
+		s.send(&event.Event{V: 1, Type: event.Frame, Source: source, Run: "r", Seq: seq})
+	}
+}
+
+var exampleSite *site
+
+func exampleBroker() string {
+	if exampleSite != nil {
+		closeExampleSite()
+	}
+	exampleSite = startSite(must(os.MkdirTemp("", "example")))
+	for e, err := range event.Read(strings.NewReader(recorded)) {
+		exampleSite.send(must(e, err))
+	}
+	return exampleSite.URL()
+}
+
+func closeExampleSite() {
+	exampleSite.stop()
+	_ = os.RemoveAll(exampleSite.state)
+}
+
+func TestMain(m *testing.M) {
+	if m.Run(); exampleSite != nil {
+		closeExampleSite()
+	}
+}
+
+func (s *site) subscribe(t *testing.T, subscription event.Subscription) (next func() (*event.Event, error, bool), stop func()) { //nolint:staticcheck // as iter.Pull2 gives it
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	next, stop = iter.Pull2(event.Subscribe(ctx, s.conn, subscription))
+	t.Cleanup(func() { cancel(); stop() })
+	return next, stop
+}
+
+func expect(t *testing.T, next func() (*event.Event, error, bool), from, to uint64) {
+	t.Helper()
+	for seq := from; seq <= to; seq++ {
+		if e, err, _ := next(); e == nil || e.Seq != seq {
+			t.Fatalf("got %+v and %v, want seq %d", e, err, seq)
+		}
+	}
+}
+
+func TestFromNowPassesOverThePast(t *testing.T) {
+	s := newSite(t)
+	s.publish("a", 1, 3)
+	stream := must(s.js.Stream(t.Context(), "ROAD_EVENTS"))
+	var publisher sync.WaitGroup
+	defer publisher.Wait()
+	publisher.Go(func() {
+		for must(stream.Info(context.Background())).State.Consumers == 0 {
+			time.Sleep(5 * time.Millisecond)
+		}
+		s.publish("a", 4, 4)
+	})
+	next, _ := s.subscribe(t, event.Subscription{})
+	expect(t, next, 4, 4)
+}
+
+func TestOrderHoldsAcrossOutages(t *testing.T) {
+	s := newSite(t)
+	s.publish("a", 1, 600)
+	next, _ := s.subscribe(t, event.Subscription{FromStart: true, Durable: "d"})
+	expect(t, next, 1, 10)
+	s.restart(s.state)
+	must(s.js.Publish(t.Context(), "road.events.a.frame", []byte("a stranger's")))
+	s.publish("a", 601, 700)
+	expect(t, next, 11, 700)
+
+	s.restart(t.TempDir())
+	s.publish("a", 1, 3)
+	expect(t, next, 1, 3)
+}
+
+func TestADurableNameCarriesOn(t *testing.T) {
+	s := newSite(t)
+	s.publish("a", 1, 20)
+	named := event.Subscription{FromStart: true, Durable: "a name.with *anything>"}
+	first, stop := s.subscribe(t, named)
+	expect(t, first, 1, 5)
+	stop()
+	second, _ := s.subscribe(t, named)
+	expect(t, second, 6, 8)
+
+	third, stop := s.subscribe(t, named)
+	expect(t, third, 8, 9) // the second still has 8 in hand
+	if e, err, _ := second(); err == nil || !strings.Contains(err.Error(), "taken the durable name") {
+		t.Errorf("the displaced subscriber got %v and %v", e, err)
+	}
+	stop()
+
+	if err := must(s.js.Stream(t.Context(), "ROAD_EVENTS")).Purge(t.Context(), jetstream.WithPurgeSequence(15)); err != nil {
+		t.Fatal(err)
+	}
+	late, _ := s.subscribe(t, named)
+	if _, err, _ := late(); !errors.Is(err, event.ErrMissed) {
+		t.Errorf("got %v, want ErrMissed", err)
+	}
+	expect(t, late, 15, 20)
+}
+
+func TestNamesInAFilterAreNotWildcards(t *testing.T) {
+	s := newSite(t)
+	s.publish("a", 1, 2)
+	s.publish("*", 3, 4)
+	s.send(&event.Event{V: 1, Type: event.Status, Source: "*", Run: "r", Seq: 99})
+	s.publish("b.c", 5, 6)
+	filter := event.Filter{Sources: []string{"*", "b.c", "*"}, Types: []event.Type{event.Frame, event.End}}
+	next, _ := s.subscribe(t, event.Subscription{Filter: filter, FromStart: true})
+	expect(t, next, 3, 6)
+}
+
+func TestLabelsMustHoldOfOneObject(t *testing.T) {
+	object := func(tube int, agent, action string) event.Object {
+		return event.Object{Tube: tube, Labels: event.Labels{Agent: agent, Actions: []string{action}}}
+	}
+	frame := &event.Event{Type: event.Frame, Objects: []event.Object{object(1, "Car", "Stop"), object(2, "Ped", "Xing")}}
+	before := fmt.Sprint(frame)
+	if got := (event.Filter{Agents: []string{"Ped"}, Actions: []string{"Stop"}}).Apply(frame); got != nil {
+		t.Errorf("no pedestrian has stopped, but got %v", got)
+	}
+	got := event.Filter{Agents: []string{"Ped", "Bus"}}.Apply(frame)
+	if !slices.EqualFunc(got.Objects, []int{2}, func(o event.Object, tube int) bool { return o.Tube == tube }) || fmt.Sprint(frame) != before {
+		t.Errorf("got %v, and the event became %v", got, frame)
+	}
+}

@@ -1,0 +1,194 @@
+// Package eventdb keeps events in SQLite, with the tubes and label intervals that they describe.
+package eventdb
+
+import (
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	_ "modernc.org/sqlite" // which needs no cgo
+
+	"roadstream/event"
+)
+
+//go:embed schema.sql
+var schema string
+
+const (
+	applicationID = 0x524f4144 // "ROAD"
+	version       = 1
+)
+
+// DB is an open database. What is added shows once it is flushed.
+type DB struct {
+	pool       *sql.DB
+	inProgress bool
+	prepared   map[string]*sql.Stmt
+}
+
+// connect returns a pool of one connection, so that a transaction can span statements. Blank means
+// that the database has no tables yet.
+func connect(path, mode string) (pool *sql.DB, blank bool, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, false, err
+	}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&mode=" + mode}
+	if pool, err = sql.Open("sqlite", address.String()); err != nil {
+		return nil, false, err
+	}
+	pool.SetMaxOpenConns(1)
+	var id, found, tables int
+	err = pool.QueryRow(`SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).Scan(&id, &found, &tables)
+	switch {
+	case err != nil:
+	case id != applicationID && (tables > 0 || mode == "ro"):
+		err = errors.New("roadstream did not write this database")
+	case found > version:
+		err = fmt.Errorf("the database has version %d, which needs a newer roadstream", found)
+	default:
+		return pool, tables == 0, nil
+	}
+	return nil, false, errors.Join(err, pool.Close())
+}
+
+// Open opens a database for writing, and makes it if need be.
+func Open(path string) (*DB, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	pool, blank, err := connect(path, "rwc")
+	if err != nil {
+		return nil, err
+	}
+	// With a write-ahead log, a long query does not hold up the sink.
+	setup := "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+	if blank {
+		setup += fmt.Sprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", schema, applicationID, version)
+	}
+	if _, err := pool.Exec(setup); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return &DB{pool: pool, prepared: map[string]*sql.Stmt{}}, nil
+}
+
+// exec runs a statement in the open transaction, and returns how many rows it changed. A failure
+// undoes the transaction, so that half an event is never flushed.
+func (d *DB) exec(statement string, arguments ...any) (changed int64, err error) {
+	defer func() {
+		if err != nil {
+			_, _ = d.pool.Exec("ROLLBACK") // SQLite may have done so already
+			d.inProgress = false
+		}
+	}()
+	if !d.inProgress {
+		if _, err := d.pool.Exec("BEGIN IMMEDIATE"); err != nil {
+			return 0, err
+		}
+		d.inProgress = true
+	}
+	if d.prepared[statement] == nil {
+		if d.prepared[statement], err = d.pool.Prepare(statement); err != nil {
+			return 0, err
+		}
+	}
+	result, err := d.prepared[statement].Exec(arguments...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// Clear removes every event, and leaves any tables and views that the user added.
+func (d *DB) Clear() error {
+	for _, table := range []string{"events", "intervals", "tubes", "runs"} {
+		if _, err := d.exec("DELETE FROM " + table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Flush shows readers all that has been added.
+func (d *DB) Flush() (err error) {
+	if d.inProgress {
+		d.inProgress = false
+		_, err = d.pool.Exec("COMMIT")
+	}
+	return err
+}
+
+// Sync flushes, and writes the log through to the disk.
+func (d *DB) Sync() error {
+	if err := d.Flush(); err != nil {
+		return err
+	}
+	_, err := d.pool.Exec("PRAGMA wal_checkpoint(PASSIVE)")
+	return err
+}
+
+// Close leaves one plain file, which can be read from anywhere, unless a reader has it open.
+func (d *DB) Close() error {
+	err := d.Flush()
+	_, _ = d.pool.Exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+	return errors.Join(err, d.pool.Close())
+}
+
+// Has reports whether a database can be read, and holds an event.
+func Has(path, run string, seq uint64) bool {
+	return exists(path, "events WHERE run = ? AND seq = ?", run, seq)
+}
+
+// HasLiveRun reports whether a live run began in a database.
+func HasLiveRun(path string) bool { return exists(path, "runs WHERE setup ->> 'live'") }
+
+func exists(path, rows string, arguments ...any) (found bool) {
+	pool, _, err := connect(path, "ro")
+	if err != nil {
+		return false
+	}
+	defer pool.Close()
+	return pool.QueryRow("SELECT EXISTS (SELECT 1 FROM "+rows+")", arguments...).Scan(&found) == nil && found
+}
+
+// Read yields a database's events in the order that they were added, and stops after an error.
+func Read(path string) iter.Seq2[*event.Event, error] {
+	return func(yield func(*event.Event, error) bool) {
+		if err := read(path, yield); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func read(path string, yield func(*event.Event, error) bool) error {
+	pool, _, err := connect(path, "ro")
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	rows, err := pool.Query("SELECT id, json FROM events ORDER BY id")
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var id, line string
+		if err := rows.Scan(&id, &line); err != nil {
+			return err
+		}
+		for e, err := range event.Read(strings.NewReader(line)) {
+			if err != nil {
+				return fmt.Errorf("row %s: %w", id, errors.Unwrap(err))
+			}
+			if !yield(e, nil) {
+				return nil
+			}
+		}
+	}
+	return rows.Err()
+}

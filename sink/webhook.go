@@ -1,0 +1,120 @@
+package sink
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"roadstream/event"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// Webhook says how long an HTTP target is waited for.
+type Webhook struct {
+	Timeout time.Duration // for one request
+	GiveUp  time.Duration // on one event; 0 is never
+}
+
+// webhook posts each event, and the next only once that one has been taken.
+type webhook struct {
+	Webhook
+	url    string
+	host   string // all of the URL that may be shown
+	client http.Client
+}
+
+func openWebhook(target string, options Webhook) (*webhook, error) {
+	parsed, err := url.Parse(strings.ReplaceAll(target, sourceField, "source"))
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, &FormError{target}
+	}
+	// A redirected POST would become a GET, and the event would be lost.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &webhook{options, target, parsed.Scheme + "://" + parsed.Host, http.Client{Timeout: options.Timeout, CheckRedirect: stay}}, nil
+}
+
+// refusal is an answer that is not a success.
+type refusal struct {
+	status int
+	wait   time.Duration
+}
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("it answered %d %s", r.status, http.StatusText(r.status))
+}
+
+func (r refusal) mayPass() bool {
+	return r.status >= 500 || r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests ||
+		r.status == http.StatusConflict // the answer to a key whose first request is still in hand
+}
+
+func (w *webhook) WriteEvent(ctx context.Context, e *event.Event) error {
+	body, err := AppendJSON(nil, e)
+	if err != nil {
+		return err
+	}
+	for began, pause := time.Now(), firstRetry; ; pause = min(2*pause, lastRetry) {
+		err := w.post(ctx, e, body)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		refused, answered := errors.AsType[refusal](err)
+		if answered && !refused.mayPass() || w.GiveUp > 0 && time.Since(began) >= w.GiveUp {
+			return fmt.Errorf("the webhook at %s did not take event %d of %q: %w", w.host, e.Seq, e.Source, err)
+		}
+		wait := max(pause, refused.wait)
+		if w.GiveUp > 0 {
+			wait = min(wait, w.GiveUp-time.Since(began))
+		}
+		slog.Warn("a webhook failed; trying again", "host", w.host, "in", wait.Round(time.Millisecond), "error", err)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (w *webhook) post(ctx context.Context, e *event.Event, body []byte) error {
+	// So escaped, a name is one value in a path or in a query.
+	source := strings.NewReplacer("+", "%20", ".", "%2E").Replace(url.QueryEscape(e.Source))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.ReplaceAll(w.url, sourceField, source), bytes.NewReader(body))
+	if err != nil {
+		return cmp.Or(errors.Unwrap(err), err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Idempotency-Key", fmt.Sprintf("%s-%d", url.QueryEscape(e.Run), e.Seq))
+	response, err := w.client.Do(request)
+	if err != nil {
+		return errors.Unwrap(err) // without the URL, which may hold a token
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	return refusal{response.StatusCode, time.Duration(min(seconds, 600)) * time.Second}
+}
+
+func (w *webhook) Resume([]byte) (bool, error) { return true, nil }
+func (w *webhook) Flush() error                { return nil }
+func (w *webhook) Commit() ([]byte, error)     { return nil, nil }
+
+func (w *webhook) Close() error {
+	w.client.CloseIdleConnections()
+	return nil
+}
