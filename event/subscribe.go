@@ -20,7 +20,7 @@ const (
 
 // ErrMissed says that the broker discarded events before the subscriber came to them. It is the one
 // error after which a subscription goes on.
-var ErrMissed = errors.New("the broker no longer keeps some events that this subscriber had not read")
+var ErrMissed = errors.New("the broker no longer keeps events past this subscriber's place, so it may have missed some")
 
 // Subscription says which events to follow, and from where. The zero value is every event from now on.
 type Subscription struct {
@@ -30,6 +30,7 @@ type Subscription struct {
 	// Durable is a name under which the broker remembers the last event handled. A later subscription
 	// of that name carries on after it, and displaces any that is still running. An event counts as
 	// handled once the loop's body has returned, so only the one in hand at a crash can come twice.
+	// To leave an event for next time, cancel the context before leaving the loop.
 	Durable string
 }
 
@@ -114,7 +115,7 @@ func (s *subscriber) follow(ctx context.Context) error {
 		message, err := messages.Next(jetstream.NextContext(waiting))
 		cancel()
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = checkIdle(ctx, consumer, received)
+			err = s.checkIdle(ctx, stream, consumer, received)
 		} else if err == nil {
 			received++
 			err = s.deliver(ctx, message, received)
@@ -128,12 +129,22 @@ func (s *subscriber) follow(ctx context.Context) error {
 
 var errLost = errors.New("a message was lost on its way")
 
-func checkIdle(ctx context.Context, consumer jetstream.Consumer, received uint64) error {
-	info, err := consumer.Info(ctx)
-	if err == nil && (info.NumPending > 0 || info.Delivered.Consumer != received) {
-		return errLost
+// checkIdle also moves the place past what the filter held back, whose expiry is then no loss.
+func (s *subscriber) checkIdle(ctx context.Context, stream jetstream.Stream, consumer jetstream.Consumer, received uint64) error {
+	kept, err := stream.Info(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	switch info, err := consumer.Info(ctx); {
+	case err != nil:
+		return err
+	case info.NumPending > 0 || info.Delivered.Consumer != received:
+		return errLost
+	case kept.State.LastSeq < s.place.next:
+		return nil
+	}
+	s.place.next = kept.State.LastSeq + 1
+	return s.place.save(ctx)
 }
 
 func (s *subscriber) deliver(ctx context.Context, message jetstream.Msg, number uint64) error {
@@ -150,6 +161,9 @@ func (s *subscriber) deliver(ctx context.Context, message jetstream.Msg, number 
 		return nil
 	}
 	more := s.yield(e, nil)
+	if !more && ctx.Err() != nil {
+		return errLoopEnded
+	}
 	if err := s.place.save(context.WithoutCancel(ctx)); more {
 		return err
 	}

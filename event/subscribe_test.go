@@ -171,6 +171,22 @@ func TestADurableNameCarriesOn(t *testing.T) {
 	expect(t, late, 15, 20)
 }
 
+func TestAnEventCanBeLeftForNextTime(t *testing.T) {
+	s := newSite(t)
+	s.publish("a", 1, 3)
+	named := event.Subscription{FromStart: true, Durable: "d"}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for e, err := range event.Subscribe(ctx, s.conn, named) {
+		if must(e, err).Seq == 2 {
+			cancel()
+			break
+		}
+	}
+	next, _ := s.subscribe(t, named)
+	expect(t, next, 2, 3)
+}
+
 func TestNamesInAFilterAreNotWildcards(t *testing.T) {
 	s := newSite(t)
 	s.publish("a", 1, 2)

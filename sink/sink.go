@@ -68,5 +68,8 @@ func IsDatabase(path string) bool { return strings.EqualFold(filepath.Ext(path),
 type FormError struct{ Target string }
 
 func (e *FormError) Error() string {
-	return fmt.Sprintf("cannot tell what to write to %q: use -, an HTTP URL, or a name that ends in .jsonl, .msgpack, .sqlite or .txt", decode.Redact(e.Target))
+	if decode.IsURL(e.Target) {
+		return fmt.Sprintf("cannot post to %s: write http or https://USER:PASSWORD@HOST/PATH, and percent-encode any of / ? # %% in a password", decode.Redact(e.Target))
+	}
+	return fmt.Sprintf("cannot tell what to write to %q: use -, an HTTP URL, or a name that ends in .jsonl, .msgpack, .sqlite or .txt", e.Target)
 }

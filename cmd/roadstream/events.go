@@ -46,6 +46,8 @@ func (c *eventsCommand) Run(ctx context.Context) error {
 		return usagef("give a FILE, or --nats URL")
 	}
 	return c.serve(ctx, "events", func(b *bus.Bus) error {
+		ctx, unhandled := context.WithCancel(ctx)
+		defer unhandled()
 		for e, err := range b.Subscribe(ctx, event.Subscription{Filter: filter, FromStart: !c.New, Durable: c.Durable}) {
 			if errors.Is(err, event.ErrMissed) {
 				slog.Warn(err.Error())
@@ -55,6 +57,7 @@ func (c *eventsCommand) Run(ctx context.Context) error {
 				err = cmp.Or(printer.WriteEvent(ctx, e), printer.Flush())
 			}
 			if err != nil {
+				unhandled()
 				return err
 			}
 		}

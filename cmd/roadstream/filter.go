@@ -31,7 +31,7 @@ func (f filterFlags) filter() (filter event.Filter, err error) {
 	return filter, errors.Join(errs[:]...)
 }
 
-// labelNames takes each label of a group by its name, its words, or the first of its words.
+// labelNames takes each label of a group by its name, its words, or some of its words.
 func labelNames(group rules.Group, given []string) (names []string, err error) {
 	for _, text := range given {
 		text = strings.TrimSpace(text)
@@ -43,8 +43,8 @@ func labelNames(group rules.Group, given []string) (names []string, err error) {
 				continue
 			}
 			name := rules.Name(label)
-			all = append(all, name)
-			if isName && label == named || strings.EqualFold(name, text) || strings.HasPrefix(rules.Words(label)+" ", strings.ToLower(text)+" ") {
+			all = append(all, name+" ("+rules.Words(label)+")")
+			if isName && label == named || strings.EqualFold(name, text) || strings.Contains(" "+rules.Words(label)+" ", " "+strings.ToLower(text)+" ") {
 				names = append(names, name)
 			}
 		}

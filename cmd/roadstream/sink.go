@@ -110,6 +110,9 @@ func (f sinkFlags) webhook(replay bool) (sink.Webhook, error) {
 	return webhook, nil
 }
 
+// webhookSecrets are no part of a webhook's name, so that they can change without a replay.
+var webhookSecrets = regexp.MustCompile(`(://)[^/?#]*@`)
+
 type outputs struct {
 	targets []stage.Target
 	opened  []sink.Output
@@ -146,7 +149,7 @@ func (f sinkFlags) outputs(console *console, prefix string, replace bool) (*outp
 			path, _ := filepath.Abs(target) // Open has done the same
 			name = prefix + " " + path
 		} else if target != "-" {
-			name = prefix + " " + target
+			name = prefix + " " + webhookSecrets.ReplaceAllString(target, "$1")
 		}
 		if slices.ContainsFunc(all.targets, func(t stage.Target) bool { return t.Name == name }) {
 			return nil, usagef("--out %s is given twice", target)

@@ -48,7 +48,11 @@ func (o Options) natsOptions() []nats.Option {
 		nats.IgnoreAuthErrorAbort(),
 		nats.PingInterval(10 * time.Second),
 		nats.NoCallbacksAfterClientClose(),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("broker", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if !errors.Is(err, nats.ErrSlowConsumer) { // a reader notices what it lacks, and fetches that again
+				slog.Warn("broker", "error", err)
+			}
+		}),
 		nats.InProcessServer(o.InProcess),
 		nats.UserInfo(o.User, o.Password),
 	}

@@ -67,7 +67,10 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	// With a write-ahead log, a long query does not hold up the sink.
-	setup := "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+	if _, err := pool.Exec("PRAGMA busy_timeout = 2000; PRAGMA journal_mode = WAL"); err != nil {
+		return nil, errors.Join(fmt.Errorf("another program may be in the midst of reading it: %w", err), pool.Close())
+	}
+	setup := "PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL;"
 	if blank {
 		setup += fmt.Sprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", schema, applicationID, version)
 	}

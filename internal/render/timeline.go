@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -62,12 +63,12 @@ func (t Timeline) at(frame int) (figures []figure) {
 		return nil
 	}
 	now := t[next-1]
-	if next == len(t) && next > 1 && frame-now.Frame > now.Frame-t[next-2].Frame { // the run stopped before the video
+	if frame-now.Frame > t.stepAround(next-1) { // the events were filtered, or stop before the video
 		return nil
 	}
 	for _, object := range now.Objects {
 		f := figure{Object: object}
-		if later, stays := boxOf(object.Tube, t[min(next, len(t)-1)]); stays && next < len(t) {
+		if later, stays := boxOf(object.Tube, t[min(next, len(t)-1)]); stays && next < len(t) && t[next].Frame-now.Frame <= t.stepAround(next-1)+1 {
 			share := float64(frame-now.Frame) / float64(t[next].Frame-now.Frame)
 			for k := range f.Box {
 				f.Box[k] += share * (later[k] - f.Box[k])
@@ -82,6 +83,18 @@ func (t Timeline) at(frame int) (figures []figure) {
 		figures = append(figures, f)
 	}
 	return figures
+}
+
+// stepAround is the shortest distance between sampled frames near one of them.
+func (t Timeline) stepAround(i int) int {
+	step := math.MaxInt
+	for k := max(i-8, 1); k < min(i+8, len(t)); k++ {
+		step = min(step, t[k].Frame-t[k-1].Frame)
+	}
+	if len(t) == 1 {
+		return 0
+	}
+	return step
 }
 
 func boxOf(tube int, e *event.Event) (box [4]float64, seen bool) {

@@ -49,10 +49,10 @@ func TestAFinishedRun(t *testing.T) {
 		page.shows(".inspector", said)
 	}
 
-	page.shows("#feed", "#1 pedestrian, stopped, pavement appeared")
+	page.shows("#feed", "#1 appeared: pedestrian, stopped, pavement")
 	page.do(chromedp.SendKeys("#search", "car ended"))
 	page.await(`document.querySelectorAll("#feed li").length === 1`)
-	page.shows("#feed", "#2 car")
+	page.shows("#feed", "#2 ended: car")
 
 	page.do(chromedp.EmulateViewport(360, 700))
 	page.await(`innerWidth === 360 && document.documentElement.scrollWidth <= 360`)

@@ -148,6 +148,7 @@ export class Card {
 		if (focused) list.querySelector(`[data-tube="${focused}"]`)?.closest("button")?.focus({ preventScroll: true });
 
 		const inspector = this.#part(".inspector");
+		const opens = inspector.hidden;
 		inspector.hidden = !agent;
 		if (!agent) return;
 		const gone = this.#agents().includes(agent) ? "" : " (out of view)";
@@ -155,6 +156,7 @@ export class Card {
 			element("p", "", tubeTag(agent), inWords(agent), gone),
 			explanation(agent, this.#source.setup?.threshold ?? 0.5),
 		);
+		if (opens) inspector.scrollIntoView({ block: "nearest" });
 	}
 
 	/** @param {Agent} agent */

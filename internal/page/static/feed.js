@@ -16,7 +16,7 @@ const kind = find(filters, "#kind", HTMLSelectElement);
 let rows = [];
 
 filters.oninput = show;
-filters.onsubmit = (submission) => submission.preventDefault();
+filters.addEventListener("submit", (submission) => submission.preventDefault());
 
 export function clearFeed() {
 	rows = [];
@@ -38,7 +38,7 @@ export function updateFeed(news) {
 function tell({ type, object, previous, state, detail, lost }) {
 	if (!object) return (state === "gap" ? `Gap of ${lost} frames` : `Source ${state}`) + (detail ? `: ${detail}` : "");
 	if (previous) return `${inWords(object)} (was ${inWords({ ...previous, agent: "" }).slice(2) || "unlabelled"})`;
-	return `${inWords(object)} ${type === "start" ? "appeared" : "ended"}`;
+	return `${type === "start" ? "appeared" : "ended"}: ${inWords(object)}`;
 }
 
 /**
