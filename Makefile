@@ -6,12 +6,12 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
 # Paths reach the shell through the environment, so any character is safe in them.
 override VIDEO := $(value VIDEO)
-export VIDEO PREFIX DESTDIR
+export VIDEO JAAD PREFIX DESTDIR
 
 # The race detector would make the numeric packages many times slower, to no end.
 CONCURRENT := ^roadstream/(event|ingest|sink|internal/(broker|bus|stage|decode|page))(/|$$)
 
-.PHONY: build setup samples fixtures demo test soak lint bench install dist clean
+.PHONY: build setup samples fixtures demo test soak lint bench head install dist clean
 .NOTPARALLEL:
 
 build: setup
@@ -48,6 +48,12 @@ soak: fixtures
 
 bench: samples
 	go test -p 1 -run '^$$' -bench . -benchmem -timeout 1h ./...
+
+# The track head that ships. JAAD is a file like pedestrians.csv.gz, which docs/training.md describes.
+head: build
+	@mkdir -p out/jaad
+	go run ./internal/trackhead/jaad <"$$JAAD" >out/jaad/road_trainval_v1.0.json
+	bin/roadstream train --dataset out/jaad --split train --test test --fps 30 --epochs 6 --out internal/trackhead/jaad.safetensors
 
 lint: setup
 	@scripts/lint

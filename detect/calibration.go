@@ -27,7 +27,7 @@ type Calibration struct {
 // Calibrate runs the network on the clips, in float32.
 func Calibrate(ctx context.Context, options Options, clips []*wire.Clip) (*Calibration, error) {
 	var survey layer.Survey
-	options.Precision = string(layer.FP32)
+	options.Precision, options.networkOnly = string(layer.FP32), true
 	d, err := open(ctx, options, &survey)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 
 // Options choose the network and where it runs.
 type Options struct {
-	Model    string    // a 3D-RetinaNet checkpoint; empty is the open detector
+	Model    string    // a 3D-RetinaNet checkpoint, or a track head for the open detector; empty is that with its own
 	Folder   string    // holds the open detector's weights, in place of the download
 	Device   string    // auto, cpu, cuda or tensorrt
 	GPU      int       // which one
@@ -24,6 +24,8 @@ type Options struct {
 
 	Precision   string       // fp32 when empty, fp16 or int8
 	Calibration *Calibration // for int8
+
+	networkOnly bool // precision is about the network, so it is calibrated and compared without a track head
 }
 
 // Detector is a loaded network. It is safe for concurrent use, and each clip in flight takes its own memory.
@@ -31,7 +33,7 @@ type Detector struct {
 	signature wire.Detector
 	device    string
 	inFlight  int
-	look      func(images [][]byte, answers int) ([]wire.Sighting, error)
+	look      func(*wire.Clip) error
 	close     func()
 }
 
@@ -60,20 +62,17 @@ func (d *Detector) Answer(clip *wire.Clip) error {
 	if len(clip.Images) < len(clip.Frames) {
 		return fmt.Errorf("the clip has %d images for %d frames", len(clip.Images), len(clip.Frames))
 	}
-	sightings, err := d.look(clip.Images, len(clip.Frames))
-	for i, sighting := range sightings {
-		clip.Frames[i].Seen = sighting
-	}
-	return err
+	return d.look(clip)
 }
 
 func (d *Detector) lookAtAll(ctx context.Context, clips []*wire.Clip) (all []wire.Sighting, err error) {
 	for _, clip := range clips {
-		sightings, err := d.look(clip.Images, len(clip.Frames))
-		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+		if err := cmp.Or(d.look(clip), context.Cause(ctx)); err != nil {
 			return nil, err
 		}
-		all = append(all, sightings...)
+		for _, frame := range clip.Frames {
+			all = append(all, frame.Seen)
+		}
 	}
 	return all, nil
 }

@@ -33,7 +33,7 @@ type Spread struct {
 func Compare(ctx context.Context, options Options, clips []*wire.Clip) (Drift, error) {
 	var seen [2][]wire.Sighting
 	for i, precision := range []string{options.Precision, ""} { // the one that can be refused goes first
-		options.Precision = precision
+		options.Precision, options.networkOnly = precision, true
 		d, err := Open(ctx, options)
 		if err != nil {
 			return Drift{}, err

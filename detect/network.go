@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"roadstream/internal/checkpoint"
 	"roadstream/internal/detr"
 	"roadstream/internal/hub"
 	"roadstream/internal/inference"
@@ -13,6 +14,7 @@ import (
 	"roadstream/internal/onnx"
 	"roadstream/internal/picture"
 	"roadstream/internal/retinanet"
+	"roadstream/internal/trackhead"
 	"roadstream/internal/wire"
 )
 
@@ -26,11 +28,25 @@ type network interface {
 	Detect(graph inference.Runner, frames []picture.RGB, answers int) ([]wire.Sighting, error)
 }
 
-func load(ctx context.Context, options Options) (network, error) {
+// load returns actions only for the open detector.
+func load(ctx context.Context, options Options) (net network, more *actions, err error) {
+	weights, err := trackhead.Shipped()
 	if options.Model != "" {
-		return retinanet.Load(options.Model)
+		weights, err = checkpoint.Load(options.Model)
 	}
-	return detr.Load(ctx, hub.Options{Folder: options.Folder, Progress: options.Progress})
+	if err != nil {
+		return nil, nil, err
+	}
+	if !trackhead.Is(weights) {
+		net, err = retinanet.From(options.Model, weights)
+		return net, nil, err
+	}
+	head, err := trackhead.From(weights)
+	if err != nil {
+		return nil, nil, fmt.Errorf("checkpoint %s: %w", options.Model, err)
+	}
+	net, err = detr.Load(ctx, hub.Options{Folder: options.Folder, Progress: options.Progress})
+	return net, &actions{head, weights.Digest()}, err
 }
 
 // arithmetic also returns the signature, since another precision or calibration gives other answers.

@@ -32,9 +32,12 @@ func open(ctx context.Context, options Options, survey *layer.Survey) (*Detector
 	}
 	// Loading leaves several copies of the weights, and detection allocates too little to prompt their release.
 	defer debug.FreeOSMemory()
-	net, err := load(ctx, options)
+	net, more, err := load(ctx, options)
 	if err != nil {
 		return nil, err
+	}
+	if options.networkOnly {
+		more = nil
 	}
 	runtime.GC() // so that the graph takes the place of the file's bytes
 	arithmetic, signature, err := options.arithmetic(net)
@@ -54,19 +57,30 @@ func open(ctx context.Context, options Options, survey *layer.Survey) (*Detector
 	if err != nil {
 		return nil, err
 	}
-	for _, label := range net.Labels() {
+	labels := net.Labels()
+	if more != nil {
+		labels = more.sign(&signature, labels)
+	}
+	for _, label := range labels {
 		signature.Labels = append(signature.Labels, rules.Name(label))
 	}
 	var graph inference.Runner = session
 	if survey != nil {
 		graph = surveyor{session, survey}
 	}
-	look := func(images [][]byte, answers int) ([]wire.Sighting, error) {
-		frames, err := decodeAll(images[:min(len(images), net.Reads(answers))])
+	look := func(clip *wire.Clip) error {
+		pictures, err := decodeAll(clip.Images[:min(len(clip.Images), net.Reads(len(clip.Frames)))])
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return net.Detect(graph, frames, answers)
+		sightings, err := net.Detect(graph, pictures, len(clip.Frames))
+		for i, sighting := range sightings {
+			clip.Frames[i].Seen = sighting
+		}
+		if err == nil && more != nil {
+			more.score(clip.Frames, pictures)
+		}
+		return err
 	}
 	inFlight := cmp.Or(options.InFlight, 1)
 	if running.Device != inference.CPU { // while one clip is on the card, another is decoded and a third is sent on

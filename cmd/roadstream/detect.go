@@ -35,7 +35,7 @@ type detectFlags struct {
 }
 
 type networkFlags struct {
-	Model        string `placeholder:"FILE" help:"A 3D-RetinaNet checkpoint, PyTorch or safetensors, in place of the default detector."`
+	Model        string `placeholder:"FILE" help:"A 3D-RetinaNet checkpoint, PyTorch or safetensors, in place of the default detector; or a track head from train."`
 	OpenDetector string `placeholder:"DIR" help:"A folder with the open detector's model.safetensors, in place of the download."`
 	Device       string `default:"auto" enum:"auto,cpu,cuda,tensorrt" help:"auto, cpu, cuda or tensorrt. auto takes CUDA where it works."`
 	GPU          *uint8 `name:"gpu" placeholder:"N" help:"Which GPU, from 0."`

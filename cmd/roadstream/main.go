@@ -30,6 +30,7 @@ type commands struct {
 	Rules  rulesCommand  `cmd:"" help:"Count what requirements admit, or check them."`
 	Eval   evalCommand   `cmd:"" help:"Score detections against ROAD's annotations and the requirements."`
 	Render renderCommand `cmd:"" help:"Draw a run's events on its video."`
+	Train  trainCommand  `cmd:"" help:"Fit a detector's head to annotations, under the requirements."`
 	Model  modelCommand  `cmd:"" help:"Describe, export or calibrate a detector."`
 	Bench  benchCommand  `cmd:"" help:"Measure this machine, and say how many cameras it can carry."`
 

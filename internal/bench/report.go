@@ -44,7 +44,7 @@ func (r Report) WriteTable(w io.Writer) error {
 	d := r.Detect
 	fmt.Fprintf(&text, "Machine   %s, %d cores\n", r.Machine.Processor, r.Machine.Cores)
 	fmt.Fprintf(&text, "Peak      %s in float32, on %s\n", humanize.SIWithDigits(r.PeakFLOPS, 1, "FLOP/s"), d.Device)
-	fmt.Fprintf(&text, "Detector  %s, %s", strings.TrimSuffix(d.Name, " in "+d.Precision), d.Precision)
+	fmt.Fprintf(&text, "Detector  %s, %s", strings.Replace(d.Name, " in "+d.Precision, "", 1), d.Precision)
 	if d.Untrained {
 		text.WriteString("; seeded and untrained: it detects nothing real")
 	}

@@ -59,10 +59,11 @@ func load(path string) (Weights, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(file)
+	return Decode(file)
 }
 
-func decode(file []byte) (Weights, error) {
+// Decode is Load for a file in memory.
+func Decode(file []byte) (Weights, error) {
 	views, err := index(file)
 	if err != nil {
 		return nil, err

@@ -116,3 +116,14 @@ func averagePrecision(verdicts []verdict, truths int) AP {
 	}
 	return ap
 }
+
+// RankingAP is the AP, in percent, of n items that each have a score and are true or not. Some must be true.
+func RankingAP(n int, item func(i int) (score float32, is bool)) float64 {
+	verdicts, truths := make([]verdict, n), 0
+	for i := range verdicts {
+		if verdicts[i].score, verdicts[i].right[0] = item(i); verdicts[i].right[0] {
+			truths++
+		}
+	}
+	return averagePrecision(verdicts, truths).At[0]
+}

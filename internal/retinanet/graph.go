@@ -25,6 +25,9 @@ type builder struct {
 	// On the CPU, the graph is told how many frames to answer for, and works only on those and the
 	// one after, which the heads read. Elsewhere fixed shapes are worth more, and these are empty.
 	answers, needed onnx.Value
+
+	features []featureMaps // what the last classification layer reads, at each level
+	kept     onnx.Value
 }
 
 // featureMaps remembers which tensor set the number of channels.
@@ -35,7 +38,7 @@ type featureMaps struct {
 
 // writeGraph writes the whole detector, from bytes to detections, for frames
 // of any size. It uses up the weights.
-func writeGraph(weights checkpoint.Weights, a architecture, options layer.Options) (onnx.Model, error) {
+func writeGraph(weights checkpoint.Weights, a architecture, options layer.Options, withPatches bool) (onnx.Model, error) {
 	b := &builder{Graph: layer.New(a.String(), options), stock: stock{left: weights}, architecture: a}
 	backbone := b.resNet
 	if a.backbone == slowFast {
@@ -49,6 +52,9 @@ func writeGraph(weights checkpoint.Weights, a architecture, options layer.Option
 	b.detections(h, levels)
 	if a.family.ego {
 		b.Output("ego", b.egoScores(h.ego, levels[len(levels)-1]), onnx.Float, "answers", egoActions)
+	}
+	if withPatches {
+		b.exposePatches()
 	}
 	return b.Finish()
 }

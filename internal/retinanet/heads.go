@@ -40,11 +40,10 @@ func (b *builder) takeHead(name string, in width, perAnchor int) (tower []filter
 // detections scores agentness at every anchor, selects, and scores the labels of the kept anchors alone.
 func (b *builder) detections(h heads, levels []featureMaps) {
 	agent, offsets := onlyClasses(h.classes, 0, 1).Stacked(), h.offsets.Stacked()
-	var features []featureMaps
 	var levelLogits, levelBoxes []onnx.Value
 	for level, x := range levels {
 		y := b.tower(x, h.classTower)
-		features = append(features, y)
+		b.features = append(b.features, y)
 		logits := b.Reshape(b.convolveClip(y, agent), 0, anchorsPerCell, -1)
 		levelLogits = append(levelLogits, b.Reshape(b.Transpose(logits, 0, 2, 1), 0, -1))
 		levelBoxes = append(levelBoxes, b.boxes(b.convolveClip(b.tower(x, h.boxTower), offsets), x, level))
@@ -55,12 +54,13 @@ func (b *builder) detections(h heads, levels []featureMaps) {
 	selected := b.Op("NonMaxSuppression", nil, boxes, b.Reshape(agentness, 0, 1, -1),
 		b.List(maxKept), b.Scalar(maxOverlap), threshold)
 	kept := b.Gather(selected, 1, b.List(0, 2))
+	b.kept = kept
 	passed := b.Cast(b.Op("Greater", nil, agentness, threshold), onnx.Int64)
 
 	b.Output("kept", kept, onnx.Int64, "kept", 2)
 	b.Output("boxes", b.Op("GatherND", nil, boxes, kept), onnx.Float, "kept", 4)
 	b.Output("agentness", b.Op("GatherND", nil, agentness, kept), onnx.Float, "kept")
-	b.Output("labels", b.labelScores(features, onlyClasses(h.classes, 1, 1+labelCount), kept), onnx.Float, "kept", labelCount)
+	b.Output("labels", b.labelScores(b.features, onlyClasses(h.classes, 1, 1+labelCount), kept), onnx.Float, "kept", labelCount)
 	b.Output("candidates", b.Op("ReduceSum", onnx.Attrs{"keepdims": 0}, passed, b.List(1)), onnx.Int64, "answers")
 }
 

@@ -15,11 +15,12 @@ import (
 
 // Network is a checkpoint: it writes a graph, and then reads that graph's outputs.
 type Network struct {
-	architecture architecture
-	path, digest string
-	parameters   int
-	weights      checkpoint.Weights // until Graph uses them up
-	takesAnswers bool
+	architecture   architecture
+	path, digest   string
+	parameters     int
+	weights        checkpoint.Weights // until Graph uses them up
+	takesAnswers   bool
+	exposesPatches bool
 }
 
 // Load reads a PyTorch or safetensors checkpoint. Only Graph checks every tensor.
@@ -28,7 +29,12 @@ func Load(path string) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Network{path: path, weights: weights, digest: weights.Digest()}
+	return From(path, weights)
+}
+
+// From is Load for weights that have been read from path.
+func From(path string, weights checkpoint.Weights) (n *Network, err error) {
+	n = &Network{path: path, weights: weights, digest: weights.Digest()}
 	if n.architecture, err = identify(weights); err != nil {
 		return nil, fmt.Errorf("checkpoint %s: %w", path, err)
 	}
@@ -47,7 +53,7 @@ func (n *Network) Graph(options layer.Options) (onnx.Model, error) {
 		return onnx.Model{}, errors.New("the network's graph has been written already")
 	}
 	n.weights, n.takesAnswers = nil, options.ForCPU
-	model, err := writeGraph(weights, n.architecture, options)
+	model, err := writeGraph(weights, n.architecture, options, n.exposesPatches)
 	if err != nil {
 		return model, fmt.Errorf("checkpoint %s: %w", n.path, err)
 	}
@@ -127,7 +133,7 @@ func (n *Network) Detect(graph inference.Runner, frames []picture.RGB, answers i
 }
 
 // run returns the graph's outputs. A short clip repeats its last frame.
-func (n *Network) run(graph inference.Runner, frames []picture.RGB, answers int) ([]inference.Tensor, error) {
+func (n *Network) run(graph inference.Runner, frames []picture.RGB, answers int, more ...inference.Tensor) ([]inference.Tensor, error) {
 	if len(frames) == 0 || len(frames) > clipFrames {
 		return nil, fmt.Errorf("a clip has 1 to %d frames, not %d", clipFrames, len(frames))
 	}
@@ -148,7 +154,7 @@ func (n *Network) run(graph inference.Runner, frames []picture.RGB, answers int)
 	if n.takesAnswers {
 		inputs = append(inputs, inference.Tensor{Shape: []int{1}, Data: []int64{int64(answers)}})
 	}
-	out, err := graph.Run(inputs...)
+	out, err := graph.Run(append(inputs, more...)...)
 	if err != nil {
 		return nil, fmt.Errorf("running %s on frames of %d×%d: %w", n.Name(), w, h, err)
 	}

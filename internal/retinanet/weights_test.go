@@ -27,7 +27,7 @@ func zeros(shape ...int) checkpoint.Tensor {
 func refusal(weights checkpoint.Weights) error {
 	a, err := identify(weights)
 	if err == nil {
-		_, err = writeGraph(weights, a, layer.Options{})
+		_, err = writeGraph(weights, a, layer.Options{}, false)
 	}
 	return err
 }

@@ -23,6 +23,7 @@ type Video struct {
 	Name      string
 	Splits    []string
 	NumFrames int
+	Aspect    float64 // the frames' width over their height, or 0 if the file does not say
 	Frames    []Frame // the annotated ones, ascending
 	Tubes     []Tube  // those of agents, then of actions, locations, duplexes and triplets
 }

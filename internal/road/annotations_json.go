@@ -1,6 +1,7 @@
 package road
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,6 +62,7 @@ type (
 	}
 	rawFrame struct {
 		annotated bool
+		aspect    float64
 		boxes     []rawBox // by key
 	}
 	rawBox struct {
@@ -162,8 +164,9 @@ func (v *rawVideo) decode(dec *json.Decoder) error {
 
 func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 	var frame struct {
-		Annotated int `json:"annotated"`
-		Annos     map[string]struct {
+		Annotated     int `json:"annotated"`
+		Width, Height float64
+		Annos         map[string]struct {
 			Box       []number `json:"box"`
 			Agents    []uint   `json:"agent_ids"`
 			Actions   []uint   `json:"action_ids"`
@@ -195,7 +198,11 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 		}
 		boxes = append(boxes, b)
 	}
-	return rawFrame{annotated: frame.Annotated > 0, boxes: boxes}, nil
+	raw := rawFrame{annotated: frame.Annotated > 0, boxes: boxes}
+	if frame.Width >= 1 && frame.Height >= 1 {
+		raw.aspect = frame.Width / frame.Height
+	}
+	return raw, nil
 }
 
 // labelTable maps each kind's ids to the labels in use, or to unused.
@@ -251,6 +258,7 @@ func (v *rawVideo) resolve(labels labelTable) (*Video, error) {
 		if !raw.annotated {
 			continue
 		}
+		video.Aspect = cmp.Or(video.Aspect, raw.aspect)
 		frame := Frame{Number: n, Boxes: make([]Box, len(raw.boxes))}
 		for i, b := range raw.boxes {
 			var err error

@@ -20,9 +20,10 @@ type Footage struct {
 }
 
 // IsDataset reports whether a path is a folder with ROAD's annotations in it.
-func IsDataset(path string) bool { return len(annotationsIn(path)) > 0 }
+func IsDataset(path string) bool { return len(AnnotationsIn(path)) > 0 }
 
-func annotationsIn(folder string) (paths []string) {
+// AnnotationsIn lists a folder's files of annotations.
+func AnnotationsIn(folder string) (paths []string) {
 	for _, name := range annotationFiles {
 		if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
 			paths = append(paths, filepath.Join(folder, name))
@@ -38,6 +39,11 @@ func FindFootage(folder, split string) ([]Footage, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Locate(folder, videos)
+}
+
+// Locate finds the footage of some of a folder's videos.
+func Locate(folder string, videos []*Video) ([]Footage, error) {
 	var found []Footage
 	var missing []error
 	for _, video := range videos {
@@ -53,28 +59,42 @@ func FindFootage(folder, split string) ([]Footage, error) {
 	return found, nil
 }
 
-func listVideos(folder, split string) ([]*Video, error) {
+// LoadDataset reads the videos in all of a folder's annotations, each once.
+func LoadDataset(folder string) (*Annotations, error) {
+	paths := AnnotationsIn(folder)
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s is not a dataset folder: it has no %s", folder, annotationFiles[0])
+	}
 	var all Annotations
-	for _, path := range annotationsIn(folder) {
+	for _, path := range paths {
 		some, err := LoadAnnotations(path)
 		if err != nil {
 			return nil, err
 		}
-		all.Videos = append(all.Videos, some.Videos...)
-	}
-	videos := all.Videos
-	if split != "" {
-		var err error
-		if videos, err = all.Split(split); err != nil {
-			return nil, fmt.Errorf("%s: %w", folder, err)
+		for _, v := range some.Videos {
+			if i := slices.IndexFunc(all.Videos, func(other *Video) bool { return other.Name == v.Name }); i < 0 {
+				all.Videos = append(all.Videos, v)
+			} else {
+				all.Videos[i].Splits = append(all.Videos[i].Splits, v.Splits...)
+			}
 		}
 	}
-	listed := map[string]bool{}
-	return slices.DeleteFunc(videos, func(v *Video) bool {
-		again := listed[v.Name]
-		listed[v.Name] = true
-		return again
-	}), nil
+	return &all, nil
+}
+
+func listVideos(folder, split string) ([]*Video, error) {
+	all, err := LoadDataset(folder)
+	if err != nil {
+		return nil, err
+	}
+	if split == "" {
+		return all.Videos, nil
+	}
+	videos, err := all.Split(split)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", folder, err)
+	}
+	return videos, nil
 }
 
 // locate prefers the video, since its frames may have been only partly extracted.

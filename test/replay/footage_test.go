@@ -1,12 +1,15 @@
 package replay
 
 import (
+	"cmp"
 	"flag"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"roadstream/event"
 	"roadstream/internal/road"
+	"roadstream/rules"
 	"roadstream/test/rig"
 )
 
@@ -22,6 +25,7 @@ func TestOpenDetectorFindsPedestrians(t *testing.T) {
 	annotations, err := road.LoadAnnotations(filepath.Join(footage, "road_trainval_v1.0.json"))
 	rig.Must(t, err)
 	var total tally
+	behaviour, actions := behaviourOf(t), map[string]*tally{}
 	for _, video := range annotations.Videos {
 		if !*allFootage && video.Name != "video_0069" {
 			continue
@@ -31,12 +35,59 @@ func TestOpenDetectorFindsPedestrians(t *testing.T) {
 		rig.Sound(t, events)
 		for _, e := range rig.OfType(events, event.Frame) {
 			total.add(truePedestrians(video, e.Frame), ourPedestrians(e), 60/heights[video.Name])
+			judgeActions(actions, behaviour[video.Name][e.Frame], e)
 		}
+	}
+	for label, a := range actions {
+		t.Logf("%s: recall %.1f%% of %d, precision %.1f%% of %d", label, 100*float64(a.found)/float64(a.annotated), a.annotated, 100*float64(a.right)/float64(a.ours), a.ours)
+	}
+	if actions["XingFmRht"].right == 0 {
+		t.Error("nobody was seen to cross from the right")
 	}
 	recall, precision := 100*float64(total.found)/float64(total.annotated), 100*float64(total.right)/float64(total.ours)
 	t.Logf("recall %.1f%% of %d, precision %.1f%% of %d", recall, total.annotated, precision, total.ours)
 	if !(recall >= 70 && precision >= 70) {
 		t.Error("both should be at least 70%")
+	}
+}
+
+// behaviourOf returns JAAD's pedestrians with their actions, by video and frame.
+func behaviourOf(t *testing.T) map[string]map[int][]road.Box {
+	annotations, err := road.LoadAnnotations(rig.JAAD(t))
+	rig.Must(t, err)
+	boxes := map[string]map[int][]road.Box{}
+	for _, video := range annotations.Videos {
+		boxes[video.Name] = map[int][]road.Box{}
+		for _, frame := range video.Frames {
+			boxes[video.Name][frame.Number] = frame.Boxes
+		}
+	}
+	return boxes
+}
+
+// judgeActions counts only the pedestrians who were found.
+func judgeActions(tallies map[string]*tally, truth []road.Box, e *event.Event) {
+	for _, want := range truth {
+		best, overlap := -1, 0.5
+		for i, object := range e.Objects {
+			if object.Agent == "Ped" && iou(want.Corners, object.Box) >= overlap {
+				best, overlap = i, iou(want.Corners, object.Box)
+			}
+		}
+		for _, name := range []string{"Stop", "XingFmLft", "XingFmRht"} {
+			tallies[name] = cmp.Or(tallies[name], &tally{})
+			label, _ := rules.Index(name)
+			t, is, said := tallies[name], best >= 0 && want.Has(label), best >= 0 && slices.Contains(e.Objects[best].Actions, name)
+			if is {
+				t.annotated++
+			}
+			if said {
+				t.ours++
+			}
+			if is && said {
+				t.found, t.right = t.found+1, t.right+1
+			}
+		}
 	}
 }
 

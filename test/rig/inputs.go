@@ -100,3 +100,16 @@ func Data(t testing.TB, path string) string {
 	}
 	return filepath.Join(folder, path)
 }
+
+// JAAD returns a file of ROAD's annotations, alone in its folder, with JAAD's real pedestrians and their actions.
+func JAAD(t testing.TB) string {
+	t.Helper()
+	table, err := os.Open(Data(t, "behaviour/pedestrians.csv.gz"))
+	Must(t, err)
+	defer table.Close()
+	convert := exec.Command("go", "run", "roadstream/internal/trackhead/jaad")
+	convert.Stdin = table
+	annotations, err := convert.Output()
+	Must(t, err)
+	return File(t, "road_trainval_v1.0.json", string(annotations))
+}

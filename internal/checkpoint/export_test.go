@@ -1,4 +1,0 @@
-package checkpoint
-
-// Decode is Load without the disk.
-var Decode = decode
