@@ -15,6 +15,8 @@ const (
 	Update Type = "update" // a tube's labels changed
 	End    Type = "end"    // a tube ended
 	Status Type = "status" // news of the source itself
+
+	Violation Type = "violation" // a tube entered a state that a behaviour rule forbids
 )
 
 // State is the news that a Status event brings.
@@ -44,8 +46,9 @@ type Event struct {
 	Objects []Object `json:"objects,omitzero"` // Frame: possibly empty, never nil
 	Ego     *Ego     `json:"ego,omitempty"`    // Frame, when the model scores it
 
-	Object     *Object `json:"object,omitempty"`      // Start, Update and End
+	Object     *Object `json:"object,omitempty"`      // Start, Update, End and Violation
 	Previous   *Labels `json:"previous,omitempty"`    // Update
+	Rule       string  `json:"rule,omitempty"`        // Violation: its name
 	FirstFrame int     `json:"first_frame,omitempty"` // End: where the tube began; Gap: the first frame lost
 
 	State  State  `json:"state,omitempty"`  // Status

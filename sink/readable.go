@@ -20,6 +20,8 @@ func AppendReadable(record []byte, e *event.Event) ([]byte, error) {
 		news = fmt.Sprintf("#%d %s%s", e.Object.Tube, inWords(e.Object.Labels), corrections(e.Object))
 	case event.End:
 		news = fmt.Sprintf("#%d %s, seen since frame %d", e.Object.Tube, words(e.Object.Agent), e.FirstFrame)
+	case event.Violation:
+		news = fmt.Sprintf("#%d %s breaks the rule: %s", e.Object.Tube, inWords(e.Object.Labels), e.Rule)
 	case event.Status:
 		news = statusInWords(e)
 	default:

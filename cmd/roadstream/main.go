@@ -25,14 +25,15 @@ var version = "dev" // set by the Makefile
 const signalEcho = 250 * time.Millisecond
 
 type commands struct {
-	Run    runCommand    `cmd:"" help:"Turn video into events, with all five stages in one process."`
-	Events eventsCommand `cmd:"" help:"Print the events of a file or a broker."`
-	Rules  rulesCommand  `cmd:"" help:"Count what requirements admit, or check them."`
-	Eval   evalCommand   `cmd:"" help:"Score detections against ROAD's annotations and the requirements."`
-	Render renderCommand `cmd:"" help:"Draw a run's events on its video."`
-	Train  trainCommand  `cmd:"" help:"Fit a detector's head to annotations, under the requirements."`
-	Model  modelCommand  `cmd:"" help:"Describe, export or calibrate a detector."`
-	Bench  benchCommand  `cmd:"" help:"Measure this machine, and say how many cameras it can carry."`
+	Run       runCommand       `cmd:"" help:"Turn video into events, with all five stages in one process."`
+	Events    eventsCommand    `cmd:"" help:"Print the events of a file or a broker."`
+	Rules     rulesCommand     `cmd:"" help:"Count what requirements admit, or check them."`
+	Eval      evalCommand      `cmd:"" help:"Score detections against ROAD's annotations and the requirements."`
+	Render    renderCommand    `cmd:"" help:"Draw a run's events on its video."`
+	Train     trainCommand     `cmd:"" help:"Fit a detector's head to annotations, under the requirements."`
+	Behaviour behaviourCommand `cmd:"" help:"Learn rules on where and how agents move, for --watch."`
+	Model     modelCommand     `cmd:"" help:"Describe, export or calibrate a detector."`
+	Bench     benchCommand     `cmd:"" help:"Measure this machine, and say how many cameras it can carry."`
 
 	Broker  brokerCommand  `cmd:"" group:"stages" help:"Run the embedded NATS server alone."`
 	Ingest  ingestCommand  `cmd:"" group:"stages" help:"Decode sources and cut them into clips."`

@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"roadstream/ingest"
 	"roadstream/internal/stage"
+	"roadstream/internal/watch"
 	"roadstream/sink"
 )
 
@@ -17,6 +19,7 @@ type runCommand struct {
 	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file, a folder of numbered frames, a ROAD dataset folder, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
 	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video."`
 	sinkFlags
+	tubeFlags
 	State string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`
 
 	ingestFlags  `group:"ingest"`
@@ -66,6 +69,10 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...stage.Ta
 	if pipeline.Corrector, err = c.corrector(); err != nil {
 		return err
 	}
+	var watched []watch.Rule
+	if pipeline.Watch, watched, err = c.watched(); err != nil {
+		return err
+	}
 	var sources []*ingest.Source
 	var skipped []error
 	if c.Detections != "" {
@@ -105,6 +112,7 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...stage.Ta
 		return errors.New("interrupted before the run began")
 	}
 	warnOf(skipped)
+	warnOfAbsentSources(watched, sources)
 	if c.Detections != "" && c.Model != "" {
 		slog.Warn("--model is not used with --detections")
 	}
@@ -149,7 +157,7 @@ func (c *runCommand) checkPaths(sources []*ingest.Source) error {
 				return usagef("--out %s and --out %s would both write to %s", other, target, path)
 			}
 			targets[path] = target
-			for _, input := range []string{c.Detections, c.Rules} {
+			for _, input := range []string{c.Detections, c.Rules, c.Watch} {
 				if sameFile(input, path) {
 					return usagef("--out %s would replace the input %s", target, input)
 				}
@@ -174,6 +182,15 @@ func (c *runCommand) checkReplaceable(sources []*ingest.Source) error {
 		}
 	}
 	return nil
+}
+
+func warnOfAbsentSources(watched []watch.Rule, sources []*ingest.Source) {
+	for _, rule := range watched {
+		named := func(s *ingest.Source) bool { return slices.Contains(rule.Sources, s.Name()) }
+		if len(rule.Sources) > 0 && !slices.ContainsFunc(sources, named) {
+			slog.Warn("a behaviour rule is for none of these sources", "rule", rule.Name, "is_for", rule.Sources)
+		}
+	}
 }
 
 func sameFile(a, b string) bool {

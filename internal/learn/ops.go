@@ -1,14 +1,6 @@
 package learn
 
-import (
-	"fmt"
-	"hash"
-	"hash/fnv"
-
-	"github.com/chewxy/hm"
-	G "gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
-)
+import G "gorgonia.org/gorgonia"
 
 // MatMul is the matrix product. gorgonia takes a side of 1 for a vector's, so none may be 1.
 func MatMul(a, b Node) Node { return G.Must(G.Mul(a, b)) }
@@ -65,65 +57,37 @@ func AddRow(a, row Node) Node {
 	}, a, row)
 }
 
-// Custom adds an operation on matrices that gorgonia lacks. Forward fills its zeroed output. Backward
-// fills the zeroed gradient of one input, given that of the output.
-func Custom(shape tensor.Shape, forward func(out []float32, in [][]float32),
-	backward func(slopes []float32, input int, in [][]float32, above []float32), inputs ...Node,
-) Node {
-	return G.Must(G.ApplyOp(&custom{shape.Clone(), len(inputs), forward, backward}, inputs...))
+// Map applies a function to each element. It returns its value and its slope.
+func Map(a Node, f func(x float32) (value, slope float32)) Node {
+	return Custom(a.Shape(), func(out []float32, in [][]float32) {
+		for i, x := range in[0] {
+			out[i], _ = f(x)
+		}
+	}, func(slopes []float32, _ int, in [][]float32, above []float32) {
+		for i, x := range in[0] {
+			_, slope := f(x)
+			slopes[i] = slope * above[i]
+		}
+	}, a)
 }
 
-type custom struct {
-	shape    tensor.Shape
-	arity    int
-	forward  func(out []float32, in [][]float32)
-	backward func(slopes []float32, input int, in [][]float32, above []float32)
+// RowLoss sums to the mean of a loss on each row. That returns its value, and fills in its zeroed slopes.
+func RowLoss(a Node, loss func(row int, values, slopes []float32) float64) Node {
+	rows, columns := a.Shape()[0], a.Shape()[1]
+	return Custom(a.Shape(), func(out []float32, in [][]float32) {
+		for row := range rows {
+			cells := out[row*columns:][:columns]
+			value := loss(row, in[0][row*columns:][:columns], cells)
+			clear(cells)
+			cells[0] = float32(value / float64(rows))
+		}
+	}, func(slopes []float32, _ int, in [][]float32, above []float32) {
+		for row := range rows {
+			cells := slopes[row*columns:][:columns]
+			loss(row, in[0][row*columns:][:columns], cells)
+			for k := range cells {
+				cells[k] *= above[row*columns] / float32(rows)
+			}
+		}
+	}, a)
 }
-
-func (c *custom) Do(values ...G.Value) (G.Value, error) {
-	in, out := make([][]float32, len(values)), make([]float32, c.shape.TotalSize())
-	for i, value := range values {
-		in[i] = floats(value)
-	}
-	c.forward(out, in)
-	return tensor.New(tensor.WithShape(c.shape...), tensor.WithBacking(out)), nil
-}
-
-func (c *custom) SymDiff(inputs G.Nodes, _, above Node) (gradients G.Nodes, err error) {
-	for i, input := range inputs {
-		gradients = append(gradients, Custom(input.Shape(), func(slopes []float32, in [][]float32) {
-			c.backward(slopes, i, in[:c.arity], in[c.arity])
-		}, nil, append(inputs[:c.arity:c.arity], above)...))
-	}
-	return gradients, nil
-}
-
-func (c *custom) DiffWRT(inputs int) []bool {
-	all := make([]bool, inputs)
-	for i := range all {
-		all[i] = c.backward != nil
-	}
-	return all
-}
-
-func (c *custom) Type() hm.Type {
-	types := make([]hm.Type, c.arity+1)
-	for i := range types {
-		types[i] = G.TensorType{Dims: 2, Of: tensor.Float32}
-	}
-	return hm.NewFnType(types...)
-}
-
-func (c *custom) Hashcode() uint32 {
-	h := fnv.New32a()
-	c.WriteHash(h)
-	return h.Sum32()
-}
-
-func (c *custom) Arity() int                                     { return c.arity }
-func (c *custom) InferShape(...G.DimSizer) (tensor.Shape, error) { return c.shape.Clone(), nil }
-func (c *custom) ReturnsPtr() bool                               { return false }
-func (c *custom) CallsExtern() bool                              { return false }
-func (c *custom) OverwritesInput() int                           { return -1 }
-func (c *custom) WriteHash(h hash.Hash)                          { _, _ = h.Write([]byte(c.String())) }
-func (c *custom) String() string                                 { return fmt.Sprintf("custom %p", c) }

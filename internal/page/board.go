@@ -46,18 +46,19 @@ type source struct {
 
 // summary is what a browser is told of a source.
 type summary struct {
-	Name   string       `json:"name"`
-	Run    string       `json:"run"`
-	State  event.State  `json:"state"`
-	Detail string       `json:"detail"`
-	Setup  *event.Setup `json:"setup"`
-	Rate   float64      `json:"rate"` // frames a second
-	Lag    *float64     `json:"lag"`  // seconds from a live frame's capture to its event
-	Gaps   int          `json:"gaps"`
-	Lost   int          `json:"lost"`
-	Frames int          `json:"frames"`
-	Tubes  int          `json:"tubes"`
-	Shots  []entry      `json:"shots"` // frame events
+	Name       string       `json:"name"`
+	Run        string       `json:"run"`
+	State      event.State  `json:"state"`
+	Detail     string       `json:"detail"`
+	Setup      *event.Setup `json:"setup"`
+	Rate       float64      `json:"rate"` // frames a second
+	Lag        *float64     `json:"lag"`  // seconds from a live frame's capture to its event
+	Gaps       int          `json:"gaps"`
+	Lost       int          `json:"lost"`
+	Frames     int          `json:"frames"`
+	Tubes      int          `json:"tubes"`
+	Violations int          `json:"violations"`
+	Shots      []entry      `json:"shots"` // frame events
 }
 
 // arrival is the start of a burst of frames, as a clip gives, and how many had come before it.
@@ -123,6 +124,8 @@ func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
 	switch {
 	case e.Type == event.Start:
 		s.Tubes++
+	case e.Type == event.Violation:
+		s.Violations++
 	case e.State == event.Gap:
 		s.Gaps, s.Lost = s.Gaps+1, s.Lost+e.Lost
 	case e.Type == event.Status:

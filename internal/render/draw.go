@@ -37,6 +37,9 @@ func draw(frame *gocv.Mat, figures []figure) {
 			gocv.Line(frame, foot(f.trail[i-1]), foot(f.trail[i]), colourOf(f.Tube), thickness)
 		}
 		gocv.Rectangle(frame, image.Rectangle{pixel(f.Box[0], f.Box[1]), pixel(f.Box[2], f.Box[3])}, colourOf(f.Tube), thickness)
+		if f.broke != "" {
+			gocv.Rectangle(frame, image.Rectangle{pixel(f.Box[0], f.Box[1]), pixel(f.Box[2], f.Box[3])}.Inset(-2*thickness), color.RGBA{255, 40, 40, 255}, 2*thickness)
+		}
 	}
 
 	// The tallest boxes choose first. A label that would cover another gets shorter, and then gives way.
@@ -68,6 +71,9 @@ func (f figure) captions() []string {
 		}
 		text, separator = text+separator+name, ", "
 		captions = append(captions, text)
+	}
+	if f.broke != "" {
+		captions = append(captions, fmt.Sprintf("#%d breaks: %s", f.Tube, f.broke))
 	}
 	slices.Reverse(captions)
 	return captions

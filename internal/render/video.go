@@ -72,7 +72,7 @@ func encode(decoder *decode.Decoder, timeline Timeline, path string, progress fu
 	for last := 0; ; {
 		frame, err := decoder.Next()
 		if errors.Is(err, io.EOF) {
-			if needed := timeline[len(timeline)-1].Frame; needed > last {
+			if needed := timeline.frames[len(timeline.frames)-1].Frame; needed > last {
 				return 0, fmt.Errorf("the events reach frame %d, but the video ends at %d: they are not of this video", needed, last)
 			}
 			return written, nil

@@ -47,7 +47,7 @@ type arrival struct {
 }
 
 // loadRun returns nil if the source has no run under way.
-func loadRun(ctx context.Context, b *bus.Bus, source string) (*linkedRun, error) {
+func loadRun(ctx context.Context, b *bus.Bus, source, watch string) (*linkedRun, error) {
 	var current record
 	if _, err := b.Get(ctx, bus.Runs, source, &current); err != nil || !current.Started {
 		return nil, err
@@ -58,7 +58,7 @@ func loadRun(ctx context.Context, b *bus.Bus, source string) (*linkedRun, error)
 		return nil, err
 	}
 	if saved.Progress.Run != current.Run {
-		saved = checkpoint{Progress: progress{Run: current.Run}}
+		saved = checkpoint{Progress: progress{Run: current.Run}, Watch: watch}
 	}
 	if saved.Progress.Outcome != nil {
 		if current.Live { // its ingest died, or it would have removed the record

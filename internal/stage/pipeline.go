@@ -2,7 +2,9 @@ package stage
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -17,6 +19,7 @@ type Pipeline struct {
 	Ingest
 	Detector  Worker // nil if the sources bring their own detections
 	Corrector Worker
+	Watch     string // the text of any behaviour rules
 	Targets   []Target
 	// Resumable says that the broker's state outlives this process. If it does not, an interrupted
 	// file's run is closed, so that its tubes still end.
@@ -108,7 +111,7 @@ func (p Pipeline) stages(b *bus.Bus, orphans []*Run) []func(context.Context) err
 	}
 	stages := []func(context.Context) error{
 		func(ctx context.Context) error { return Correct(ctx, b, p.Corrector) },
-		func(ctx context.Context) error { return Tube(ctx, b, names) },
+		func(ctx context.Context) error { return Tube(ctx, b, names, p.Watch) },
 	}
 	if p.Detector != nil {
 		stages = append(stages, func(ctx context.Context) error { return Detect(ctx, b, p.Detector) })
@@ -124,6 +127,9 @@ func (p Pipeline) settings() string {
 	}
 	if slices.ContainsFunc(p.Targets, func(t Target) bool { _, dumps := t.Output.(DumpOutput); return dumps }) {
 		settings += " raw"
+	}
+	if p.Watch != "" {
+		settings += fmt.Sprintf(" watch %.8x", sha256.Sum256([]byte(p.Watch)))
 	}
 	return settings
 }

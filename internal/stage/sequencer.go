@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"roadstream/event"
+	"roadstream/internal/watch"
 	"roadstream/internal/wire"
 	"roadstream/rules"
 	"roadstream/tube"
@@ -15,14 +16,24 @@ import (
 // sequencer turns one run's clips, given in order, into numbered events. The same checkpoint and
 // clips always give the same events, which is what lets tube recompute after a crash.
 type sequencer struct {
-	source string
-	live   bool
-	state  checkpoint
-	linker tube.Linker
+	source  string
+	live    bool
+	state   checkpoint
+	linker  tube.Linker
+	watcher *watch.Watcher // nil without behaviour rules
 }
 
 func newSequencer(source string, live bool, from checkpoint) (*sequencer, error) {
 	s := &sequencer{source: source, live: live, state: from}
+	if from.Watch != "" {
+		rules, err := watch.Parse(from.Watch, watch.Features)
+		if err == nil {
+			s.watcher, err = watch.NewWatcher(rules, source, from.Watched)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	if from.Tubes == nil {
 		return s, nil
 	}
@@ -31,7 +42,9 @@ func newSequencer(source string, live bool, from checkpoint) (*sequencer, error)
 
 func (s *sequencer) checkpoint() (saved checkpoint, err error) {
 	saved = s.state
-	saved.Tubes, err = s.linker.MarshalBinary()
+	if saved.Tubes, err = s.linker.MarshalBinary(); err == nil && s.watcher != nil {
+		saved.Watched, err = s.watcher.Save()
+	}
 	return saved, err
 }
 
@@ -130,7 +143,11 @@ func (s *sequencer) status(status wire.Status) event.Event {
 	}
 }
 
+// number adds the violations first.
 func (s *sequencer) number(events []event.Event) []event.Event {
+	if s.watcher != nil {
+		events = s.watcher.Watch(events)
+	}
 	for i := range events {
 		s.state.Seq++
 		e := &events[i]

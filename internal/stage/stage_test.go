@@ -102,7 +102,7 @@ func newSite(t *testing.T) *site {
 	output, err := sink.Open(s.out, sink.Options{})
 	rig.Must(t, err)
 	s.start(func(ctx context.Context) error { return stage.Correct(ctx, s.bus, corrector) })
-	s.start(func(ctx context.Context) error { return stage.Tube(ctx, s.bus, nil) })
+	s.start(func(ctx context.Context) error { return stage.Tube(ctx, s.bus, nil, "") })
 	s.start(func(ctx context.Context) error {
 		return errors.Join(stage.Sinks(ctx, s.bus, []stage.Target{{Name: "e", Output: output}}), output.Close())
 	})

@@ -40,6 +40,8 @@ type checkpoint struct {
 	Seq       uint64 // of the last event
 	Offline   bool   // the last status said that no frames follow
 	Tubes     []byte
+	Watch     string // the behaviour rules that the run began with
+	Watched   []byte
 	Detector  wire.Detector
 	Corrector wire.Corrector
 }

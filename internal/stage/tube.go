@@ -14,8 +14,9 @@ import (
 const surveyEvery = 2 * time.Second
 
 // Tube turns labelled clips into events until ctx ends, for the named sources or else for all.
-// Each source is served by one process at a time; any others stand by for it.
-func Tube(ctx context.Context, b *bus.Bus, only []string) error {
+// Each source is served by one process at a time; any others stand by for it. Watch is the text
+// of any behaviour rules.
+func Tube(ctx context.Context, b *bus.Bus, only []string, watch string) error {
 	started, stop, err := bus.Listen[string](b, startedTopic)
 	if err != nil {
 		return err
@@ -35,7 +36,7 @@ func Tube(ctx context.Context, b *bus.Bus, only []string) error {
 		}
 		group.Go(func() {
 			defer serving.Delete(source)
-			if err := unlessStopped(ctx, serveSource(ctx, b, source)); err != nil && b.Connected() {
+			if err := unlessStopped(ctx, serveSource(ctx, b, source, watch)); err != nil && b.Connected() {
 				slog.Error("tube let go of a source", "source", source, "error", err)
 			}
 		})
@@ -62,11 +63,11 @@ func Tube(ctx context.Context, b *bus.Bus, only []string) error {
 }
 
 // serveSource returns when the source has no run under way, or another process has it.
-func serveSource(ctx context.Context, b *bus.Bus, source string) error {
+func serveSource(ctx context.Context, b *bus.Bus, source, watch string) error {
 	for {
 		var current *linkedRun
 		err := b.Persist(ctx, "read the state of "+source, func(ctx context.Context) (err error) {
-			current, err = loadRun(ctx, b, source)
+			current, err = loadRun(ctx, b, source, watch)
 			return err
 		})
 		if current == nil {
@@ -80,10 +81,13 @@ func serveSource(ctx context.Context, b *bus.Bus, source string) error {
 		if err != nil {
 			return err
 		}
+		if current.sequencer.state.Watch != watch { // with others, the events that it recomputes would differ
+			slog.Warn("a run keeps the behaviour rules that it began with; restart its ingest to change them", "source", source)
+		}
 		held, cancel := lease.Bind(ctx)
 		err = b.Persist(held, "link the clips of "+source, func(ctx context.Context) error {
 			// Each attempt starts from the checkpoint, so an error is mended as a crash would be.
-			run, err := loadRun(ctx, b, source)
+			run, err := loadRun(ctx, b, source, watch)
 			if run == nil {
 				return err
 			}

@@ -18,6 +18,8 @@ export class Card {
 	#picture = null;
 	/** @type {Agent | undefined} */
 	#chosen;
+	/** @type {RoadEvent[]} */
+	#violations = [];
 	#playing = false;
 	#paused = false;
 	#visible = true;
@@ -55,8 +57,13 @@ export class Card {
 		this.root.remove();
 	}
 
-	/** @param {Source} source */
-	update(source) {
+	/**
+	 * @param {Source} source
+	 * @param {Entry[]} feed
+	 */
+	update(source, feed) {
+		const violations = feed.map(({ event }) => event).filter((event) => event.rule && event.source === source.name);
+		this.#violations = [...this.#violations, ...violations].slice(-100);
 		this.#source = source;
 		this.#queue = [...this.#queue, ...source.shots].slice(-trailFrames);
 		const [state, tone] = states[source.state] ?? [source.state, ""];
@@ -134,7 +141,7 @@ export class Card {
 	}
 
 	#paint() {
-		if (this.#played.length > 0) draw(this.#canvas, this.#picture, this.#played, this.#chosen?.tube ?? 0);
+		if (this.#played.length > 0) draw(this.#canvas, this.#picture, this.#played, this.#chosen?.tube ?? 0, this.#violations);
 	}
 
 	/** @param {Agent | undefined} agent */
@@ -173,7 +180,7 @@ export class Card {
 	}
 
 	#describe() {
-		const { state, detail, rate, lag, gaps, lost, frames, tubes } = this.#source;
+		const { state, detail, rate, lag, gaps, lost, frames, tubes, violations } = this.#source;
 		const shown = this.#played.at(-1);
 		const online = state === "online";
 		const figures = {
@@ -183,6 +190,7 @@ export class Card {
 			Lag: online && lag !== null ? `${lag.toFixed(1)} s` : "–",
 			Gaps: gaps > 0 ? `${gaps} (${lost} frames)` : "0",
 			Tubes: String(tubes),
+			...(violations > 0 && { Violations: String(violations) }),
 		};
 		const rows = Object.entries(figures).map(([term, value]) => element("div", "", element("dt", "", term), element("dd", "", value)));
 		this.#part(".figures").replaceChildren(...rows);

@@ -4,14 +4,16 @@ import { agentInWords, colourOf, inWords } from "./words.js";
 
 const labelHeight = 18;
 const trailSeconds = 1.5;
+const alertSeconds = 2;
 
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {ImageBitmap | null} picture
  * @param {RoadEvent[]} frames the recent ones, ending with that of the picture
  * @param {number} chosen a tube to set apart, or 0
+ * @param {RoadEvent[]} violations
  */
-export function draw(canvas, picture, frames, chosen) {
+export function draw(canvas, picture, frames, chosen, violations) {
 	canvas.style.setProperty("--shape", String(picture ? picture.width / picture.height : 4 / 3));
 	const { clientWidth: width, clientHeight: height } = canvas;
 	canvas.width = width * devicePixelRatio;
@@ -43,6 +45,11 @@ export function draw(canvas, picture, frames, chosen) {
 		pen.setLineDash(agent.flipped.length > 0 ? [6, 5] : []);
 		pen.strokeRect(x1 * width, y1 * height, (x2 - x1) * width, (y2 - y1) * height);
 		pen.setLineDash([]);
+		const now = frames[frames.length - 1].offset;
+		if (violations.some(({ object, offset }) => object?.tube === agent.tube && offset <= now && now - offset <= alertSeconds)) {
+			pen.fillStyle = "#ff282866";
+			pen.fillRect(x1 * width, y1 * height, (x2 - x1) * width, (y2 - y1) * height);
+		}
 	}
 	pen.globalAlpha = 1;
 	drawLabels(pen, anyChosen ? agents.filter((agent) => agent.tube === chosen) : agents, width, height);

@@ -35,8 +35,9 @@ export function updateFeed(news) {
 }
 
 /** @param {RoadEvent} event */
-function tell({ type, object, previous, state, detail, lost }) {
+function tell({ type, object, previous, rule, state, detail, lost }) {
 	if (!object) return (state === "gap" ? `Gap of ${lost} frames` : `Source ${state}`) + (detail ? `: ${detail}` : "");
+	if (rule) return `breaks “${rule}”: ${inWords(object)}`;
 	if (previous) return `${inWords(object)} (was ${inWords({ ...previous, agent: "" }).slice(2) || "unlabelled"})`;
 	return `${type === "start" ? "appeared" : "ended"}: ${inWords(object)}`;
 }
@@ -49,7 +50,12 @@ function tell({ type, object, previous, state, detail, lost }) {
 function row(event, threshold) {
 	const { object } = event;
 	const line = element("p", "", object ? tubeTag(object) : "", tell(event));
-	const node = element("li", "", line, element("p", "when", `${event.source} · ${clock(event.offset)} · frame ${event.frame}`));
+	const node = element(
+		"li",
+		event.rule ? "violation" : "",
+		line,
+		element("p", "when", `${event.source} · ${clock(event.offset)} · frame ${event.frame}`),
+	);
 	if (object?.flipped.length) node.append(element("details", "", element("summary", "", "corrected"), explanation(object, threshold)));
 	const findable = line.textContent?.split(" (was ")[0];
 	return { event, node, words: split(`${findable} ${event.source}`) };

@@ -64,7 +64,7 @@ function take(news) {
 			cards.set(source.name, card);
 			find(document, "#sources", HTMLElement).children[i].before(card.root);
 		}
-		card.update(source);
+		card.update(source, news.feed);
 	});
 	find(document, "#empty", HTMLElement).hidden = cards.size > 0;
 	updateFeed(news);

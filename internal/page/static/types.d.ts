@@ -23,6 +23,7 @@ interface RoadEvent {
 	objects?: Agent[];
 	object?: Agent;
 	previous?: Labels;
+	rule?: string;
 	state?: string;
 	detail?: string;
 	lost?: number;
@@ -46,6 +47,7 @@ interface Source {
 	lost: number;
 	frames: number;
 	tubes: number;
+	violations: number;
 	shots: Entry[];
 }
 

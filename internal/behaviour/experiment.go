@@ -1,0 +1,82 @@
+package behaviour
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"roadstream/internal/watch"
+)
+
+const demonstrations = 100
+
+// World is the paper's experiment, with its two policies trained. The region is used only for that, and to score.
+type World struct {
+	region          watch.Formula
+	seed            uint64
+	expert, nominal policy
+}
+
+// NewWorld trains the nominal policy by PPO, and the expert by RCPO.
+func NewWorld(ctx context.Context, region watch.Formula, seed uint64, effort Effort, progress Progress) (*World, error) {
+	w := &World{region: region, seed: seed}
+	var training errgroup.Group
+	training.Go(func() (err error) {
+		w.nominal, err = trainPolicy(ctx, rand.New(rand.NewPCG(seed, 0)), nil, effort.NominalRounds, func(int) {})
+		return err
+	})
+	training.Go(func() (err error) {
+		w.expert, err = trainPolicy(ctx, rand.New(rand.NewPCG(seed, 1)), region, effort.ExpertRounds, func(round int) {
+			progress("training the policies", round, effort.ExpertRounds)
+		})
+		return err
+	})
+	return w, training.Wait()
+}
+
+// Trial is one setting's outcome.
+type Trial struct {
+	Method    string `json:"method"`
+	Violators int    `json:"violators"` // in percent
+	Seed      uint64 `json:"seed"`
+	Rule      string `json:"rule"` // empty if none was found
+
+	IoU               float64 `json:"iou"`
+	VisitedIoU        float64 `json:"visited_iou"`
+	TrivialIoU        float64 `json:"trivial_iou"` // of y > x
+	TrivialVisitedIoU float64 `json:"trivial_visited_iou"`
+	Agreement         float64 `json:"agreement"`
+
+	learned, region  watch.Formula
+	experts, nominal []Trajectory
+}
+
+// Try learns from demonstrations of which the given percentage ignore the rule.
+func (w *World) Try(ctx context.Context, learner Learner, violators int) (Trial, error) {
+	random, ignoring := rand.New(rand.NewPCG(w.seed, 2)), demonstrations*violators/100
+	t := Trial{Method: learner.Method, Violators: violators, Seed: w.seed, region: w.region, nominal: w.nominal.trajectories(random, demonstrations)}
+	t.experts = append(w.expert.trajectories(random, demonstrations-ignoring), w.nominal.trajectories(random, ignoring)...)
+	fit, err := learner.Fit(ctx, t.experts, t.nominal)
+	t.learned, t.Rule, t.Agreement = fit.Rule, fit.Rule.Text(WorldFeatures, " "), fit.Agreement
+
+	trivial := watch.Formula{{{Weights: []float64{-1, 1}}}}
+	everywhere, visited := grid(200), slices.Concat(slices.Concat(t.experts, t.nominal)...)
+	t.IoU, t.VisitedIoU = iou(everywhere, t.learned, w.region), iou(visited, t.learned, w.region)
+	t.TrivialIoU, t.TrivialVisitedIoU = iou(everywhere, trivial, w.region), iou(visited, trivial, w.region)
+	return t, err
+}
+
+// grid returns the middles of n × n cells, row by row from the bottom.
+func grid(n int) (states []State) {
+	for cell := range n * n {
+		states = append(states, State{(float64(cell%n) + 0.5) * side / float64(n), (float64(cell/n) + 0.5) * side / float64(n)})
+	}
+	return states
+}
+
+func iou(states []State, a, b watch.Formula) float64 {
+	either := share(states, func(s State) bool { return a.Holds(s) || b.Holds(s) })
+	return share(states, func(s State) bool { return a.Holds(s) && b.Holds(s) }) / max(either, 1e-12)
+}

@@ -1,0 +1,98 @@
+// Package watch holds behaviour rules, which forbid states, and flags the tubes that enter one. It
+// never changes a label. docs/behaviour.md describes the file.
+package watch
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Literal says that the sum of Weights times a state's features is over Bound, or if OrEqual, at least that.
+type Literal struct {
+	Weights []float64
+	Bound   float64
+	OrEqual bool
+}
+
+// Holds is false if a feature that counts is NaN.
+func (l Literal) Holds(state []float64) bool {
+	var sum float64
+	for i, weight := range l.Weights {
+		if weight != 0 {
+			sum += weight * state[i]
+		}
+	}
+	return sum > l.Bound || l.OrEqual && sum == l.Bound
+}
+
+// Formula is in disjunctive normal form: it holds if all the literals of any one conjunction do.
+type Formula [][]Literal
+
+// Holds reports whether a state is forbidden.
+func (f Formula) Holds(state []float64) bool {
+	return slices.ContainsFunc(f, func(conjunction []Literal) bool {
+		return !slices.ContainsFunc(conjunction, func(l Literal) bool { return !l.Holds(state) })
+	})
+}
+
+// Text writes the formula as Parse reads it, with the given text before each "or".
+func (f Formula) Text(features []string, beforeOr string) string {
+	conjunctions := make([]string, len(f))
+	for i, conjunction := range f {
+		literals := make([]string, len(conjunction))
+		for k, literal := range conjunction {
+			literals[k] = literal.text(features)
+		}
+		conjunctions[i] = strings.Join(literals, " and ")
+	}
+	return strings.Join(conjunctions, beforeOr+"or ")
+}
+
+func (l Literal) text(features []string) string {
+	number := func(x float64) string { return strconv.FormatFloat(x+0, 'f', -1, 64) }
+	text, sign, relation := "", 0.0, ">"
+	for i, weight := range l.Weights {
+		switch {
+		case weight == 0:
+			continue
+		case sign == 0: // the first term is made positive
+			if sign = math.Copysign(1, weight); sign < 0 {
+				relation = "<"
+			}
+		case weight*sign > 0:
+			text += " + "
+		default:
+			text += " - "
+		}
+		if math.Abs(weight) != 1 {
+			text += number(math.Abs(weight)) + " "
+		}
+		text += features[i]
+	}
+	if l.OrEqual {
+		relation += "="
+	}
+	return fmt.Sprintf("%s %s %s", text, relation, number(sign*l.Bound))
+}
+
+// Rule forbids some states to some tubes.
+type Rule struct {
+	Name            string
+	Agents, Sources []string // empty means any
+	When            Formula
+}
+
+// Text writes the rule as Parse reads it.
+func (r Rule) Text(features []string) string {
+	text := "rule " + r.Name + "\n"
+	if len(r.Agents) > 0 {
+		text += "  agent " + strings.Join(r.Agents, ", ") + "\n"
+	}
+	for _, source := range r.Sources {
+		text += "  source " + source + "\n"
+	}
+	return text + "  when " + r.When.Text(features, "\n  ") + "\n"
+}
