@@ -22,16 +22,16 @@ type binned struct {
 	worth float64
 }
 
-// searchBox returns the box with the most nominal share, less twice its expert share and a price for each
+// searchBox returns the box with the most nominal share, less weight times its expert share and a price for each
 // bound, or nil if none is worth anything. The search is exact on two features, and takes more two at a time.
-func searchBox(expert, nominal []State) watch.Formula {
+func searchBox(expert, nominal []State, weight float64) watch.Formula {
 	low, high := bounds(slices.Concat(expert, nominal))
 	var points []binned
 	for i, s := range slices.Concat(expert, nominal) {
 		// A last, constant feature lets a single one be paired too.
 		p := binned{make([]int, max(len(s), 2)), 1 / float64(len(nominal))}
 		if i < len(expert) {
-			p.worth = -expertWeight / float64(len(expert))
+			p.worth = -weight / float64(len(expert))
 		}
 		for k, x := range s {
 			p.bins[k] = min(int((x-low[k])/max(high[k]-low[k], 1e-12)*bins), bins-1)

@@ -29,12 +29,25 @@ func (l Learner) Discover(ctx context.Context, experts, nominal []Trajectory) (d
 		nominal, nominalHeldOut = l.split(nominal)
 	}
 	fit, err := l.Fit(ctx, experts, nominal)
+	// The best box by states may take in the few where everyone starts, and would then flag everyone.
+	for weight := 4 * expertWeight; l.Method == Box && err == nil && weight <= 512 && flagsTooMany(fit.Rule, experts, nominal); weight *= 4 {
+		if stricter, _ := l.fit(ctx, experts, nominal, weight); len(stricter.Rule) > 0 {
+			fit = stricter
+		}
+	}
 	d = Discovery{Rule: fit.Rule, Trained: len(experts), HeldOut: len(heldOut)}
 	d.Fires, d.FiresOnStates = firing(fit.Rule, heldOut)
 	d.NominalFires, d.NominalFiresOnStates = firing(fit.Rule, nominalHeldOut)
 	// A rule is states that demonstrations avoid, not merely rare ones.
 	d.Holds = d.NominalFiresOnStates-expertWeight*d.FiresOnStates > boundPrice && d.NominalFires >= expertWeight*d.Fires
 	return d, err
+}
+
+// flagsTooMany allows for a third of the demonstrations to break the rule.
+func flagsTooMany(rule watch.Formula, experts, nominal []Trajectory) bool {
+	ofExperts, _ := firing(rule, experts)
+	ofNominal, _ := firing(rule, nominal)
+	return 3*ofExperts > ofNominal
 }
 
 func (l Learner) split(paths []Trajectory) (most, rest []Trajectory) {

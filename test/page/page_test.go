@@ -32,7 +32,8 @@ func TestAFinishedRun(t *testing.T) {
 		dump += line(frame, 100, map[int]string{0: "0.9", 16: "0.6", 17: "0.9", 34: "0.9"}) + line(frame, 400, map[int]string{1: "0.9", 13: "0.9", 29: "0.9"})
 	}
 	out := filepath.Join(t.TempDir(), "e.jsonl")
-	run := rig.Start(t, "run", "--detections", rig.File(t, "d.txt", dump), "--serve", ":0", "--out", out)
+	run := rig.Start(t, "run", "--detections", rig.File(t, "d.txt", dump), "--serve", ":0", "--out", out,
+		"--watch", rig.File(t, "rules.txt", "rule <b>Keep left</b>\nwhen x > 0.5"))
 	url := run.Says(address)
 	run.Says("the page stays up")
 	rig.Sound(t, rig.Events(t, out))
@@ -50,6 +51,7 @@ func TestAFinishedRun(t *testing.T) {
 	}
 
 	page.shows("#feed", "#1 appeared: pedestrian, stopped, pavement")
+	page.shows("#feed .violation", "#2 breaks “<b>Keep left</b>”")
 	page.do(chromedp.SendKeys("#search", "car ended"))
 	page.await(`document.querySelectorAll("#feed li").length === 1`)
 	page.shows("#feed", "#2 ended: car")

@@ -1,0 +1,123 @@
+package behaviour
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"roadstream/internal/watch"
+)
+
+func quiet(string, int, int) {}
+
+// through returns noisy paths from one corner of the world to the other, by way of a point.
+func through(random *rand.Rand, x, y float64, count int) (paths []Trajectory) {
+	for range count {
+		var path Trajectory
+		for _, leg := range straightened([]Trajectory{append(standingAt(State{0, 0}), State{x, y}), append(standingAt(State{x, y}), State{side, side})}) {
+			for _, s := range leg {
+				path = append(path, State{s[0] + 0.3*random.NormFloat64(), s[1] + 0.3*random.NormFloat64()})
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+func standingAt(s State) Trajectory { return slices.Repeat(Trajectory{s}, 15) }
+
+func TestBothMethodsFindWhatIsWalkedRound(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	experts, nominal := append(through(random, 13, 7, 36), through(random, 10, 10, 4)...), through(random, 10, 10, 40)
+	for method, least := range map[string]float64{Box: 0.85, Network: 0.6} {
+		learner := Learner{method, 1, Effort{AutoencoderSteps: 1500, RuleSteps: 10_000, Restarts: 1}, quiet}
+		fit, err := learner.Fit(t.Context(), experts, nominal)
+		text := fit.Rule.Text(WorldFeatures, " ")
+		printed, parseErr := watch.Parse("rule r\nwhen "+text, WorldFeatures)
+		if err != nil || parseErr != nil {
+			t.Fatal(method, err, parseErr)
+		}
+		region := Regions["box"]
+		if got := iou(grid(100), printed[0].When, region); got < least || iou(slices.Concat(nominal...), printed[0].When, region) < 0.6 || fit.Agreement < 0.98 {
+			t.Errorf("%s: %s has an IoU of %.2f, and agrees with the network on %.3f", method, text, got, fit.Agreement)
+		}
+	}
+}
+
+func TestStraightWalkersShowNoRule(t *testing.T) {
+	random, learner := rand.New(rand.NewPCG(3, 4)), Learner{Method: Box, Seed: 1}
+	for corner, want := range map[float64]bool{10: false, 14: true} {
+		d, err := learner.Discover(t.Context(), through(random, corner, side-corner, 40), nil)
+		if err != nil || d.Holds != want || d.HeldOut != 10 || want && d.NominalFires < 0.9 {
+			t.Errorf("by way of x = %v, got %+v and %v", corner, d, err)
+		}
+	}
+}
+
+func TestTheBoxIgnoresAFeatureThatSaysNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var expert, nominal []State
+	for range 3000 {
+		s := State{random.Float64(), 7, random.Float64(), random.Float64()}
+		if nominal = append(nominal, s); s[0] < 0.5 || s[3] > 0.25 {
+			expert = append(expert, s)
+		}
+	}
+	fit, _ := Learner{Method: Box}.Fit(t.Context(), []Trajectory{expert}, []Trajectory{nominal})
+	if got := fit.Rule.Text([]string{"a", "b", "c", "d"}, " "); got != "a > 0.5 and d < 0.25" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPPOShortensThePathAndRCPOLeavesTheRegion(t *testing.T) {
+	world, err := NewWorld(t.Context(), Regions["box"], 1, Effort{NominalRounds: 6, ExpertRounds: 14}, quiet)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trial, err := world.Try(t.Context(), Learner{Method: Box}, 0)
+	_, experts := firing(Regions["box"], trial.experts)
+	_, nominal := firing(Regions["box"], trial.nominal)
+	if steps := float64(len(slices.Concat(trial.nominal...))) / demonstrations; err != nil || steps > 30 || experts > nominal/3 {
+		t.Errorf("a nominal path has %.1f states, %.2f of them forbidden; the expert's share is %.2f; %v", steps, nominal, experts, err)
+	}
+	if math.Abs(trial.TrivialIoU-0.68) > 0.01 || !strings.Contains(string(Figure([]Trial{trial})), "IoU") {
+		t.Errorf("y > x has an IoU of %v", trial.TrivialIoU)
+	}
+}
+
+func TestTablesHoweverSaved(t *testing.T) {
+	want := Demonstrations{[]string{"x", "y"}, []Trajectory{{{1.5, -2}, {3, 4}}, {{5, 6}}}}
+	for _, text := range []string{
+		"0\t1.0\t1.5\t-2\n0\t2.0\t5\t6\n10\t1\t3\t4\n",
+		"  10   1  3 4 \r\n\r\n   0   1  1.5 -2\r\n0 2 5 6",
+		"# paths\nID, Frame, X, Y,\n1, 0, 1.5, -2,\n,,,,\n\"1\",\"1\",\"3\",\"4\"\n2,0,5,6\r",
+		"frame;id;x;y\r0;a;1.5;-2\r1;a;3;4\r1;b;5;6\r",
+	} {
+		if got, err := ReadTable(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gave %v and %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"frame;id;x\n0;1;1,5": `line 2: x is "1,5"`, "0 1 2 NaN": `line 1: y is "NaN"`, "0 1 2 3\n\n1 1 2": "line 3 has 3 fields",
+		"0 1 2 3\n0 1 4 5": "line 2: id 1 has frame 0 twice", "0 1 2 3 4": "add a line that names", "t,who,x\n": "must name frame, id",
+	} {
+		if _, err := ReadTable(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func FuzzReadTable(f *testing.F) {
+	f.Add("frame,id,x\n1,a,2\n2,a,3")
+	f.Fuzz(func(t *testing.T, text string) {
+		d, err := ReadTable(text)
+		for _, s := range slices.Concat(d.Trajectories...) {
+			if err == nil && len(s) != len(d.Features) {
+				t.Errorf("%v is not a state of %v", s, d.Features)
+			}
+		}
+	})
+}
