@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,8 @@ type behaviourLearnCommand struct {
 	Seed     uint64   `default:"1" help:"The same seed gives the same rule."`
 	Out      string   `placeholder:"FILE" help:"Write the rule here too, for --watch."`
 	JSON     bool     `name:"json" help:"Print a JSON object."`
+
+	source string // of the demonstrations, if they are events
 }
 
 func (c *behaviourLearnCommand) Run(ctx context.Context, console *console) error {
@@ -51,21 +54,24 @@ func (c *behaviourLearnCommand) Run(ctx context.Context, console *console) error
 		return err
 	}
 
-	text := fmt.Sprintf("# No rule was found: the %d demonstrations avoid no states that their nominal paths visit.\n", d.Trained)
+	text := fmt.Sprintf("# No rule was found: the %d demonstrations and their nominal paths visit much the same states.\n", d.Trained)
 	evidence := fmt.Sprintf("# It fires on %.0f%% of %d held-out demonstrations (%.1f%% of their states), and on %.0f%% of nominal paths (%.1f%%).\n",
 		100*d.Fires, d.HeldOut, 100*d.FiresOnStates, 100*d.NominalFires, 100*d.NominalFiresOnStates)
 	if d.Holds {
 		rule.When = d.Rule
 		text = fmt.Sprintf("# Learned by the %s method from %d demonstrations.\n", c.Method, d.Trained) + evidence + rule.Text(c.Features)
+		if c.source != "" {
+			text += fmt.Sprintf("# They are of the source %q. To keep the rule to one camera, add a line: source NAME\n", c.source)
+		}
 	} else if len(d.Rule) > 0 {
-		text = "# No rule was found. The best guess does not tell demonstrations from nominal paths: " + d.Rule.Text(c.Features, " ") + "\n" + evidence
+		text = "# No rule was found. The held-out demonstrations are too few, or too like nominal paths, to bear out the best guess: " + d.Rule.Text(c.Features, " ") + "\n" + evidence
 	}
 	if c.Out != "" && d.Holds {
 		if err := renameio.WriteFile(c.Out, []byte(text), 0o644); err != nil {
 			return err
 		}
 	} else if c.Out != "" {
-		slog.Warn("there is no rule to write", "file", c.Out)
+		slog.Warn("there is no rule to write; any earlier file is left as it was", "file", c.Out)
 	}
 	if !c.JSON {
 		_, err = fmt.Print(text)
@@ -92,13 +98,13 @@ func (c *behaviourLearnCommand) read(path string, rule *watch.Rule) ([]behaviour
 			return nil, err
 		}
 		rule.Agents = []string{agent}
-		slog.Info("learning from tubes", "source", source, "agent", agent, "tubes", len(d.Trajectories))
+		c.source = cmp.Or(c.source, source)
 	} else {
 		text, err := readText(path, 256<<20)
 		if err != nil {
 			return nil, err
 		}
-		if d, err = behaviour.ReadTable(text); err != nil {
+		if d, err = behaviour.ReadTable(text, c.Features...); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -109,5 +115,6 @@ func (c *behaviourLearnCommand) read(path string, rule *watch.Rule) ([]behaviour
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	slog.Info("read "+path, "trajectories", len(paths), "features", c.Features)
 	return paths, nil
 }

@@ -8,6 +8,9 @@ import (
 
 // checkOutput finds, before any long work, that a file could not or should not be written.
 func checkOutput(path string, inputs ...string) error {
+	if path == "" {
+		return usagef("the name of the file to write is empty")
+	}
 	for _, input := range inputs {
 		if sameFile(input, path) {
 			return usagef("writing %s would replace the input %s", path, input)

@@ -53,6 +53,8 @@ func (c *trainCommand) Validate() error {
 		return fmt.Errorf("--rate must be 0 to 1, not %g", c.Rate)
 	case !(c.FPS >= 0.001 && c.FPS <= 1000):
 		return fmt.Errorf("--fps must be 0.001 to 1000, not %g", c.FPS)
+	case c.Model == "" && c.Size != "":
+		return errors.New("--size is for --model; the track head looks at no frames")
 	case c.Epochs < 1 || c.Examples < 1 || c.Examples > 1e9:
 		return errors.New("--epochs must be 1 or more, and --examples 1 to 1000000000")
 	}
@@ -60,8 +62,8 @@ func (c *trainCommand) Validate() error {
 }
 
 func (c *trainCommand) Run(ctx context.Context, console *console) (err error) {
-	inputs := append(road.AnnotationsIn(c.Dataset), c.Model, c.Rules)
-	if err := checkOutput(c.Out, inputs...); err != nil {
+	inputs := append(road.AnnotationsIn(c.Dataset), c.Model)
+	if err := checkOutput(c.Out, append(inputs, c.Rules)...); err != nil {
 		return err
 	}
 	options := train.Options{
@@ -93,9 +95,8 @@ func (c *trainCommand) Run(ctx context.Context, console *console) (err error) {
 	if err != nil {
 		return err
 	}
-	settings := *c
-	settings.JSON = false
-	unlock, err := train.Prepare(options.State, fmt.Sprintf("%s %+v", version, settings), inputs)
+	unlock, err := train.Prepare(options.State, fmt.Sprintln(version, c.Split, c.Validation, c.Test, c.Seed, c.FPS, c.Examples, c.Size),
+		fmt.Sprintln(c.TNorm, c.Alpha, options.Rules.Digest(), c.Epochs, options.Rate), inputs)
 	if err != nil {
 		return err
 	}

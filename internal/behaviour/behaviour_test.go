@@ -57,6 +57,27 @@ func TestStraightWalkersShowNoRule(t *testing.T) {
 	}
 }
 
+func TestASmallObstacleIsFoundDespiteAStrayState(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	var paths []Trajectory
+	for range 200 { // along a corridor, round a pillar from 9 to 11 and from 1.5 to 3.5
+		var path Trajectory
+		lane := 5 * random.Float64()
+		for x := 0.0; x < 20; x += 0.5 {
+			away := math.Copysign(max(1.2-math.Abs(lane-2.5), 0), lane-2.5) * min(max(4-math.Abs(x-10), 0)/2.5, 1)
+			path = append(path, State{x + 0.1*random.NormFloat64(), lane + away + 0.05*random.NormFloat64()})
+		}
+		paths = append(paths, path)
+	}
+	for _, path := range paths[:4] {
+		path[3] = State{999, 999}
+	}
+	d, err := Learner{Method: Box, Seed: 1}.Discover(t.Context(), paths, nil)
+	if err != nil || !d.Holds || !d.Rule.Holds(State{10, 2.5}) || d.Rule.Holds(State{3, 2.5}) || d.Rule.Holds(State{10, 4.5}) {
+		t.Errorf("got %+v and %v", d, err)
+	}
+}
+
 func TestTheBoxIgnoresAFeatureThatSaysNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	var expert, nominal []State
@@ -94,6 +115,7 @@ func TestTablesHoweverSaved(t *testing.T) {
 		"0\t1.0\t1.5\t-2\n0\t2.0\t5\t6\n10\t1\t3\t4\n",
 		"  10   1  3 4 \r\n\r\n   0   1  1.5 -2\r\n0 2 5 6",
 		"# paths\nID, Frame, X, Y,\n1, 0, 1.5, -2,\n,,,,\n\"1\",\"1\",\"3\",\"4\"\n2,0,5,6\r",
+		"# id frame x y\n1 0 1.5 -2\n1 1 3 4\n2 0 5 6",
 		"frame;id;x;y\r0;a;1.5;-2\r1;a;3;4\r1;b;5;6\r",
 	} {
 		if got, err := ReadTable(text); err != nil || !reflect.DeepEqual(got, want) {

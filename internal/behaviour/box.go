@@ -15,26 +15,29 @@ const (
 // span is the bins from from, up to but without to.
 type span struct{ from, to int }
 
-func (s span) price() float64 { return boundPrice * float64(min(s.from, 1)+min(bins-s.to, 1)) }
+func (s span) bounds() float64 { return float64(min(s.from, 1) + min(bins-s.to, 1)) }
+
+// prices are what a box pays for its share of the experts' states, and for each bound.
+type prices struct{ expert, bound float64 }
 
 type binned struct {
 	bins  []int
 	worth float64
 }
 
-// searchBox returns the box with the most nominal share, less weight times its expert share and a price for each
-// bound, or nil if none is worth anything. The search is exact on two features, and takes more two at a time.
-func searchBox(expert, nominal []State, weight float64) watch.Formula {
-	low, high := bounds(slices.Concat(expert, nominal))
+// searchBox returns the box with the most nominal share, less its prices,
+// or nil if none is worth anything. The search is exact on two features, and takes more two at a time.
+func searchBox(expert, nominal []State, pays prices) watch.Formula {
+	low, high := bulkOf(slices.Concat(expert, nominal))
 	var points []binned
 	for i, s := range slices.Concat(expert, nominal) {
 		// A last, constant feature lets a single one be paired too.
 		p := binned{make([]int, max(len(s), 2)), 1 / float64(len(nominal))}
 		if i < len(expert) {
-			p.worth = -weight / float64(len(expert))
+			p.worth = -pays.expert / float64(len(expert))
 		}
 		for k, x := range s {
-			p.bins[k] = min(int((x-low[k])/max(high[k]-low[k], 1e-12)*bins), bins-1)
+			p.bins[k] = int(min(max((x-low[k])/max(high[k]-low[k], 1e-12)*bins, 0), bins-1))
 		}
 		points = append(points, p)
 	}
@@ -43,7 +46,7 @@ func searchBox(expert, nominal []State, weight float64) watch.Formula {
 		var next []span
 		for a := range box {
 			for b := range a {
-				if candidate, its := bestPair(points, box, a, b); its > worth {
+				if candidate, its := bestPair(points, box, a, b, pays.bound); its > worth {
 					next, worth = candidate, its+1e-9
 				}
 			}
@@ -69,13 +72,29 @@ func searchBox(expert, nominal []State, weight float64) watch.Formula {
 	return watch.Formula{conjunction}
 }
 
+// bulkOf is the bounds without far outliers, so that one stray state does not widen every bin.
+func bulkOf(states []State) (low, high State) {
+	low, high = bounds(states)
+	for k := range low {
+		values := make([]float64, len(states))
+		for i, s := range states {
+			values[i] = s[k]
+		}
+		slices.Sort(values)
+		if first, last := values[len(values)/20], values[len(values)-1-len(values)/20]; last > first {
+			low[k], high[k] = max(low[k], first-(last-first)/2), min(high[k], last+(last-first)/2)
+		}
+	}
+	return low, high
+}
+
 // bestPair tries every two spans of features a and b, with the other features as they are.
-func bestPair(points []binned, box []span, a, b int) (best []span, worth float64) {
+func bestPair(points []binned, box []span, a, b int, perBound float64) (best []span, worth float64) {
 	var sums [bins + 1][bins + 1]float64
 	others := 0.0
 	for k, s := range box {
 		if k != a && k != b {
-			others += s.price()
+			others += s.bounds()
 		}
 	}
 	for _, p := range points {
@@ -100,9 +119,9 @@ func bestPair(points []binned, box []span, a, b int) (best []span, worth float64
 	}
 	best = slices.Clone(box)
 	for _, x := range spans {
-		upper, lower, price := &sums[x.to], &sums[x.from], others+x.price()
+		upper, lower, price := &sums[x.to], &sums[x.from], others+x.bounds()
 		for _, y := range spans {
-			if its := upper[y.to] - lower[y.to] - upper[y.from] + lower[y.from] - price - y.price(); its > worth+1e-12 {
+			if its := upper[y.to] - lower[y.to] - upper[y.from] + lower[y.from] - perBound*(price+y.bounds()); its > worth+1e-12 {
 				best[a], best[b], worth = x, y, its
 			}
 		}

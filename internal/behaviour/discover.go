@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -29,25 +30,31 @@ func (l Learner) Discover(ctx context.Context, experts, nominal []Trajectory) (d
 		nominal, nominalHeldOut = l.split(nominal)
 	}
 	fit, err := l.Fit(ctx, experts, nominal)
-	// The best box by states may take in the few where everyone starts, and would then flag everyone.
-	for weight := 4 * expertWeight; l.Method == Box && err == nil && weight <= 512 && flagsTooMany(fit.Rule, experts, nominal); weight *= 4 {
-		if stricter, _ := l.fit(ctx, experts, nominal, weight); len(stricter.Rule) > 0 {
-			fit = stricter
+	// The best box by states may take in the few where everyone starts, and would then flag everyone. And
+	// a small obstacle cannot pay for its bounds.
+	for _, pays := range []prices{{8, boundPrice}, {32, boundPrice}, {128, boundPrice}, {2, 0.002}, {8, 0.002}, {32, 0.002}} {
+		if l.Method != Box || err != nil || separates(fit.Rule, experts, nominal) {
+			break
+		}
+		if other, _ := l.fit(ctx, experts, nominal, pays); len(other.Rule) > 0 {
+			fit = other
 		}
 	}
 	d = Discovery{Rule: fit.Rule, Trained: len(experts), HeldOut: len(heldOut)}
 	d.Fires, d.FiresOnStates = firing(fit.Rule, heldOut)
 	d.NominalFires, d.NominalFiresOnStates = firing(fit.Rule, nominalHeldOut)
-	// A rule is states that demonstrations avoid, not merely rare ones.
-	d.Holds = d.NominalFiresOnStates-expertWeight*d.FiresOnStates > boundPrice && d.NominalFires >= expertWeight*d.Fires
+	// A rule is states that demonstrations avoid, by two standard errors, and not merely rare ones.
+	pooled := (d.Fires + d.NominalFires) / 2
+	doubt := math.Sqrt(pooled * (1 - pooled) * (1/float64(len(heldOut)) + 1/float64(len(nominalHeldOut))))
+	d.Holds = d.NominalFiresOnStates > 2*d.FiresOnStates && d.NominalFires >= 2*d.Fires && d.NominalFires-d.Fires >= 2*doubt
 	return d, err
 }
 
-// flagsTooMany allows for a third of the demonstrations to break the rule.
-func flagsTooMany(rule watch.Formula, experts, nominal []Trajectory) bool {
+// separates allows for a third of the demonstrations to break the rule.
+func separates(rule watch.Formula, experts, nominal []Trajectory) bool {
 	ofExperts, _ := firing(rule, experts)
 	ofNominal, _ := firing(rule, nominal)
-	return 3*ofExperts > ofNominal
+	return ofNominal > 0 && 3*ofExperts <= ofNominal
 }
 
 func (l Learner) split(paths []Trajectory) (most, rest []Trajectory) {

@@ -41,16 +41,16 @@ type Fit struct {
 
 // Fit returns a rule for the states that nominal agents visit and experts do not.
 func (l Learner) Fit(ctx context.Context, experts, nominal []Trajectory) (Fit, error) {
-	return l.fit(ctx, experts, nominal, expertWeight)
+	return l.fit(ctx, experts, nominal, prices{expertWeight, boundPrice})
 }
 
-// fit takes the weight that the box method gives the experts.
-func (l Learner) fit(ctx context.Context, experts, nominal []Trajectory, weight float64) (fit Fit, err error) {
+// fit takes the prices of the box method.
+func (l Learner) fit(ctx context.Context, experts, nominal []Trajectory, pays prices) (fit Fit, err error) {
 	expertStates, nominalStates := slices.Concat(experts...), slices.Concat(nominal...)
 	all := slices.Concat(expertStates, nominalStates)
 	scale := scalingOf(all)
 	if l.Method == Box {
-		return Fit{scale.undo(searchBox(scale.apply(expertStates), scale.apply(nominalStates), weight)), 1}, ctx.Err()
+		return Fit{scale.undo(searchBox(scale.apply(expertStates), scale.apply(nominalStates), pays)), 1}, ctx.Err()
 	}
 	if len(all[0]) < 2 {
 		return fit, errors.New("the network needs two features or more; use --method box")

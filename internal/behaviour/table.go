@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -30,13 +31,16 @@ const (
 
 var (
 	featureName = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
-	blanks      = regexp.MustCompile(`[ \t]+`)
-	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// commentedHeader is as NumPy writes one.
+	commentedHeader = regexp.MustCompile(`(?i)\A#[ ]*((?:frame[ \t,;]+id|id[ \t,;]+frame)[ \t,;])`)
+	blanks          = regexp.MustCompile(`[ \t]+`)
+	lineEnds        = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
 // ReadTable reads rows of frame, id and features, between commas, semicolons or white space. A header
-// names the columns; without one there must be four, and the features are x and y.
-func ReadTable(text string) (d Demonstrations, err error) {
+// names the columns; without one there must be four, and the features are x and y. If some features
+// are wanted, the other columns may hold anything.
+func ReadTable(text string, wanted ...string) (d Demonstrations, err error) {
 	type row struct {
 		frame float64
 		state State
@@ -60,7 +64,7 @@ func ReadTable(text string) (d Demonstrations, err error) {
 			continue
 		}
 		if columns == nil {
-			if columns, d.Features, err = header(fields); err != nil {
+			if columns, d.Features, err = header(fields, wanted); err != nil {
 				return d, fmt.Errorf("line %d: %w", line, err)
 			} else if !isNumber(fields[0]) {
 				continue
@@ -75,6 +79,7 @@ func ReadTable(text string) (d Demonstrations, err error) {
 			field = strings.TrimSpace(field)
 			number, err := strconv.ParseFloat(field, 64)
 			switch {
+			case columns[i] == "":
 			case columns[i] == "id" && field != "":
 				if id = field; err == nil && math.Abs(number) < 1e15 { // so that 1 and 1.0 are the same
 					id = fmt.Sprint(number)
@@ -108,7 +113,7 @@ func ReadTable(text string) (d Demonstrations, err error) {
 
 // newTableReader takes the delimiter from the first line.
 func newTableReader(text string) *csv.Reader {
-	text = lineEnds.Replace(text)
+	text = commentedHeader.ReplaceAllString(lineEnds.Replace(text), "$1")
 	first, comma := "", ' '
 	for line := range strings.Lines(text) {
 		if first = strings.TrimSpace(line); first != "" && first[0] != '#' {
@@ -133,7 +138,8 @@ func isNumber(field string) bool {
 	return err == nil
 }
 
-func header(fields []string) (columns, features []string, err error) {
+// header gives "" for a column that is not wanted.
+func header(fields, wanted []string) (columns, features []string, err error) {
 	if isNumber(fields[0]) {
 		if len(fields) != 4 {
 			return nil, nil, fmt.Errorf("a table without a header has the four columns frame, id, x and y, not %d; add a line that names them", len(fields))
@@ -142,6 +148,10 @@ func header(fields []string) (columns, features []string, err error) {
 	}
 	for _, field := range fields {
 		name := strings.ToLower(strings.TrimSpace(field))
+		if len(wanted) > 0 && name != "frame" && name != "id" && !slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(w, name) }) {
+			columns = append(columns, "")
+			continue
+		}
 		if !featureName.MatchString(name) || slices.Contains(columns, name) || name == "and" || name == "or" || name == "when" {
 			return nil, nil, fmt.Errorf("a column cannot be called %.40q: the header needs different names of letters, digits and underscores", field)
 		}
@@ -149,8 +159,8 @@ func header(fields []string) (columns, features []string, err error) {
 			features = append(features, name)
 		}
 	}
-	if len(features) != len(columns)-2 || len(features) < 1 || len(features) > maxFeatures {
-		return nil, nil, fmt.Errorf("the header must name frame, id, and 1 to %d features", maxFeatures)
+	if !slices.Contains(columns, "frame") || !slices.Contains(columns, "id") || len(features) < 1 || len(features) > maxFeatures {
+		return nil, nil, fmt.Errorf("the header must name frame, id, and 1 to %d features, with any that --features asks for", maxFeatures)
 	}
 	return columns, features, nil
 }
@@ -167,6 +177,7 @@ func ReadTubes(events iter.Seq2[*event.Event, error], agent, source string) (d D
 		index int
 	}
 	tubes, named := map[tube]*followed{}, source != ""
+	sources := map[string]bool{}
 	for e, err := range events {
 		if err != nil {
 			return d, "", err
@@ -174,6 +185,7 @@ func ReadTubes(events iter.Seq2[*event.Event, error], agent, source string) (d D
 		if source = cmp.Or(source, e.Source); e.Source != source && !named {
 			return d, "", fmt.Errorf("the events are of %q and %q, whose positions do not compare; give --source", source, e.Source)
 		}
+		sources[e.Source] = true
 		for _, o := range e.Objects {
 			if o.Agent != agent || e.Source != source {
 				continue
@@ -187,6 +199,9 @@ func ReadTubes(events iter.Seq2[*event.Event, error], agent, source string) (d D
 				d.Trajectories[t.index] = append(d.Trajectories[t.index], state)
 			}
 		}
+	}
+	if named && !sources[source] {
+		return d, "", fmt.Errorf("no events are of the source %q; they are of %q", source, slices.Sorted(maps.Keys(sources)))
 	}
 	d.Features = watch.Features
 	return d, source, nil

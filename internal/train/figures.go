@@ -88,7 +88,7 @@ func (j *judge) figures(all []scored) Figures {
 		for label := range s.scores {
 			if j.head.given(label) {
 				s.scores[label] = float32(s.truth >> label & 1)
-			} else if !j.head.learned(label) {
+			} else if !j.head.says(s.truth, label) {
 				s.scores[label] = float32(math.NaN())
 			}
 		}
@@ -118,7 +118,12 @@ func (j *judge) byLabel(all []scored) (labels []LabelFigures, meanAP float64) {
 			}
 		}
 		if truths > 0 {
-			ap := eval.RankingAP(len(all), func(i int) (float32, bool) { return all[i].scores[label], all[i].truth.has(label) })
+			ap := eval.RankingAP(len(all), func(i int) (float32, bool) {
+				if !j.head.says(all[i].truth, label) {
+					return 0, all[i].truth.has(label)
+				}
+				return all[i].scores[label], all[i].truth.has(label)
+			})
 			labels = append(labels, LabelFigures{rules.Name(label), truths, ap, percent(right, said), percent(right, truths), percent(2*right, said+truths)})
 			meanAP += ap
 		}

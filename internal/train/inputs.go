@@ -1,6 +1,7 @@
 package train
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -32,6 +33,7 @@ func ChooseVideos(folder, split, validation, test string) (v Videos, err error) 
 	if usual := strings.Replace(split, "train", "val", 1); validation == "" && usual != split {
 		if _, err := all.Split(usual); err == nil {
 			validation = usual
+			slog.Info("validating on " + usual + "; --validation chooses another")
 		}
 	}
 	usedIn := map[string]string{}
@@ -43,11 +45,12 @@ func ChooseVideos(folder, split, validation, test string) (v Videos, err error) 
 		if *list, err = all.Split(name); err != nil {
 			return v, fmt.Errorf("%s: %w", folder, err)
 		}
+		role := name + " for " + []string{"training", "validation", "the test"}[use]
 		for _, video := range *list {
 			if other, used := usedIn[video.Name]; used {
-				return v, fmt.Errorf("%s is in both %s and %s, so the figures would flatter", video.Name, other, name)
+				return v, fmt.Errorf("%s is in both %s and %s, so the figures would flatter", video.Name, other, role)
 			}
-			usedIn[video.Name] = name
+			usedIn[video.Name] = role
 		}
 	}
 	if validation == "" {
@@ -62,11 +65,12 @@ func ChooseVideos(folder, split, validation, test string) (v Videos, err error) 
 	return v, nil
 }
 
-// Prepare locks the state folder, and empties it unless the settings and the input files are as they were.
-func Prepare(state, settings string, inputs []string) (unlock func(), err error) {
+// Prepare locks the state folder, and keeps only what still holds: the examples if the input files and the
+// settings of extraction are as they were, and the last epoch if those of fitting are too.
+func Prepare(state, extraction, fitting string, inputs []string) (unlock func(), err error) {
 	for _, path := range inputs {
 		if info, err := os.Stat(path); err == nil {
-			settings += fmt.Sprintf("\n%q %d %d", path, info.Size(), info.ModTime().UnixNano())
+			extraction += fmt.Sprintf("\n%q %d %d", path, info.Size(), info.ModTime().UnixNano())
 		}
 	}
 	if err := os.MkdirAll(state, 0o777); err != nil {
@@ -79,17 +83,18 @@ func Prepare(state, settings string, inputs []string) (unlock func(), err error)
 		return nil, fmt.Errorf("another process is using %s", state)
 	}
 	unlock = func() { _ = lock.Unlock() }
-	path := filepath.Join(state, "settings")
-	if before, err := os.ReadFile(path); string(before) == settings {
-		return unlock, nil
-	} else if err == nil {
-		slog.Warn("the settings or the inputs have changed since training was interrupted; starting afresh")
-	}
-	for _, notes := range []string{"gathered", "epoch"} {
-		if err := os.RemoveAll(filepath.Join(state, notes)); err != nil {
+	for _, part := range [][2]string{{"epoch", extraction + fitting}, {"gathered", extraction}} {
+		notes := filepath.Join(state, part[0])
+		before, err := os.ReadFile(notes + ".settings")
+		if string(before) == part[1] {
+			continue
+		} else if err == nil {
+			slog.Warn("the settings or the inputs have changed, so some work starts afresh", "dropped", notes)
+		}
+		if err := errors.Join(os.RemoveAll(notes), os.WriteFile(notes+".settings", []byte(part[1]), 0o644)); err != nil {
 			unlock()
 			return nil, err
 		}
 	}
-	return unlock, os.WriteFile(path, []byte(settings), 0o644)
+	return unlock, nil
 }

@@ -67,8 +67,9 @@ func (h *lastLayer) nets(*rand.Rand) (nets []mlp.Net) {
 	return nets
 }
 
-func (h *lastLayer) learned(int) bool { return true }
-func (h *lastLayer) given(int) bool   { return false }
+func (h *lastLayer) learned(int) bool     { return true }
+func (h *lastLayer) says(truth, int) bool { return true }
+func (h *lastLayer) given(int) bool       { return false }
 
 func (h *lastLayer) finish([]mlp.Net, func() ([]scored, error)) (checkpoint.Weights, error) {
 	h.session.Close() // to make room

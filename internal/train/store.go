@@ -2,6 +2,8 @@ package train
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/x448/float16"
@@ -39,7 +41,14 @@ type store struct {
 // openStore keeps the first count examples that are there.
 func openStore(path string, width, count int) (*store, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-	return &store{file, count, make([]byte, 8+2*width)}, err
+	if err != nil {
+		return nil, err
+	}
+	s := &store{file, count, make([]byte, 8+2*width)}
+	if info, err := file.Stat(); err != nil || info.Size() < int64(count*len(s.record)) {
+		return nil, errors.Join(fmt.Errorf("%s is cut short; remove its folder to start afresh", path), err, file.Close())
+	}
+	return s, nil
 }
 
 func (s *store) add(e example) error {

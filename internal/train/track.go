@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -18,6 +20,9 @@ import (
 // minTrue is how many true boxes of a label an agent needs, in training and in validation, to be given it.
 const minTrue = 10
 
+// colours are read from pixels, and not from motion.
+var colours = []string{"Red", "Amber", "Green"}
+
 type trackHead struct {
 	fps    float64
 	scores mlp.Matrix
@@ -29,12 +34,21 @@ func TrackHead(videos Videos, fps float64) (Head, error) {
 	h := &trackHead{fps, mlp.Zeros(trackhead.Agents, rules.NumLabels)}
 	train, validation := countLabels(videos.Train), countLabels(videos.Validation)
 	for i := range h.scores.Data {
-		if train.Data[i] >= minTrue && validation.Data[i] >= minTrue {
+		if train.Data[i] >= minTrue && validation.Data[i] >= minTrue && !slices.Contains(colours, rules.Name(i%rules.NumLabels)) {
 			h.scores.Data[i] = 1
 		}
 	}
+	for agent := range trackhead.Agents {
+		var names []string
+		for _, label := range (&trackhead.Head{Scores: h.scores}).Labels([]int{agent}) {
+			names = append(names, rules.Name(label))
+		}
+		if names != nil {
+			slog.Info("learning", "agent", rules.Name(agent), "labels", names)
+		}
+	}
 	if !slices.Contains(h.scores.Data, 1) {
-		return nil, errors.New("there is nothing for the track head to learn: no action or location is on ten boxes in training and ten in validation")
+		return nil, errors.New("there is nothing for the track head to learn: no action or location is on ten boxes with a tube_uid in training and ten in validation")
 	}
 	return h, nil
 }
@@ -45,7 +59,7 @@ func countLabels(videos []*road.Video) mlp.Matrix {
 		for _, frame := range video.Frames {
 			for _, box := range frame.Boxes {
 				for label := range box.Labels().All() {
-					if agent, has := agentOf(box); has && label >= trackhead.Agents {
+					if agent, has := agentOf(box); has && box.Track != "" && label >= trackhead.Agents {
 						counts.Row(agent)[label]++
 					}
 				}
@@ -77,6 +91,11 @@ func (h *trackHead) learned(column int) bool {
 		}
 	}
 	return false
+}
+
+func (h *trackHead) says(t truth, label int) bool {
+	agent := bits.TrailingZeros64(uint64(t))
+	return agent < trackhead.Agents && h.scores.Row(agent)[label] != 0
 }
 
 // The window that a clip answers for, by default.
@@ -165,7 +184,8 @@ func bestCut(all []scored, label int) float64 {
 		order[i], truths = i, truths+int(all[i].truth>>label&1)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[b].scores[label], all[a].scores[label]) })
-	cut, best, right := 0.5, 0.0, 0
+	// A cut that does little better than always saying yes would only break requirements.
+	cut, best, right := 0.5, percent(2*truths, len(all)+truths)+10, 0
 	for rank, i := range order {
 		right += int(all[i].truth >> label & 1)
 		if f1 := percent(2*right, rank+1+truths); f1 > best {

@@ -39,6 +39,8 @@ type Head interface {
 	nets(random *rand.Rand) []mlp.Net
 	// learned reports whether an output is trained. The other labels are left out of the constrained loss, unless given.
 	learned(column int) bool
+	// says reports whether the head, in use, would score a label for such a box.
+	says(t truth, label int) bool
 	// given reports whether a label is an input, and so is known.
 	given(label int) bool
 	// extract passes on a video's examples.

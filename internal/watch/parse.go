@@ -125,7 +125,7 @@ func (p *parser) formula(f *Formula) error {
 	for len(p.tokens) > 0 {
 		switch p.take("when", "or", "and") {
 		case "":
-			return p.want(`"and" or "or"`)
+			return p.want(`"and", "or", or a comment's # between spaces`)
 		case "when", "or":
 			*f = append(*f, nil)
 		}

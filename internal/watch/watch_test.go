@@ -39,7 +39,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 		"when x > 1":                           `line 1: begin with "rule"`,
 		"rule a\n\nrule b\nwhen x > 1":         "line 1: the rule has no",
 		"rule a\nwhen z > 1":                   `line 2: want a number or one of x, y, width, height, speed, not "z"`,
-		"rule a\nwhen x > 0,5":                 `line 2: want "and" or "or", not ","`,
+		"rule a\nwhen x > 0,5":                 `between spaces, not ","`,
 		"rule a\nwhen x = 1":                   `line 2: want < or >, not "="`,
 		"rule a\nwhen x > 1 and":               "line 2: want a number",
 		"rule a\nwhen (x > 1)":                 `not "("`,
@@ -54,7 +54,7 @@ func TestMistakesNameTheLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
-	if said := Doubts(parse(t, "rule pixels\nwhen x < 300 and y > 0.5")); len(said) != 1 {
+	if said := Doubts(parse(t, "rule pixels\nwhen x < 300 and y > 0.5 or 0.6 < x < 0.3")); len(said) != 2 {
 		t.Errorf("got %q", said)
 	}
 }

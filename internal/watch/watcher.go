@@ -110,9 +110,18 @@ func (w *Watcher) broken(o *event.Object, offset float64) (names []string) {
 	return names
 }
 
-// Doubts points out comparisons that the frame's bounds decide, as when a rule is in pixels or metres.
+// Doubts points out comparisons that contradict each other, and those that the frame's bounds decide, as when a rule is in pixels or metres.
 func Doubts(all []Rule) (said []string) {
 	for _, rule := range all {
+		for _, conjunction := range rule.When {
+			for i, a := range conjunction {
+				for _, b := range conjunction[:i] {
+					if slices.EqualFunc(a.Weights, b.Weights, func(a, b float64) bool { return a == -b }) && a.Bound > -b.Bound {
+						said = append(said, fmt.Sprintf("in the rule %q, %s and %s never hold together", rule.Name, b.text(Features), a.text(Features)))
+					}
+				}
+			}
+		}
 		for _, l := range slices.Concat(rule.When...) {
 			var least, most float64
 			for i, weight := range l.Weights {
