@@ -105,7 +105,8 @@ func otsu(numbers []float64) (cut float64) {
 	for i, x := range sorted[:len(sorted)-1] {
 		below += x
 		low, high := float64(i+1), float64(len(sorted)-i-1)
-		if apart := low * high * math.Pow((all-below)/high-below/low, 2); apart > best {
+		gap := (all-below)/high - below/low
+		if apart := low * high * gap * gap; apart > best {
 			cut, best = x, apart
 		}
 	}
