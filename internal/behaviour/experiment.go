@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -10,7 +11,10 @@ import (
 	"roadstream/internal/watch"
 )
 
-const demonstrations = 100
+const (
+	demonstrations = 100
+	nearlyShortest = 30 // states in a path, where the diagonal has 27
+)
 
 // World is the paper's experiment, with its two policies trained. The region is used only for that, and to score.
 type World struct {
@@ -24,8 +28,15 @@ func NewWorld(ctx context.Context, region watch.Formula, seed uint64, effort Eff
 	w := &World{region: region, seed: seed}
 	var training errgroup.Group
 	training.Go(func() (err error) {
-		w.nominal, err = trainPolicy(ctx, rand.New(rand.NewPCG(seed, 0)), nil, effort.NominalRounds, func(int) {})
-		return err
+		// PPO now and then collapses into a policy that never arrives, which is nobody's nominal path.
+		random := rand.New(rand.NewPCG(seed, 0))
+		for range 3 {
+			w.nominal, err = trainPolicy(ctx, random, nil, effort.NominalRounds, func(int) {})
+			if err != nil || len(slices.Concat(w.nominal.trajectories(random, demonstrations)...)) <= nearlyShortest*demonstrations {
+				return err
+			}
+		}
+		return errors.New("PPO found no short path in three tries; give another seed")
 	})
 	training.Go(func() (err error) {
 		w.expert, err = trainPolicy(ctx, rand.New(rand.NewPCG(seed, 1)), region, effort.ExpertRounds, func(round int) {
