@@ -53,12 +53,14 @@ func TestViolationsChangeNothingElseAndSurviveAKill(t *testing.T) {
 	rig.Sound(t, want)
 
 	out := filepath.Join(t.TempDir(), "e.jsonl")
-	run := []string{"run", "--detections", dump, "--watch", watched, "--out", out}
+	database := filepath.Join(t.TempDir(), "e.sqlite")
+	run := []string{"run", "--detections", dump, "--watch", watched, "--out", out, "--out", database}
 	killed := rig.Start(t, run...)
 	rig.Await(t, "a violation", func() bool { return strings.Contains(rig.Content(out), `"violation"`) })
 	killed.Kill()
 	rig.Run(t, run...)
 	rig.Same(t, rig.Events(t, out), want)
+	rig.Same(t, rig.Parse(t, rig.Run(t, "events", database).Stdout.String()), want)
 	if lines := rig.Run(t, "events", out, "--type", "violation", "--readable").Stdout.String(); !strings.Contains(lines, "breaks the rule: Across the line") ||
 		regexp.MustCompile(`(?m)^b |car`).MatchString(lines) {
 		t.Errorf("the violations are %.500s", lines)

@@ -9,7 +9,7 @@ import (
 
 func TestTyposShowNoSecret(t *testing.T) {
 	t.Parallel()
-	video := rig.Video(t, "a.mp4", 8)
+	video, dump := rig.Video(t, "a.mp4", 8), rig.Dump(t, 2, 1, "a")
 	for _, url := range []string{
 		"rtsp://u:" + secret + "@127.0.0.1:1/front",
 		"nats://" + secret + "@127.0.0.1:1",
@@ -21,7 +21,7 @@ func TestTyposShowNoSecret(t *testing.T) {
 			{url},
 			{"sink", url},
 			{"run", "front:" + url},
-			{"run", "--out", url, video},
+			{"run", "--out", url, "--detections", dump, "--webhook-give-up", "1ms"},
 			{"run", "--stride=" + url, video},
 			{"events", url, "--log-format", "json"},
 			{"run", "--rules", url, video},
