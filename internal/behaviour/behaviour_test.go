@@ -49,7 +49,8 @@ func TestBothMethodsFindWhatIsWalkedRound(t *testing.T) {
 
 func TestStraightWalkersShowNoRule(t *testing.T) {
 	random, learner := rand.New(rand.NewPCG(3, 4)), Learner{Method: Box, Seed: 1}
-	for corner, want := range map[float64]bool{10: false, 14: true} {
+	for _, corner := range []float64{10, 14} { // in a fixed order, since they share the random numbers
+		want := corner == 14
 		d, err := learner.Discover(t.Context(), through(random, corner, side-corner, 40), nil)
 		if err != nil || d.Holds != want || d.HeldOut != 10 || want && d.NominalFires < 0.9 {
 			t.Errorf("by way of x = %v, got %+v and %v", corner, d, err)
