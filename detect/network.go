@@ -30,8 +30,10 @@ type network interface {
 
 // load returns actions only for the open detector.
 func load(ctx context.Context, options Options) (net network, more *actions, err error) {
-	weights, err := trackhead.Shipped()
-	if options.Model != "" {
+	var weights checkpoint.Weights
+	if options.Model == "" {
+		weights, err = trackhead.Shipped()
+	} else {
 		weights, err = checkpoint.Load(options.Model)
 	}
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -88,7 +87,7 @@ func (c *behaviourLearnCommand) Run(ctx context.Context, console *console) error
 // read notes on the rule whose tubes they are, and settles the features if none were chosen.
 func (c *behaviourLearnCommand) read(path string, rule *watch.Rule) ([]behaviour.Trajectory, error) {
 	var d behaviour.Demonstrations
-	if slices.Contains([]string{".jsonl", ".msgpack", ".sqlite"}, strings.ToLower(filepath.Ext(path))) {
+	if isEventsFile(path) {
 		agent, err := watch.AgentNamed(c.Agent)
 		if err != nil {
 			return nil, usagef("--agent: %w", err)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -28,7 +27,7 @@ type dumpFlags struct {
 
 func (f dumpFlags) format() (offline.Format, error) {
 	switch extension := strings.ToLower(filepath.Ext(f.Out)); {
-	case extension == ".jsonl" || extension == ".msgpack" || extension == ".sqlite":
+	case isEventsFile(f.Out):
 		return 0, usagef("%s is a name for events, which `roadstream run --detections` writes; correct writes a dump or a pickle", f.Out)
 	case extension == ".gz":
 		return 0, usagef("correct does not compress: leave out --out, and pipe it to gzip")
@@ -70,7 +69,7 @@ func (c *correctCommand) correctDump(ctx context.Context, console *console) erro
 	err = c.write(in.Name(), func(out io.Writer) (err error) {
 		reader := road.NewReader(in, in.Name())
 		tally, err = job.Run(ctx, reader, out)
-		warnOfDoubts(reader)
+		reader.WarnOfDoubts()
 		return err
 	})
 	console.clear()
@@ -87,12 +86,6 @@ func (c *correctCommand) correctDump(ctx context.Context, console *console) erro
 	return nil
 }
 
-func warnOfDoubts(dump *road.Reader) {
-	for _, doubt := range dump.Doubts() {
-		slog.Warn(doubt)
-	}
-}
-
 // write gives fill the output. A file appears whole or not at all.
 func (c *correctCommand) write(input string, fill func(io.Writer) error) error {
 	if c.Out == "" || c.Out == "-" {
@@ -101,16 +94,7 @@ func (c *correctCommand) write(input string, fill func(io.Writer) error) error {
 	if err := checkOutput(c.Out, input, c.Rules, c.Weights); err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(c.Out,
-		renameio.WithTempDir(filepath.Dir(c.Out)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", c.Out, err)
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := fill(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	return writeWhole(c.Out, fill, renameio.WithExistingPermissions())
 }
 
 // dumpProgress shows the boxes so far and, unless the dump is a pipe, the time left.

@@ -218,7 +218,7 @@ func (c *evalCommand) readDetections(ctx context.Context, status statusFunc) (ev
 	if err == nil && calls == 1 {
 		err = fmt.Errorf("%s: the dump holds no detections", c.Detections)
 	}
-	warnOfDoubts(reader)
+	reader.WarnOfDoubts()
 	return detections, err
 }
 

@@ -10,6 +10,9 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"roadstream/event"
 	"roadstream/internal/bus"
@@ -78,6 +81,10 @@ func (c *eventsCommand) printFile(ctx context.Context, filter event.Filter, prin
 		}
 	}
 	return nil
+}
+
+func isEventsFile(path string) bool {
+	return slices.Contains([]string{".jsonl", ".msgpack", ".sqlite"}, strings.ToLower(filepath.Ext(path)))
 }
 
 // readEvents reads a file of any kind. It calls beforeWaiting ahead of each read that may block, as behind tail -f.

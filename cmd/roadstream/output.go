@@ -2,8 +2,11 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2"
 )
 
 // checkOutput finds, before any long work, that a file could not or should not be written.
@@ -23,4 +26,17 @@ func checkOutput(path string, inputs ...string) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// writeWhole gives fill a file that appears whole or not at all.
+func writeWhole(path string, fill func(io.Writer) error, more ...renameio.Option) error {
+	file, err := renameio.NewPendingFile(path, append([]renameio.Option{renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644)}, more...)...)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := fill(file); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
 }

@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
-
-	"github.com/google/renameio/v2"
 
 	"roadstream/internal/inference"
 	"roadstream/internal/learn"
@@ -109,7 +106,7 @@ func (c *trainCommand) Run(ctx context.Context, console *console) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if err := c.save(result); err != nil {
+	if err := writeWhole(c.Out, result.Weights.WriteSafetensors); err != nil {
 		return err
 	}
 	slog.Info("now give run --model " + c.Out)
@@ -132,18 +129,6 @@ func (c *trainCommand) lastLayer(videos train.Videos, inputs *[]string) (head tr
 		frozen.Footage[f.Name], *inputs = f.Path, append(*inputs, f.Path)
 	}
 	return train.LastLayer(frozen, videos)
-}
-
-func (c *trainCommand) save(result *train.Result) error {
-	file, err := renameio.NewPendingFile(c.Out, renameio.WithTempDir(filepath.Dir(c.Out)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if err := result.Weights.WriteSafetensors(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
 }
 
 func (c *trainCommand) print(result *train.Result) error {

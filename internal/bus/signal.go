@@ -18,20 +18,29 @@ const (
 )
 
 // Signal sends a value to whoever listens on a topic.
-func (b *Bus) Signal(topic string, value any) {
+func (b *Bus) Signal(topic string, value any) { b.send(signalPrefix+topic, value) }
+
+func (b *Bus) send(subject string, value any) {
 	if data, err := pack.Marshal(value); err == nil {
-		_ = b.conn.Publish(signalPrefix+topic, data)
+		_ = b.conn.Publish(subject, data)
 	}
+}
+
+// hear passes on a subject's values, and drops those that are malformed.
+func hear[T any](b *Bus, subject string, take func(T)) (stop func(), err error) {
+	subscription, err := b.conn.Subscribe(subject, func(message *nats.Msg) {
+		var value T
+		if pack.Unmarshal(message.Data, &value) == nil {
+			take(value)
+		}
+	})
+	return func() { _ = subscription.Unsubscribe() }, err
 }
 
 // Listen delivers a topic's values until stop is called. It drops the oldest for a slow reader.
 func Listen[T any](b *Bus, topic string) (values <-chan T, stop func(), err error) {
 	recent := make(chan T, 64)
-	subscription, err := b.conn.Subscribe(signalPrefix+topic, func(message *nats.Msg) {
-		var value T
-		if pack.Unmarshal(message.Data, &value) != nil {
-			return
-		}
+	stop, err = hear(b, signalPrefix+topic, func(value T) {
 		if len(recent) == cap(recent) {
 			select {
 			case <-recent:
@@ -40,7 +49,7 @@ func Listen[T any](b *Bus, topic string) (values <-chan T, stop func(), err erro
 		}
 		recent <- value
 	})
-	return recent, func() { _ = subscription.Unsubscribe() }, err
+	return recent, stop, err
 }
 
 // Answer replies with the same text to everyone who asks on a topic, until stop is called.

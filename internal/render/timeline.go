@@ -72,13 +72,14 @@ func (t Timeline) at(frame int) (figures []figure) {
 	if next == 0 || next < len(t.frames) && t.frames[next].State == event.Gap && frame >= t.frames[next].FirstFrame {
 		return nil
 	}
-	now := t.frames[next-1]
-	if frame-now.Frame > t.stepAround(next-1) { // the events were filtered, or stop before the video
+	now, step := t.frames[next-1], t.stepAround(next-1)
+	if frame-now.Frame > step { // the events were filtered, or stop before the video
 		return nil
 	}
+	glides := next < len(t.frames) && t.frames[next].Frame-now.Frame <= step+1
 	for _, object := range now.Objects {
 		f := figure{Object: object}
-		if later, stays := boxOf(object.Tube, t.frames[min(next, len(t.frames)-1)]); stays && next < len(t.frames) && t.frames[next].Frame-now.Frame <= t.stepAround(next-1)+1 {
+		if later, stays := boxOf(object.Tube, t.frames[min(next, len(t.frames)-1)]); stays && glides {
 			share := float64(frame-now.Frame) / float64(t.frames[next].Frame-now.Frame)
 			for k := range f.Box {
 				f.Box[k] += share * (later[k] - f.Box[k])

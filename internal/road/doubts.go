@@ -1,6 +1,9 @@
 package road
 
-import "fmt"
+import (
+	"fmt"
+	"log/slog"
+)
 
 // doubts looks over a whole dump for mistakes that no one line proves.
 type doubts struct {
@@ -37,6 +40,13 @@ func (d *doubts) note(l *Line) {
 		d.tiny++
 	case x2 > 1.1*Width || y2 > 1.1*Height:
 		d.beyond++
+	}
+}
+
+// WarnOfDoubts logs each of the Doubts.
+func (r *Reader) WarnOfDoubts() {
+	for _, doubt := range r.Doubts() {
+		slog.Warn(doubt)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"math"
 	"os"
 	"slices"
@@ -64,9 +63,7 @@ func (d *Dump) index() error {
 			current = group{}
 		}
 		if err != nil {
-			for _, doubt := range r.Doubts() {
-				slog.Warn(doubt)
-			}
+			r.WarnOfDoubts()
 			break
 		}
 		if current.count == 0 {
