@@ -61,13 +61,13 @@ bench: samples
 
 # The open detector's int8 calibration. STREETS is the dataset that docs/research.md describes.
 calibration: build
-	bin/roadstream model calibrate --clips 1 --out internal/model/detr/calibration.json \
+	bin/roadstream model calibrate --clips 1 --out internal/perception/model/detr/calibration.json \
 		$(foreach number,0004 0009 0027 0047 0055 0065 0198 0304,"$$STREETS/videos/video_$(number).mp4")
 
 # The road model's head that ships. STREETS is a dataset folder with masks, which docs/research.md describes.
 road: setup
-	ROADSTREAM_ONNXRUNTIME=$(CURDIR)/lib/libonnxruntime.so CGO_ENABLED=1 go run ./internal/model/roadway/train -dataset "$$STREETS" \
-		-hold-out video_0012,video_0053,video_0067,video_0069,video_0162,video_0263 -out internal/model/roadway/head.safetensors
+	ROADSTREAM_ONNXRUNTIME=$(CURDIR)/lib/libonnxruntime.so CGO_ENABLED=1 go run ./internal/research/trainroad -dataset "$$STREETS" \
+		-hold-out video_0012,video_0053,video_0067,video_0069,video_0162,video_0263 -out internal/perception/model/roadway/head.safetensors
 
 lint: setup
 	@scripts/lint

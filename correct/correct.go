@@ -15,8 +15,8 @@ import (
 	"slices"
 	"sync"
 
-	"roadstream/internal/diagram"
-	"roadstream/internal/sat"
+	"roadstream/internal/logic/diagram"
+	"roadstream/internal/logic/sat"
 	"roadstream/rules"
 )
 

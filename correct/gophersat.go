@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"roadstream/internal/labelset"
-	"roadstream/internal/sat"
+	"roadstream/internal/logic/labelset"
+	"roadstream/internal/logic/sat"
 )
 
 // ErrTooHard is wrapped by the error of a search that used up its budget: in New,

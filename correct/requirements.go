@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"roadstream/internal/diagram"
-	"roadstream/internal/labelset"
+	"roadstream/internal/logic/diagram"
+	"roadstream/internal/logic/labelset"
 	"roadstream/rules"
 )
 

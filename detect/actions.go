@@ -1,11 +1,11 @@
 package detect
 
 import (
-	"roadstream/internal/labelset"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/logic/labelset"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/model/lamp"
-	"roadstream/internal/model/trackhead"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/perception/model/lamp"
+	"roadstream/internal/perception/model/trackhead"
 )
 
 // lights adds the colour of each traffic light.

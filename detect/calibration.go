@@ -9,10 +9,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/nn/layer"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/textfile"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/layer"
+	"roadstream/internal/support/textfile"
 )
 
 const calibrationVersion = 1

@@ -1,5 +1,5 @@
 // Package detect turns a clip of images into scored boxes. To add a detector, write a package under
-// internal/model that implements network, and give it a row in the table in models.go.
+// internal/perception/model that implements network, and give it a row in the table in models.go.
 //
 // It is a stage of the roadstream program, not a library: its API follows internal types.
 package detect
@@ -12,10 +12,10 @@ import (
 	"io"
 	"slices"
 
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/road"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/nn/layer"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/road"
+	"roadstream/internal/perception/nn/layer"
 	"roadstream/rules"
 )
 

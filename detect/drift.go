@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"roadstream/internal/geom"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/geom"
+	"roadstream/internal/clip/wire"
 )
 
 const (

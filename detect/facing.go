@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"roadstream/internal/labelset"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/logic/labelset"
 )
 
 // unscorable has the labels that mean nothing from a camera, whatever a network says. ROAD's places

@@ -1,10 +1,10 @@
 package detect
 
 import (
-	"roadstream/internal/geom"
-	"roadstream/internal/labelset"
+	"roadstream/internal/clip/geom"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/logic/labelset"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/pipeline/wire"
 )
 
 // DETR draws a person more tightly than driving datasets do. These shares of a box's size are the median

@@ -6,21 +6,21 @@ import (
 	"log/slog"
 	"sync"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/model/checkpoint"
-	"roadstream/internal/model/detr"
-	"roadstream/internal/model/hub"
-	"roadstream/internal/model/imported"
-	"roadstream/internal/model/retinanet"
-	"roadstream/internal/model/trackhead"
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/nn/layer"
-	"roadstream/internal/nn/onnx"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/usage"
+	"roadstream/internal/perception/model/checkpoint"
+	"roadstream/internal/perception/model/detr"
+	"roadstream/internal/perception/model/hub"
+	"roadstream/internal/perception/model/imported"
+	"roadstream/internal/perception/model/retinanet"
+	"roadstream/internal/perception/model/trackhead"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/layer"
+	"roadstream/internal/perception/nn/onnx"
+	"roadstream/internal/support/usage"
 )
 
-// network is what a package under internal/model provides: a graph, and the way to read its outputs.
+// network is what a package under internal/perception/model provides: a graph, and the way to read its outputs.
 type network interface {
 	Name() string
 	Digest() string

@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/model/retinanet"
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/nn/layer"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/usage"
+	"roadstream/internal/perception/model/retinanet"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/layer"
+	"roadstream/internal/support/usage"
 )
 
 func open(ctx context.Context, options Options) (*Detector, error) {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/nn/layer"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/layer"
 	"roadstream/rules"
 )
 

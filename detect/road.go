@@ -8,10 +8,10 @@ import (
 	"log/slog"
 
 	"roadstream/internal/media/picture"
-	"roadstream/internal/model/hub"
-	"roadstream/internal/model/roadway"
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/scene"
+	"roadstream/internal/perception/model/hub"
+	"roadstream/internal/perception/model/roadway"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/scene"
 )
 
 // openRoad loads the road model. If it cannot be downloaded, the result is nil, so that a machine

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"roadstream/internal/labelset"
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/logic/labelset"
+	"roadstream/internal/perception/nn/inference"
 )
 
 func TestWithoutTheRoadModelNoPlaceIsScored(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/scene"
+	"roadstream/internal/perception/scene"
 )
 
 // measured adds distance and time to contact to a network that scores its own actions and locations.

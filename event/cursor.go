@@ -7,7 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 var errDisplaced = errors.New("another subscriber has taken the durable name")
@@ -15,7 +15,7 @@ var errDisplaced = errors.New("another subscriber has taken the durable name")
 // cursor is a subscriber's position in the stream.
 type cursor struct {
 	place
-	store     *store.Client
+	store     *jetstore.Client
 	fromStart bool
 
 	durable  string // the name that it is stored under, if any
@@ -32,7 +32,7 @@ type place struct {
 	Last    uint64    // the position of the last message read
 	Stored  time.Time // of that message
 	Sources map[string]lastRead
-	Origins store.Origins
+	Origins jetstore.Origins
 }
 
 // key sets it apart from the cursors of the sinks, which share its table.
@@ -77,7 +77,7 @@ func (c *cursor) load(ctx context.Context) error {
 		return nil
 	}
 	var saved place
-	revision, err := c.store.Get(ctx, store.Cursors, c.key(), &saved)
+	revision, err := c.store.Get(ctx, jetstore.Cursors, c.key(), &saved)
 	switch {
 	case err != nil:
 		return err
@@ -95,7 +95,7 @@ func (c *cursor) save(ctx context.Context) error {
 		return nil
 	}
 	c.Holder = c.holder
-	revision, err := c.store.Replace(ctx, store.Cursors, c.key(), c.place, c.revision)
+	revision, err := c.store.Replace(ctx, jetstore.Cursors, c.key(), c.place, c.revision)
 	if err == nil {
 		c.revision, c.savedAt = revision, c.Next
 	}

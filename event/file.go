@@ -8,8 +8,8 @@ import (
 	"io"
 	"iter"
 
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/textfile"
+	"roadstream/internal/support/pack"
+	"roadstream/internal/support/textfile"
 )
 
 const maxRecordBytes = 4 * pack.MaxBytes

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"roadstream/internal/textfile"
+	"roadstream/internal/support/textfile"
 )
 
 // objectSplitter finds JSON objects however they are laid out: one to a line, over many lines, or in a list.

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/vmihailenco/msgpack/v5"
 
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 // ErrMissed says that the broker discarded events before the subscriber came to them. It is the one
@@ -39,7 +39,7 @@ type lastRead struct {
 
 // missedBefore counts the events that are missing before e by its own number, or by its position on a
 // vehicle. A message that is no event has a nil e.
-func (s *subscriber) missedBefore(message *store.Message, e *Event) uint64 {
+func (s *subscriber) missedBefore(message *jetstore.Message, e *Event) uint64 {
 	if s.filter.subjects() == nil {
 		return s.cursor.Origins.Uncopied(message)
 	}
@@ -94,7 +94,7 @@ func (s *subscriber) skippedOf(ctx context.Context, source string, next *Event) 
 	}
 	if last.Ended {
 		var first msgpack.RawMessage
-		_, err := s.cursor.store.Get(ctx, store.Setups, source, &first)
+		_, err := s.cursor.store.Get(ctx, jetstore.Setups, source, &first)
 		latest := eventOrNil(first)
 		return 0, latest != nil && latest.Run == last.Run, err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // Unmarshal decodes one message. It ignores keys that it does not know.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // Objects are nearly all of a stream's bytes, so they are packed and unpacked without reflection.

@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 const (
@@ -44,7 +44,7 @@ func Subscribe(ctx context.Context, conn *nats.Conn, subscription Subscription) 
 	return func(yield func(*Event, error) bool) {
 		js, err := jetstream.New(conn)
 		if err == nil {
-			position := &cursor{store: store.New(js), fromStart: subscription.FromStart, durable: subscription.Durable, holder: rand.Text()}
+			position := &cursor{store: jetstore.New(js), fromStart: subscription.FromStart, durable: subscription.Durable, holder: rand.Text()}
 			s := subscriber{js: js, filter: subscription.Filter, onMissed: subscription.OnMissed, cursor: position, yield: yield}
 			err = s.retry(ctx)
 		}
@@ -120,7 +120,7 @@ func (s *subscriber) follow(ctx context.Context) (err error) {
 }
 
 // step handles one message, or one silence.
-func (s *subscriber) step(ctx context.Context, reader *store.Reader) error {
+func (s *subscriber) step(ctx context.Context, reader *jetstore.Reader) error {
 	message, err := reader.Receive(ctx, checkAfter)
 	if err != nil {
 		return err

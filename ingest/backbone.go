@@ -3,7 +3,7 @@ package ingest
 import (
 	"fmt"
 
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // publishedLayout is how the code of ROAD-R (Giunchiglia et al., 2022) cuts a video for a backbone.

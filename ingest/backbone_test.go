@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // place is where a frame's detections come from: the clip's first frame, and the position in it.

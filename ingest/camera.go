@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // assignCameras refuses a name that no source has, since the camera that was meant would get lanes.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"roadstream/internal/card"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/source/card"
+	"roadstream/internal/support/pack"
 )
 
 // openCard returns a source for each drive that the outputs lack. A prefix is the NAME of NAME=FOLDER.

@@ -13,7 +13,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/ingest"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 	"roadstream/test/rig"
 )
 

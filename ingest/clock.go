@@ -6,8 +6,8 @@ import (
 	"math"
 	"time"
 
-	"roadstream/internal/card"
-	"roadstream/internal/gps"
+	"roadstream/internal/source/card"
+	"roadstream/internal/source/gps"
 )
 
 const fromFlag = "--start-time"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // layout says where clips start, and which of their frames they give detections for.

@@ -9,8 +9,8 @@ import (
 	"log/slog"
 	"strings"
 
+	"roadstream/internal/formats/road"
 	"roadstream/internal/media/address"
-	"roadstream/internal/road"
 )
 
 // CheckDatasets refuses arguments and options that do not go with the dataset folders among them,

@@ -11,11 +11,11 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/card"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/source/card"
 )
 
 // drive plays a camera's consecutive files as one source.

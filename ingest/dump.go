@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/interchange"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/road"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/interchange"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 )
 

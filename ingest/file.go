@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 
 	"roadstream/event"
-	"roadstream/internal/gps"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/source/gps"
 )
 
 // file is one track of a video, or a folder of frames.

@@ -11,8 +11,8 @@ import (
 
 	"roadstream/event"
 	"roadstream/ingest"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/decode"
-	"roadstream/internal/pipeline/wire"
 	"roadstream/test/rig"
 )
 

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/decode"
-	"roadstream/internal/pipeline/wire"
 )
 
 const (

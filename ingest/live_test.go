@@ -8,7 +8,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/ingest"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 	"roadstream/test/rig"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"roadstream/internal/card"
-	"roadstream/internal/gps"
+	"roadstream/internal/formats/road"
 	"roadstream/internal/media/address"
-	"roadstream/internal/road"
+	"roadstream/internal/source/card"
+	"roadstream/internal/source/gps"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"roadstream/internal/gps"
-	"roadstream/internal/interchange"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/interchange"
 	"roadstream/internal/media/decode"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/source/gps"
 )
 
 // DefaultFPS is the rate of ROAD's videos, which the models were trained on.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 func TestHurriedBacklogBecomesAGap(t *testing.T) {

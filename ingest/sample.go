@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // Sample returns at most count clips, spread evenly over some files, in a list for each file.

@@ -12,7 +12,7 @@ import (
 	"iter"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // Source is one named input.

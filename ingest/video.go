@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"roadstream/internal/card"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/decode"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/source/card"
 )
 
 // openVideo returns a source for each camera of a file that is named by itself, unless the outputs hold it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"roadstream/internal/diagram"
+	"roadstream/internal/logic/diagram"
 	"roadstream/rules"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"roadstream/internal/output"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 )
 
 // CheckPaths refuses a target that would replace an input, or share a file with another target.

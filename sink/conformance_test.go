@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/output/eventdb"
+	"roadstream/internal/store/eventdb"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )

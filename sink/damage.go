@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"os"
 
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 )
 
 // setAside gives a damaged file a new name, and the same to those that SQLite keeps beside it.

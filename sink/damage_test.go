@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/road"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/road"
 )
 
 // dumpFiles is a .txt target: every box with its raw scores, as ROAD-R writes them. Its lines name

@@ -10,8 +10,8 @@ import (
 	"os"
 
 	"roadstream/event"
-	"roadstream/internal/output"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/pack"
 )
 
 // codec is a way to lay events end to end.

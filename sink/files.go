@@ -11,7 +11,7 @@ import (
 	"os"
 	"syscall"
 
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 )
 
 const bufferSize = 256 << 10

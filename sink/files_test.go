@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 	"roadstream/rules"
 	"roadstream/sink"
 	"roadstream/test/rig"

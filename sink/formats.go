@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"roadstream/event"
+	"roadstream/internal/logic/words"
 	"roadstream/internal/media/address"
-	"roadstream/internal/output/eventdb"
-	"roadstream/internal/words"
+	"roadstream/internal/store/eventdb"
 )
 
 const sqliteExtension = ".sqlite"

@@ -8,7 +8,7 @@ import (
 	"testing/quick"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // Every field is filled by reflection, so one that is added to an object and not to its encoders fails here.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 )
 
 // A ledger stands in for a file's closed segments, so that they can be moved or deleted at any

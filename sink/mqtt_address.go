@@ -15,7 +15,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/media/address"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
 )
 
 // restrict gives a server or a pipe a cursor for each filter. A file has one writer, and so one name.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 
 	"github.com/vmihailenco/msgpack/v5"
 )

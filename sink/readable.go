@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"roadstream/event"
-	"roadstream/internal/words"
+	"roadstream/internal/logic/words"
 )
 
 // Readable returns the Encoding for people: AppendReadable's lines, and one whenever the action of a

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io"
 
-	"roadstream/internal/output"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/pack"
 )
 
 // errTorn stops a scan at a record that a crash cut short, or at the zeros that a power cut left.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"roadstream/internal/textfile"
+	"roadstream/internal/support/textfile"
 )
 
 const secretPrefix = "whsec_"

@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // Output is what every open target can do, whether it is an EventWriter or a ClipWriter.

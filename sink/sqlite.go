@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 
 	"roadstream/event"
-	"roadstream/internal/output"
-	"roadstream/internal/output/eventdb"
-	"roadstream/internal/usage"
+	"roadstream/internal/store/eventdb"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 )
 
 // databases is a .sqlite target. Its cursor is the last event given to each database.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"roadstream/event"
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 )
 
 // Store is a target whose events can be read back, and taken out again. That is what lets an import add to it.

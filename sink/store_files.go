@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"roadstream/event"
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 )
 
 var _ Store = (*eventFiles)(nil)

@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"roadstream/event"
-	"roadstream/internal/output/eventdb"
+	"roadstream/internal/store/eventdb"
 )
 
 var _ Store = (*databases)(nil)

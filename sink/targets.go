@@ -9,7 +9,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/media/address"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
 )
 
 // Target is an open output. Exactly one of Events and Clips is set.

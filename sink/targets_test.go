@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )

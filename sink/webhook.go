@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/internal/retryafter"
+	"roadstream/internal/support/retryafter"
 )
 
 // Webhook says how long an HTTP or MQTT target is waited for, and how an HTTP request is signed.

@@ -1,6 +1,6 @@
 package tube
 
-import "roadstream/internal/geom"
+import "roadstream/internal/clip/geom"
 
 // box is in shares of the frame's width and height.
 type box = geom.Box[float64]

@@ -1,8 +1,8 @@
 package tube
 
 import (
-	"roadstream/internal/geom"
-	"roadstream/internal/labelset"
+	"roadstream/internal/clip/geom"
+	"roadstream/internal/logic/labelset"
 )
 
 // minSide is the least width and height of a box, as a share of the frame: about a pixel at 8K.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"roadstream/correct"
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 	"roadstream/tube"
 )

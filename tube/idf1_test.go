@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/geom/assign"
+	"roadstream/internal/clip/assign"
 	"roadstream/tube"
 )
 

@@ -1,6 +1,6 @@
 package tube
 
-import "roadstream/internal/labelset"
+import "roadstream/internal/logic/labelset"
 
 // families are the agents that detectors confuse: a van is a car in one frame and a lorry in the next.
 var families = []labelset.Mask{

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"roadstream/event"
-	"roadstream/internal/labelset"
+	"roadstream/internal/logic/labelset"
 	"roadstream/rules"
 )
 

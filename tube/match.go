@@ -1,6 +1,6 @@
 package tube
 
-import "roadstream/internal/geom/assign"
+import "roadstream/internal/clip/assign"
 
 // matcher pairs a frame's boxes with tubes. Its fields are only working memory.
 type matcher struct {

@@ -1,6 +1,6 @@
 package tube
 
-import "roadstream/internal/geom"
+import "roadstream/internal/clip/geom"
 
 // The motion model's standard deviations, in box sizes, for each number of a shape. Scaling by
 // the box makes them hold at any distance, and times in seconds at any frame rate.

@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 	"math"
 
-	"roadstream/internal/labelset"
+	"roadstream/internal/logic/labelset"
 )
 
 // A snapshot is this byte, the fields in the order of the code methods below, and a CRC-32.

@@ -3,7 +3,7 @@ package tube
 import (
 	"math"
 
-	"roadstream/internal/labelset"
+	"roadstream/internal/logic/labelset"
 	"roadstream/rules"
 )
 

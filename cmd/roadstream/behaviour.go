@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/behaviour"
-	"roadstream/internal/output"
+	"roadstream/internal/research/behaviour"
+	"roadstream/internal/support/output"
 	"roadstream/sink"
 )
 

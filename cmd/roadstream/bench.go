@@ -8,8 +8,8 @@ import (
 
 	"roadstream/detect"
 	"roadstream/ingest"
-	"roadstream/internal/bench"
-	"roadstream/internal/usage"
+	"roadstream/internal/research/bench"
+	"roadstream/internal/support/usage"
 )
 
 type benchCommand struct {

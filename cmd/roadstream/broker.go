@@ -10,10 +10,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"roadstream/internal/monitor"
 	"roadstream/internal/pipeline/broker"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/usage"
 )
 
 type brokerCommand struct {

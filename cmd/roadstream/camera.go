@@ -3,8 +3,8 @@ package main
 import (
 	"strings"
 
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/usage"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/support/usage"
 )
 
 type cameraFlags struct {

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/road"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/road"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
 	"roadstream/rules"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/lmittmann/tint"
 
 	"roadstream/internal/media/address"
-	"roadstream/internal/progress"
+	"roadstream/internal/support/progress"
 )
 
 type console = progress.Console

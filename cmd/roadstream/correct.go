@@ -11,8 +11,8 @@ import (
 	"roadstream/correct"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/road/offline"
-	"roadstream/internal/usage"
+	"roadstream/internal/research/offline"
+	"roadstream/internal/support/usage"
 	"roadstream/rules"
 	"roadstream/sink"
 )

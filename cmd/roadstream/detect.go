@@ -9,10 +9,10 @@ import (
 
 	"roadstream/detect"
 	"roadstream/ingest"
-	"roadstream/internal/model/precision"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/usage"
+	"roadstream/internal/pipeline/precision"
+	"roadstream/internal/support/usage"
 )
 
 type detectCommand struct {

@@ -7,10 +7,10 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"roadstream/internal/eval/report"
-	"roadstream/internal/output"
-	"roadstream/internal/road"
-	"roadstream/internal/usage"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/research/eval/report"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 )
 
 type evalCommand struct {

@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/interchange"
-	"roadstream/internal/output/filter"
+	"roadstream/internal/formats/interchange"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/usage"
+	"roadstream/internal/store/filter"
+	"roadstream/internal/support/usage"
 	"roadstream/rules"
 	"roadstream/sink"
 )

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"roadstream/internal/interchange"
-	"roadstream/internal/labelset"
+	"roadstream/internal/formats/interchange"
+	"roadstream/internal/logic/labelset"
 	"roadstream/internal/media/picture"
-	"roadstream/internal/model/imported"
-	"roadstream/internal/output/filter"
-	"roadstream/internal/usage"
+	"roadstream/internal/perception/model/imported"
+	"roadstream/internal/store/filter"
+	"roadstream/internal/support/usage"
 	"roadstream/rules"
 )
 

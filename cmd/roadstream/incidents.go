@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/incident/report"
 	"roadstream/internal/media/footage"
-	"roadstream/internal/usage"
+	"roadstream/internal/review/report"
+	"roadstream/internal/support/usage"
 )
 
 type incidentsCommand struct {

@@ -12,8 +12,8 @@ import (
 
 	"roadstream/ingest"
 	"roadstream/internal/pipeline"
-	"roadstream/internal/progress"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/progress"
+	"roadstream/internal/support/usage"
 )
 
 type ingestCommand struct {

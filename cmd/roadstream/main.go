@@ -15,9 +15,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"roadstream/internal/media/decode"
-	"roadstream/internal/monitor"
-	"roadstream/internal/progress"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/progress"
+	"roadstream/internal/support/usage"
 )
 
 var version = "dev" // set by the Makefile

@@ -5,12 +5,12 @@ import (
 	"context"
 	"log/slog"
 
-	"roadstream/internal/model/imported"
-	"roadstream/internal/model/precision"
-	"roadstream/internal/model/retinanet"
-	"roadstream/internal/nn/layer"
-	"roadstream/internal/output"
-	"roadstream/internal/usage"
+	"roadstream/internal/perception/model/imported"
+	"roadstream/internal/perception/model/retinanet"
+	"roadstream/internal/perception/nn/layer"
+	"roadstream/internal/pipeline/precision"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 )
 
 type modelCommand struct {

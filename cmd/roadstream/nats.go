@@ -4,9 +4,9 @@ import (
 	"context"
 	"log/slog"
 
-	"roadstream/internal/monitor"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/usage"
 )
 
 // natsFlags are those of every command that talks to a broker.

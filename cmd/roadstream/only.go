@@ -4,8 +4,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"roadstream/event"
-	"roadstream/internal/output/filter"
-	"roadstream/internal/usage"
+	"roadstream/internal/store/filter"
+	"roadstream/internal/support/usage"
 )
 
 // AfterApply gives each --only to the --out before it. With one target, their order does not matter.

@@ -10,8 +10,8 @@ import (
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/footage"
 	"roadstream/internal/media/render"
-	"roadstream/internal/output"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 	"roadstream/sink"
 )
 

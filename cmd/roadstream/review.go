@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"syscall"
 
-	"roadstream/internal/output/page"
 	"roadstream/internal/review"
+	"roadstream/internal/review/page"
 	"roadstream/sink"
 )
 

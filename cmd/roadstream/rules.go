@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"roadstream/internal/road"
-	"roadstream/internal/road/audit"
-	"roadstream/internal/usage"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/research/audit"
+	"roadstream/internal/support/usage"
 	"roadstream/rules"
 )
 

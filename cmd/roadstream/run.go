@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"slices"
 
-	"roadstream/internal/behaviour/watch"
-	"roadstream/internal/output/archive"
 	"roadstream/internal/pipeline"
-	"roadstream/internal/progress"
-	"roadstream/internal/usage"
+	"roadstream/internal/store/archive"
+	"roadstream/internal/support/progress"
+	"roadstream/internal/support/usage"
+	"roadstream/internal/watch"
 	"roadstream/sink"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"roadstream/ingest"
-	"roadstream/internal/output/archive"
+	"roadstream/internal/store/archive"
 )
 
 // inputs are what run was given, once they are open.

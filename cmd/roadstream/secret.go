@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
 	"roadstream/sink"
 )
 

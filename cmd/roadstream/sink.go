@@ -13,11 +13,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"roadstream/event"
-	"roadstream/internal/output"
-	"roadstream/internal/output/page"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/usage"
+	"roadstream/internal/review/page"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 	"roadstream/sink"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // storageFlags change the broker's streams when they are given, and otherwise leave them alone.

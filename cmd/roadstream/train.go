@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/nn/learn"
-	"roadstream/internal/output"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/learn"
 	"roadstream/internal/pipeline"
-	"roadstream/internal/road"
-	"roadstream/internal/train"
+	"roadstream/internal/research/train"
+	"roadstream/internal/support/output"
 	"roadstream/rules"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"roadstream/internal/behaviour/watch"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/usage"
+	"roadstream/internal/support/usage"
+	"roadstream/internal/watch"
 )
 
 type tubeCommand struct {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/internal/output/archive"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/store/archive"
 	"roadstream/sink"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"roadstream/correct"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/wire"
 )
 
 // Correct has a worker label detections, until ctx ends or a box is too hard to correct.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 // cursor is how far a sink has come in its stream and in its output, and what it has missed on the
@@ -25,8 +25,8 @@ type cursor struct {
 	Ended   string            // Sink.ended, with spaces between, since a stored map has a limit
 	Owed    string            `msgpack:",omitempty"` // in an import, the runs that the output is to get, likewise
 	Missed  tally
-	Origins store.Origins // on a hub, how far it has come in each vehicle's own stream
-	Output  []byte        `msgpack:"Bookmark"` // the output's own cursor
+	Origins jetstore.Origins // on a hub, how far it has come in each vehicle's own stream
+	Output  []byte           `msgpack:"Bookmark"` // the output's own cursor
 }
 
 func keyOf(name string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(name))) }

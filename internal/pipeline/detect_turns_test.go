@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 )
 
 // overload plays sources, ingest's windows and detect workers on a simulated clock.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
-	"roadstream/internal/monitor"
-	"roadstream/internal/output"
 	"roadstream/internal/pipeline/broker"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/output"
 )
 
 // StateSuffix ends the name of every folder that holds unfinished work.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/wire"
 )
 
 // FailedError says that a run has ended, and not well. Its events up to then stand.

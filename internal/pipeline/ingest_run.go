@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/support/pack"
 )
 
 // Source is a video, a camera or a dump.

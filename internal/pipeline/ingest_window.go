@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/support/pack"
 )
 
 const (

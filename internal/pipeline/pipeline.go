@@ -23,9 +23,9 @@ import (
 	"errors"
 	"fmt"
 
-	"roadstream/internal/behaviour/watch"
-	"roadstream/internal/output/archive"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/store/archive"
+	"roadstream/internal/watch"
 	"roadstream/sink"
 )
 

@@ -16,11 +16,11 @@ import (
 
 	"roadstream/correct"
 	"roadstream/event"
-	"roadstream/internal/nn/inference"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/nn/inference"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/pipeline/broker"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/wire"
 	"roadstream/rules"
 	"roadstream/sink"
 	"roadstream/test/rig"

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/wire"
 )
 
 const (

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/internal/output/archive"
-	"roadstream/internal/output/filter"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/store"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/store/archive"
+	"roadstream/internal/store/filter"
+	"roadstream/internal/support/jetstore"
 	"roadstream/sink"
 )
 
@@ -225,7 +225,7 @@ func (s *Sink) copyAll(ctx context.Context, last <-chan struct{}) error {
 	return nil // with an older cursor in the broker, the output still finds its own
 }
 
-func (s *Sink) openReader(ctx context.Context) (*store.Reader, error) {
+func (s *Sink) openReader(ctx context.Context) (*jetstore.Reader, error) {
 	if err := s.rewindIfRewritten(ctx); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // A sink's account says whether its output is whole. A replay's sink takes nothing but the next

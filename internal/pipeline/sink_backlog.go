@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 const (
@@ -37,7 +37,7 @@ type delivery struct {
 }
 
 // fill reads up to a number of messages ahead of whoever calls take, until stop is called.
-func (b *backlog) fill(ctx context.Context, reader *store.Reader, ahead int, last <-chan struct{}) (take func() delivery, stop func()) {
+func (b *backlog) fill(ctx context.Context, reader *jetstore.Reader, ahead int, last <-chan struct{}) (take func() delivery, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	deliveries := make(chan *delivery, ahead)
 	var reading sync.WaitGroup
@@ -75,7 +75,7 @@ func (b *backlog) fill(ctx context.Context, reader *store.Reader, ahead int, las
 	}
 }
 
-func (b *backlog) read(ctx context.Context, reader *store.Reader, patience time.Duration, last <-chan struct{}) delivery {
+func (b *backlog) read(ctx context.Context, reader *jetstore.Reader, patience time.Duration, last <-chan struct{}) delivery {
 	for b.bytes.Load() > maxBacklogBytes {
 		if err := pause(ctx, recheckEvery); err != nil {
 			return delivery{err: err}
@@ -94,7 +94,7 @@ func (b *backlog) read(ctx context.Context, reader *store.Reader, patience time.
 
 // nextOrLast waits in short steps if an end is expected, so that it is seen soon. Finishing says that
 // last was closed before the broker was asked.
-func nextOrLast(ctx context.Context, reader *store.Reader, patience time.Duration, last <-chan struct{}) (_ *bus.Message, finishing bool, err error) {
+func nextOrLast(ctx context.Context, reader *jetstore.Reader, patience time.Duration, last <-chan struct{}) (_ *bus.Message, finishing bool, err error) {
 	const step = 20 * time.Millisecond
 	for ; last != nil && patience > step && !closed(last); patience -= step {
 		if message, err := reader.Receive(ctx, step); message != nil || err != nil {

@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"time"
 
-	"roadstream/internal/monitor"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/support/monitor"
 )
 
 const (

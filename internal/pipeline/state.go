@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/wire"
 )
 
 // runRecord is ingest's word that a source has an unfinished run. Every stage drops the clips of any

@@ -8,9 +8,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/support/pack"
 )
 
 const (

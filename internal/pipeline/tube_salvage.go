@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/salvage"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/store/salvage"
 )
 
 const damagedSnapshot = "tube's snapshot of the run was damaged"

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/behaviour/watch"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/road"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/watch"
 	"roadstream/rules"
 	"roadstream/tube"
 )

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"roadstream/internal/monitor"
-	"roadstream/internal/nn/inference"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/nn/inference"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/pack"
 )
 
 // Worker is a stage without state: any number may share the work. A detector that can process

@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"roadstream/event"
-	"roadstream/internal/output/eventdb"
+	"roadstream/internal/store/eventdb"
 )
 
 // outlineStride gives a frame every second or two, which is enough for a route.

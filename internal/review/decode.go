@@ -9,7 +9,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // Boxes are nine tenths of a file, and the index needs none of them. So each format can be skimmed,

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/output/eventdb"
+	"roadstream/internal/store/eventdb"
 	"roadstream/test/rig"
 )
 

@@ -13,7 +13,7 @@ import (
 	"os"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 	"roadstream/sink"
 )
 

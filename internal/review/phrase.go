@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"roadstream/event"
-	"roadstream/internal/words"
+	"roadstream/internal/logic/words"
 )
 
 // A phrase is what an event says, apart from when and of which tube. Many events share one.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"roadstream/event"
-	"roadstream/internal/incident"
+	"roadstream/internal/watch/incident"
 )
 
 // Incident is an incident, with what the page needs to show it.

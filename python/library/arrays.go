@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"roadstream/correct"
-	"roadstream/internal/diagram"
+	"roadstream/internal/logic/diagram"
 	"roadstream/rules"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"roadstream/event"
-	"roadstream/internal/interchange"
-	"roadstream/internal/output/filter"
+	"roadstream/internal/formats/interchange"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/store/filter"
 	"roadstream/sink"
 )
 

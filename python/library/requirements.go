@@ -8,11 +8,11 @@ import (
 	"log/slog"
 
 	"roadstream/correct"
-	"roadstream/internal/diagram"
-	"roadstream/internal/labelset"
-	"roadstream/internal/road"
-	"roadstream/internal/road/audit"
-	"roadstream/internal/words"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/logic/diagram"
+	"roadstream/internal/logic/labelset"
+	"roadstream/internal/logic/words"
+	"roadstream/internal/research/audit"
 	"roadstream/rules"
 )
 

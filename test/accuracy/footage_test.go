@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/geom/assign"
+	"roadstream/internal/clip/assign"
 	"roadstream/test/rig"
 )
 

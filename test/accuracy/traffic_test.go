@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/scene"
+	"roadstream/internal/perception/scene"
 )
 
 const (

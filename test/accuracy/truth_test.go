@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/geom"
-	"roadstream/internal/geom/assign"
+	"roadstream/internal/clip/assign"
+	"roadstream/internal/clip/geom"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

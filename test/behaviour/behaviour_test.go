@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/behaviour/watch"
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/watch"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

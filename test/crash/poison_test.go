@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/support/pack"
 	"roadstream/test/rig"
 )
 

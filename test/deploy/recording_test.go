@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
 	"roadstream/test/rig"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

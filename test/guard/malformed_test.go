@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/pack"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/support/pack"
 	"roadstream/test/rig"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/incident/report"
+	"roadstream/internal/review/report"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )

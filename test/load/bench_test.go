@@ -12,9 +12,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/pipeline/wire"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

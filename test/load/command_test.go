@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"roadstream/internal/bench"
+	"roadstream/internal/research/bench"
 	"roadstream/test/rig"
 )
 

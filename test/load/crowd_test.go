@@ -13,8 +13,8 @@ import (
 
 	"roadstream/correct"
 	"roadstream/event"
-	"roadstream/internal/pipeline/wire"
-	"roadstream/internal/road"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

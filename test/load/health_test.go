@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"roadstream/internal/monitor"
-	"roadstream/internal/pipeline/wire"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/support/monitor"
 	"roadstream/test/rig"
 )
 

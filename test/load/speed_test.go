@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"roadstream/internal/bench"
+	"roadstream/internal/research/bench"
 	"roadstream/test/rig"
 )
 

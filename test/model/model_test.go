@@ -12,9 +12,9 @@ import (
 
 	"roadstream/detect"
 	"roadstream/event"
-	"roadstream/internal/model/seeded"
-	"roadstream/internal/nn/inference"
-	"roadstream/internal/nn/onnx"
+	"roadstream/internal/perception/model/seeded"
+	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/onnx"
 	"roadstream/test/checkout"
 	"roadstream/test/rig"
 )

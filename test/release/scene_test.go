@@ -3,7 +3,7 @@ package release_test
 import (
 	"testing"
 
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 	"roadstream/test/rig"
 	"roadstream/tube"

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/model/seeded"
+	"roadstream/internal/perception/model/seeded"
 	"roadstream/test/rig"
 )
 

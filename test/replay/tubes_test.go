@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/labelset"
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/logic/labelset"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

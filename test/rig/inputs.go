@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"roadstream/internal/model/seeded"
-	"roadstream/internal/road"
+	"roadstream/internal/formats/road"
+	"roadstream/internal/perception/model/seeded"
 	"roadstream/rules"
 )
 
@@ -107,7 +107,7 @@ func JAAD(t testing.TB) string {
 	table, err := os.Open(Data(t, "behaviour/pedestrians.csv.gz"))
 	Must(t, err)
 	defer table.Close()
-	convert := exec.Command("go", "run", "roadstream/internal/train/jaad")
+	convert := exec.Command("go", "run", "roadstream/internal/research/train/jaad")
 	convert.Stdin = table
 	annotations, err := convert.Output()
 	Must(t, err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"roadstream/internal/train"
+	"roadstream/internal/research/train"
 	"roadstream/test/rig"
 )
 

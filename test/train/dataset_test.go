@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"roadstream/internal/model/seeded"
+	"roadstream/internal/perception/model/seeded"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )

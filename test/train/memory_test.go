@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"roadstream/internal/model/seeded"
+	"roadstream/internal/perception/model/seeded"
 	"roadstream/test/rig"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/train"
+	"roadstream/internal/research/train"
 	"roadstream/test/rig"
 )
 

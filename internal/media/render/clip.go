@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/internal/incident"
+	"roadstream/internal/logic/words"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
-	"roadstream/internal/output"
-	"roadstream/internal/words"
+	"roadstream/internal/support/output"
+	"roadstream/internal/watch/incident"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"roadstream/internal/words"
+	"roadstream/internal/logic/words"
 )
 
 // colourOf is the live page's hsl(hue, 90%, 66%).

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"roadstream/event"
-	"roadstream/internal/incident"
 	"roadstream/internal/media/decode"
+	"roadstream/internal/watch/incident"
 )
 
 // Timeline is one run's frame events and gaps, in order, and its incidents.

@@ -12,7 +12,7 @@ import (
 
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
-	"roadstream/internal/output"
+	"roadstream/internal/support/output"
 )
 
 const (

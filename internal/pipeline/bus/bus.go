@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 // Options say how to reach the broker.
@@ -32,7 +32,7 @@ type Options struct {
 
 // Bus is a connection to the broker.
 type Bus struct {
-	*store.Client
+	*jetstore.Client
 	conn *nats.Conn
 	js   jetstream.JetStream
 	opts Options
@@ -65,7 +65,7 @@ func Connect(ctx context.Context, opts Options) (*Bus, error) {
 	}
 	b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err == nil {
-		b.Client = store.New(b.js)
+		b.Client = jetstore.New(b.js)
 		err = b.Retry(ctx, "make the streams", b.makeStreams)
 	}
 	if err == nil && opts.Storage != (Storage{}) {

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 const (
@@ -34,7 +34,7 @@ func Fatal(err error) error {
 
 // IsFatal reports whether Retry gives up on an error.
 func IsFatal(err error) bool {
-	return errors.As(err, new(fatalError)) || errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, store.ErrBadValue)
+	return errors.As(err, new(fatalError)) || errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, jetstore.ErrBadValue)
 }
 
 // Retry calls attempt until it succeeds, fails with a Fatal error, or ctx ends. It is the one

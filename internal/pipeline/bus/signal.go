@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/pack"
+	"roadstream/internal/support/pack"
 )
 
 // Signals are plain NATS messages, which are not stored and may be lost. Each only hastens what a

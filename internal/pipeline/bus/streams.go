@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"roadstream/event"
-	"roadstream/internal/pipeline/store"
+	"roadstream/internal/support/jetstore"
 )
 
 // Stream is a JetStream stream with a subject, or a tree of them, for each source.
@@ -92,11 +92,11 @@ func (b *Bus) Publish(ctx context.Context, s Stream, source string, message []by
 }
 
 // Message is one that a reader delivered.
-type Message = store.Message
+type Message = jetstore.Message
 
 // ReadQueue reads what a queue holds for one source, from its oldest unacknowledged message. It
 // displaces the source's previous reader.
-func (b *Bus) ReadQueue(ctx context.Context, s Stream, source string) (*store.Reader, error) {
+func (b *Bus) ReadQueue(ctx context.Context, s Stream, source string) (*jetstore.Reader, error) {
 	name := fmt.Sprintf("source-%.8x", sha256.Sum256([]byte(source)))
 	if err := b.deleteConsumer(ctx, s.name, name); err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (b *Bus) ReadQueue(ctx context.Context, s Stream, source string) (*store.Re
 }
 
 // ReadLog reads a log from a position on. With no sources, it reads them all.
-func (b *Bus) ReadLog(ctx context.Context, s Stream, from uint64, sources []string) (*store.Reader, error) {
+func (b *Bus) ReadLog(ctx context.Context, s Stream, from uint64, sources []string) (*jetstore.Reader, error) {
 	var subjects []string
 	for _, source := range sources {
 		subjects = append(subjects, s.Subject(source))
@@ -115,9 +115,9 @@ func (b *Bus) ReadLog(ctx context.Context, s Stream, from uint64, sources []stri
 
 // The tables. All but Cursors go by the source's name.
 const (
-	Runs      store.Table = "road_runs"        // the unfinished run of each source
-	Snapshots store.Table = "road_checkpoints" // how far tube has come
-	Setups                = store.Setups       // the first event of the latest run
-	Cursors               = store.Cursors      // how far each sink has come
-	leases    store.Table = "road_leases"
+	Runs      jetstore.Table = "road_runs"        // the unfinished run of each source
+	Snapshots jetstore.Table = "road_checkpoints" // how far tube has come
+	Setups                   = jetstore.Setups    // the first event of the latest run
+	Cursors                  = jetstore.Cursors   // how far each sink has come
+	leases    jetstore.Table = "road_leases"
 )

@@ -1,0 +1,80 @@
+package interchange
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"roadstream/event"
+	"roadstream/internal/support/output"
+)
+
+// CSVHeader names the columns of Rows.
+const CSVHeader = "source,run,seq,type,frame,offset,time,tube,agent,actions,locations,x1,y1,x2,y2,score,distance,ttc,flipped," +
+	"ego,lat,lon,speed,heading,rule,first_frame,state,lost,detail\n"
+
+// Rows returns a row for each of an event's agents, or one row if it has none. What is not known is nil.
+func Rows(e *event.Event) (rows [][]any) {
+	var when, ego any
+	if e.Time != 0 {
+		when = time.UnixMicro(e.Time).UTC().Format("2006-01-02T15:04:05.000000-07:00")
+	}
+	if e.Ego != nil {
+		ego = e.Ego.Action
+	}
+	place := make([]any, 4)
+	if p := e.Position; p != nil {
+		place = []any{p.Lat, p.Lon, p.Speed, p.Heading}
+	}
+	objects := e.Objects
+	if e.Object != nil {
+		objects = []event.Object{*e.Object}
+	}
+	for i := range max(len(objects), 1) {
+		agent := make([]any, 12)
+		if i < len(objects) {
+			o := objects[i]
+			agent = []any{
+				o.Tube, o.Agent, strings.Join(o.Actions, " "), strings.Join(o.Locations, " "), o.Box[0], o.Box[1], o.Box[2], o.Box[3],
+				o.Score, unlessZero(o.Distance), unlessZero(o.TTC), strings.Join(o.Flipped, " "),
+			}
+		}
+		rows = append(rows, slices.Concat([]any{e.Source, e.Run, e.Seq, string(e.Type), e.Frame, e.Offset, when}, agent, []any{ego}, place,
+			[]any{unlessZero(e.Rule), unlessZero(e.FirstFrame), unlessZero(string(e.State)), unlessZero(e.Lost), unlessZero(e.Detail)}))
+	}
+	return rows
+}
+
+func unlessZero[T comparable](value T) any {
+	if value == *new(T) {
+		return nil
+	}
+	return value
+}
+
+// AppendCSV appends an event's Rows.
+func AppendCSV(record []byte, e *event.Event) ([]byte, error) {
+	var table [][]string
+	for _, row := range Rows(e) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			switch value := cell.(type) {
+			case nil:
+			case string:
+				cells[i] = output.CSVText(value)
+			case float64:
+				cells[i] = strconv.FormatFloat(value, 'f', -1, 64)
+			default:
+				cells[i] = fmt.Sprint(value)
+			}
+		}
+		table = append(table, cells)
+	}
+	buffer := bytes.NewBuffer(record)
+	err := csv.NewWriter(buffer).WriteAll(table)
+	return buffer.Bytes(), err
+}

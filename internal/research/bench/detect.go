@@ -1,0 +1,129 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"image"
+	"image/jpeg"
+	"log/slog"
+	"path/filepath"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"roadstream/ingest"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/model/seeded"
+)
+
+// The frames that ingest makes of ROAD's videos, by default.
+const width, height, quality = 682, 512, 95
+
+// Detection is the detector's speed.
+type Detection struct {
+	Name      string `json:"name"`
+	Device    string `json:"device"`
+	Precision string `json:"precision"`
+	Untrained bool   `json:"untrained"`
+	Stride    int    `json:"stride"`
+	InFlight  int    `json:"in_flight"`
+	Speed
+	SecondsToReady   float64 `json:"seconds_to_ready"`
+	FirstClipSeconds float64 `json:"first_clip_seconds"`
+	SecondsPerClip   float64 `json:"seconds_per_clip"`  // from one answer to the next
+	PeakMemory       uint64  `json:"peak_memory_bytes"` // of the whole process, so measure this first
+}
+
+// measureDetector opens the detector, and has it answer clips of JPEGs as a worker would, as many at once
+// as it asks for. The first clip is timed apart, since the runtime sizes its buffers then.
+func (p Plan) measureDetector(ctx context.Context, video *Video, scratch string) (Detection, error) {
+	var model string
+	if p.Untrained {
+		slog.Info("making a seeded, untrained network")
+		model = filepath.Join(scratch, "seeded.safetensors")
+		if err := (seeded.Network{}).Save(model); err != nil {
+			return Detection{}, err
+		}
+	}
+	slog.Info("measuring the detector")
+	var footage []*ingest.Source
+	if video != nil {
+		footage = append(footage, video.Source)
+	}
+	images, err := sampleImages()
+	if err != nil {
+		return Detection{}, err
+	}
+	debug.FreeOSMemory() // what came before is not the detector's
+
+	began := time.Now()
+	detector, err := p.Open(model, footage...)
+	if err != nil {
+		return Detection{}, err
+	}
+	defer detector.Close()
+	d := Detection{
+		Name: detector.Name(), Device: detector.Device(), Stride: p.Stride, InFlight: detector.InFlight(),
+		Precision: detector.Precision(), Untrained: p.Untrained, SecondsToReady: time.Since(began).Seconds(),
+	}
+	answer := func() error {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		return detector.Process(&wire.Clip{Frames: make([]wire.Frame, p.Stride), Images: images})
+	}
+
+	began = time.Now()
+	if err := answer(); err != nil {
+		return Detection{}, err
+	}
+	d.FirstClipSeconds = time.Since(began).Seconds()
+
+	d.Speed, err = timed(func() (int, error) {
+		clips, err := repeat(answer, d.InFlight, p.Duration)
+		return clips * p.Stride, err
+	})
+	d.SecondsPerClip = float64(p.Stride) / d.FramesPerSecond
+	d.PeakMemory = peakMemory()
+	return d, err
+}
+
+// repeat counts the answers that are begun in time. Each lane gives at least one.
+func repeat(answer func() error, inFlight int, limit time.Duration) (int, error) {
+	var (
+		lanes   errgroup.Group
+		answers atomic.Int64
+	)
+	end := time.Now().Add(limit)
+	for range inFlight {
+		lanes.Go(func() error {
+			for more := true; more; more = time.Now().Before(end) {
+				if err := answer(); err != nil {
+					return err
+				}
+				answers.Add(1)
+			}
+			return nil
+		})
+	}
+	err := lanes.Wait()
+	return int(answers.Load()), err
+}
+
+func sampleImages() (images [][]byte, err error) {
+	for _, frame := range seeded.Clip(width, height, 1) {
+		pixels := image.NewRGBA(image.Rect(0, 0, width, height))
+		for i := range width * height {
+			copy(pixels.Pix[4*i:], frame.Pix[3*i:3*i+3])
+			pixels.Pix[4*i+3] = 0xff
+		}
+		var encoded bytes.Buffer
+		if err := jpeg.Encode(&encoded, pixels, &jpeg.Options{Quality: quality}); err != nil {
+			return nil, err
+		}
+		images = append(images, encoded.Bytes())
+	}
+	return images, nil
+}

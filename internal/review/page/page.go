@@ -1,0 +1,179 @@
+// Package page serves the page, on runs as they happen or on a saved file. Browsers poll a bounded board
+// of recent news, so one that is slow sees less, and holds nothing up. They ask a library for the rest.
+package page
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"roadstream/internal/logic/words"
+	"roadstream/internal/media/playback"
+	"roadstream/internal/review"
+	"roadstream/internal/support/monitor"
+	"roadstream/rules"
+)
+
+const writeTimeout = 30 * time.Second
+
+//go:embed static
+var static embed.FS
+
+// Page is a running server, and the output that feeds it.
+type Page struct {
+	*board
+	shelf   shelf
+	name    string // of the file under review
+	player  *playback.Player
+	address net.Addr
+	server  *http.Server
+
+	polled, toldOfStop atomic.Int64 // Unix nanoseconds
+}
+
+// A shelf has the library to answer from.
+type shelf interface {
+	Use(func(*review.Library))
+	Refresh(context.Context)
+	Close() error
+}
+
+// running is the shelf of a process's own runs.
+type running struct{ *review.Library }
+
+func (r running) Use(use func(*review.Library)) { use(r.Library) }
+func (running) Refresh(context.Context)         {}
+
+// Serve starts a page for runs that are to come. The end of ctx tells browsers that roadstream was stopped.
+func Serve(ctx context.Context, address string) (*Page, error) {
+	library := review.New()
+	p := &Page{board: newBoard(ctx, library), shelf: running{library}, player: playback.New("")}
+	if err := p.listen(address); err != nil {
+		return nil, err
+	}
+	slog.Info("serving the live page", "url", p.URL())
+	return p, nil
+}
+
+// Review starts a page on a file, which it closes when it is closed. Footage that has moved is looked for under a folder.
+func Review(ctx context.Context, address string, file *review.File, footage string) (*Page, error) {
+	p := &Page{board: newBoard(ctx, nil), shelf: file, name: file.Name(), player: playback.New(footage)}
+	if err := p.listen(address); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Page) listen(address string) error {
+	listener, err := monitor.Listen(address)
+	if err != nil {
+		return fmt.Errorf("cannot serve the page: %w", err)
+	}
+	if p.address = listener.Addr(); !p.onLoopback() {
+		slog.Warn("the page has no password, so whoever can reach this address can watch the footage", "address", p.address)
+	}
+	files, _ := fs.Sub(static, "static") // it is embedded
+	routes := http.NewServeMux()
+	routes.Handle("GET /", http.FileServerFS(files))
+	routes.HandleFunc("GET /labels", serveLabels)
+	routes.HandleFunc("GET /news", p.serveNews)
+	routes.HandleFunc("GET /picture", p.servePicture)
+	p.routeDrives(routes)
+	p.routeFootage(routes)
+	p.server = &http.Server{Handler: p.guard(routes), ReadHeaderTimeout: 5 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: time.Minute}
+	go func() { _ = p.server.Serve(listener) }() // it ends only when closed
+	return nil
+}
+
+// URL is where the page is.
+func (p *Page) URL() string { return "http://" + p.address.String() }
+
+// Close stops the server.
+func (p *Page) Close() error {
+	p.letBrowsersHear()
+	return errors.Join(p.server.Close(), p.shelf.Close())
+}
+
+// letBrowsersHear gives those that are watching time to learn of a clean stop, which they would take for a fault.
+func (p *Page) letBrowsersHear() {
+	const (
+		longestPoll = 2500 * time.Millisecond
+		otherTabs   = 300 * time.Millisecond
+	)
+	since := func(at *atomic.Int64) time.Duration { return time.Since(time.Unix(0, at.Load())) }
+	for p.isStopped() && since(&p.polled) < longestPoll && (p.toldOfStop.Load() == 0 || since(&p.toldOfStop) < otherTabs) {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (p *Page) onLoopback() bool { return p.address.(*net.TCPAddr).IP.IsLoopback() }
+
+// guard keeps other sites from the video. One could otherwise point its own name at loopback.
+func (p *Page) guard(next http.Handler) http.Handler {
+	onLoopback := p.onLoopback()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if _, notIP := netip.ParseAddr(host); onLoopback && notIP != nil && host != "localhost" {
+			http.Error(w, "On loopback, the page answers only to localhost or an IP address. Have a proxy send that as Host.", http.StatusForbidden)
+			return
+		}
+		// Another site could not read an answer, but could keep FFmpeg busy.
+		if site := r.Header.Get("Sec-Fetch-Site"); (site == "cross-site" || site == "same-site") && r.Header.Get("Sec-Fetch-Mode") != "navigate" {
+			http.Error(w, "The page does not answer other sites.", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("Content-Security-Policy", "default-src 'self'")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
+
+func serveLabels(w http.ResponseWriter, _ *http.Request) {
+	said := map[string]string{}
+	for label := range rules.NumLabels {
+		said[rules.Name(label)] = words.Seen(rules.Name(label))
+	}
+	for _, action := range rules.EgoActions() {
+		said[action] = words.Seen(action)
+	}
+	sendJSON(w, said)
+}
+
+func (p *Page) serveNews(w http.ResponseWriter, r *http.Request) {
+	after, _ := strconv.ParseUint(r.FormValue("after"), 10, 64) // without one, all that is kept
+	told := p.newsAfter(r.FormValue("board"), after)
+	sendJSON(w, told)
+	p.polled.Store(time.Now().UnixNano())
+	if told.State == "stopped" {
+		p.toldOfStop.CompareAndSwap(0, time.Now().UnixNano())
+	}
+}
+
+func (p *Page) servePicture(w http.ResponseWriter, r *http.Request) {
+	id, _ := strconv.ParseUint(r.FormValue("id"), 10, 64)
+	picture := p.picture(id)
+	if picture == nil || r.FormValue("board") != p.id {
+		w.WriteHeader(http.StatusNoContent) // the browser has fallen behind, which is no error
+		return
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	_, _ = w.Write(picture)
+}
+
+func sendJSON(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the browser has gone
+}

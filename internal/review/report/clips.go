@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"roadstream/event"
+	"roadstream/internal/media/footage"
+	"roadstream/internal/media/render"
+	"roadstream/internal/store/eventdb"
+	"roadstream/sink"
+)
+
+// WriteClips writes a still and a video for each row into a folder. One that fails does not stop the
+// others. It tells progress how many rows it has come to.
+func (r *Report) WriteClips(ctx context.Context, folder string, finder *footage.Finder, progress func(row int)) error {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	clips := make([]*render.Clip, len(r.Rows))
+	for i, row := range r.Rows {
+		clips[i] = render.NewClip(row.Incident, r.setups[runID{row.Source, row.Run}])
+	}
+	if !sink.IsDatabase(r.path) {
+		r.scanFor(ctx, clips)
+	}
+	failed, said := 0, map[string]bool{}
+	for i, row := range r.Rows {
+		progress(i + 1)
+		err := r.write(ctx, row, clips[i], filepath.Join(folder, row.fileName()), finder)
+		clips[i] = nil
+		if ctx.Err() != nil {
+			return fmt.Errorf("interrupted at incident %d of %d", i+1, len(r.Rows))
+		}
+		if err == nil {
+			continue
+		}
+		failed++
+		if why := row.Source + "\n" + err.Error(); !said[why] {
+			said[why] = true
+			slog.Error("cannot show an incident: "+err.Error(), "source", row.Source)
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of the %d incidents lack their still or their clip", failed, len(r.Rows))
+	}
+	return nil
+}
+
+// scanFor gives all clips their frames in one pass over a file, which cannot be searched.
+func (r *Report) scanFor(ctx context.Context, clips []*render.Clip) {
+	byRun := map[runID][]*render.Clip{}
+	for i, row := range r.Rows {
+		run := runID{row.Source, row.Run}
+		byRun[run] = append(byRun[run], clips[i])
+	}
+	file, err := os.Open(r.path)
+	if err != nil || len(clips) == 0 {
+		return
+	}
+	defer file.Close()
+	for e, err := range event.ReadSkipping(file, func(error) bool { return true }) {
+		if err != nil || ctx.Err() != nil { // Read has reported any damage
+			return
+		}
+		for _, clip := range byRun[runID{e.Source, e.Run}] {
+			clip.Add(e)
+		}
+	}
+}
+
+func (r *Report) write(ctx context.Context, row *Row, clip *render.Clip, stem string, finder *footage.Finder) error {
+	if sink.IsDatabase(r.path) {
+		for e, err := range r.selected(eventdb.Query{Types: []event.Type{event.Frame, event.Status}, Run: row.Run, From: clip.From, To: clip.To}) {
+			if err != nil {
+				return err
+			}
+			clip.Add(e)
+		}
+	}
+	if err := clip.WriteStill(ctx, finder, stem+".jpg"); err != nil {
+		return err
+	}
+	row.Still = stem + ".jpg"
+	if err := clip.WriteVideo(ctx, finder, stem+".mp4"); err != nil {
+		return err
+	}
+	row.Clip = stem + ".mp4"
+	return nil
+}
+
+// fileName sorts by source and time, and is safe in a shell and on any file system. The digest tells
+// apart incidents whose names are otherwise the same.
+func (r *Row) fileName() string {
+	seconds := int(r.Start)
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", r.Source, r.Run, r.Raised.Seq))
+	return fmt.Sprintf("%s_%02dh%02dm%02ds_%s_tube%d_%.3x", slug(r.Source), seconds/3600, seconds/60%60, seconds%60, slug(strings.ToLower(r.Rule)), r.Tube, digest)
+}
+
+func slug(text string) string {
+	const maxBytes = 80
+	parts := strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '_' })
+	joined := strings.Join(parts, "-")
+	return cmp.Or(strings.ToValidUTF8(joined[:min(len(joined), maxBytes)], ""), "unnamed")
+}

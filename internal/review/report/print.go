@@ -1,0 +1,87 @@
+package report
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"roadstream/internal/logic/words"
+	"roadstream/internal/support/output"
+	"roadstream/internal/support/progress"
+)
+
+// WriteJSON writes a line for each incident.
+func WriteJSON(out io.Writer, all []*Row) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, r := range all {
+		if err := encoder.Encode(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteCSV writes a header and a row for each incident. What is not known is left empty.
+func WriteCSV(out io.Writer, all []*Row) error {
+	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+	rows := [][]string{strings.Fields("source run rule tube agent start end time lat lon speed heading distance ttc open still clip")}
+	for _, r := range all {
+		var when, lat, lon, speed, heading, distance, ttc string
+		if r.Time != 0 {
+			when = r.clock().Format("2006-01-02T15:04:05.000Z07:00")
+		}
+		if p := r.Position; p != nil {
+			lat, lon, speed, heading = number(p.Lat), number(p.Lon), number(p.Speed), number(p.Heading)
+		}
+		if r.Distance > 0 {
+			distance = number(r.Distance)
+		}
+		if r.TTC > 0 {
+			ttc = number(r.TTC)
+		}
+		text := output.CSVText
+		rows = append(rows, []string{
+			text(r.Source), text(r.Run), text(r.Rule), strconv.Itoa(r.Tube), text(r.Agent), number(r.Start), number(r.End),
+			when, lat, lon, speed, heading, distance, ttc, strconv.FormatBool(r.Open), text(r.Still), text(r.Clip),
+		})
+	}
+	return csv.NewWriter(out).WriteAll(rows)
+}
+
+// WriteTable is for people. It writes nothing if there are no incidents.
+func WriteTable(out io.Writer, all []*Row) error {
+	if len(all) == 0 {
+		return nil
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SOURCE\tRULE\tTUBE\tAGENT\tSTART\tEND\tTIME (UTC)\tPOSITION\tDISTANCE\tTTC")
+	for _, r := range all {
+		end, when, where, distance, ttc := "?", "-", "-", "-", "-"
+		if !r.Open {
+			end = words.Offset(r.End)
+		}
+		if r.Time != 0 {
+			when = r.clock().Format(time.DateTime)
+		}
+		if r.Position != nil {
+			where = fmt.Sprintf("%.5f, %.5f", r.Position.Lat, r.Position.Lon)
+		}
+		if r.Distance > 0 {
+			distance = words.Metres(r.Distance)
+		}
+		if r.TTC > 0 {
+			ttc = fmt.Sprintf("%.1f s", r.TTC)
+		}
+		fmt.Fprintf(table, "%s\t%s\t#%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", progress.Printable(r.Source), progress.Printable(r.Rule), r.Tube,
+			progress.Printable(words.Seen(r.Agent)), words.Offset(r.Start), end, when, where, distance, ttc)
+	}
+	return table.Flush()
+}
+
+func (r *Row) clock() time.Time { return time.UnixMicro(r.Time).UTC() }

@@ -1,0 +1,123 @@
+package archive
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"roadstream/event"
+	"roadstream/internal/logic/words"
+)
+
+// Report says what the footage that is passed over lacks, and where earlier imports differ from this one.
+// today returns the setup that a source would get now. Its model is empty if none has been loaded.
+func (a *Archive) Report(sources []string, today func(source string) event.Setup) {
+	var latest *run
+	var passed []*run
+	for _, r := range a.runs {
+		if len(a.kept(r)) > 0 {
+			latest = r
+		}
+		switch {
+		case r.setup.Live:
+		case slices.ContainsFunc(a.kept(r), a.has):
+			passed = append(passed, r)
+			r.warnOfFlaws()
+		case len(r.reached()) == 0 && slices.Contains(sources, r.source):
+			slog.Warn("an earlier run of this name does not say which footage it is of, so the output may now have that footage twice",
+				"source", r.source, "output", r.in.target.String())
+		case len(a.kept(r)) > 0 && slices.ContainsFunc(sources, r.beganWith):
+			slog.Warn("an earlier import has other content from the same time and camera; unless that was another vehicle, the output now has that footage twice", "earlier", r.source)
+		}
+	}
+	if len(sources) == 0 {
+		slog.Info("there is nothing new to import; to look at this footage again, as with other flags, give another --out", "already_imported", some(names(passed)))
+	} else if len(passed) > 0 {
+		slog.Info("already imported", "sources", some(names(passed)))
+	}
+	differing := map[string][]*run{}
+	for _, r := range passed {
+		was := differences(r.setup, today(r.source))
+		differing[was] = append(differing[was], r)
+	}
+	delete(differing, "")
+	for _, was := range slices.Sorted(maps.Keys(differing)) {
+		slog.Warn("footage that is passed over was imported with other settings; to look at it again, give another --out",
+			"sources", some(names(differing[was])), "then", was)
+	}
+	if latest != nil && len(sources) > 0 && len(differing) == 0 {
+		if was := differences(latest.setup, today(latest.source)); was != "" {
+			slog.Warn("this import has other settings than the one before it", "then", was)
+		}
+	}
+}
+
+// driveName ends in digits from the drive's content.
+var driveName = regexp.MustCompile(`^(.*\d\d-\d\d-\d\d.*)-[0-9a-f]{6}$`)
+
+// beganWith reports whether a source is a drive of the same time and camera.
+func (r *run) beganWith(source string) bool {
+	ours, theirs := driveName.FindStringSubmatch(r.source), driveName.FindStringSubmatch(source)
+	return ours != nil && theirs != nil && ours[1] == theirs[1]
+}
+
+func (r *run) warnOfFlaws() {
+	switch {
+	case r.last.State == event.Failed:
+		slog.Warn("footage that is passed over failed part way when it was imported", "source", r.source, "after_frame", r.last.Frame, "why", r.last.Detail)
+	case r.last.Detail != "":
+		slog.Warn("footage that is passed over had a flaw when it was imported", "source", r.source, "flaw", r.last.Detail)
+	}
+	if r.lost > 0 {
+		slog.Info("footage that is passed over has gaps; its gap events say why", "source", r.source, "frames", r.lost)
+	}
+}
+
+func names(runs []*run) (sources []string) {
+	for _, r := range runs {
+		sources = append(sources, r.source)
+	}
+	return sources
+}
+
+// differences describes the settings of then that are not those of now.
+func differences(then *event.Setup, now event.Setup) string {
+	var was []string
+	if now.Model != "" && now.Model != then.Model {
+		was = append(was, "the model "+then.Model)
+	}
+	if now.Requirements != then.Requirements {
+		was = append(was, "the requirements "+then.Requirements)
+	}
+	if now.Policy != then.Policy || now.Threshold != then.Threshold {
+		was = append(was, fmt.Sprintf("the policy %s at threshold %g", then.Policy, then.Threshold))
+	}
+	if rules := differentRules(then.Watch, now.Watch); rules != "" {
+		was = append(was, rules)
+	}
+	return strings.Join(was, "; ")
+}
+
+func differentRules(then, now []event.WatchRule) string {
+	only := func(these, others []event.WatchRule) (names []string) {
+		for _, rule := range these {
+			if !slices.ContainsFunc(others, func(other event.WatchRule) bool { return other.Name == rule.Name && other.Digest == rule.Digest }) {
+				names = append(names, rule.Name)
+			}
+		}
+		return names
+	}
+	added, dropped := only(now, then), only(then, now)
+	switch {
+	case len(added) > 0 && len(then) == 0:
+		return "no watch rules"
+	case len(added) > 0:
+		return "watch rules without today's " + words.List(added, "and")
+	case len(dropped) > 0:
+		return "watch rules with " + words.List(dropped, "and")
+	}
+	return ""
+}

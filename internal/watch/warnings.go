@@ -1,0 +1,135 @@
+package watch
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"roadstream/event"
+	"roadstream/internal/logic/words"
+	"roadstream/rules"
+)
+
+// Warnings points out comparisons that contradict each other, and those that the quantities' ranges decide, as when a rule is in pixels.
+func Warnings(all []Rule) (said []string) {
+	for _, rule := range all {
+		for _, conjunction := range rule.When {
+			for i, a := range conjunction {
+				for _, b := range conjunction[:i] {
+					if slices.EqualFunc(a.Weights, b.Weights, func(a, b float64) bool { return a == -b }) && a.Bound > -b.Bound {
+						said = append(said, fmt.Sprintf("in the rule %q, %s and %s never hold together", rule.Name, b.text(Quantities), a.text(Quantities)))
+					}
+				}
+			}
+		}
+		for _, l := range slices.Concat(rule.When...) {
+			var least, most float64
+			why := "lengths are shares of the frame, from 0 to 1"
+			for i, weight := range l.Weights {
+				switch {
+				case weight == 0:
+				case i >= len(Features):
+					weight, why = math.Copysign(math.MaxFloat32, weight), "metres and seconds are never below 0"
+				case Features[i] == "speed":
+					weight *= 10
+				}
+				least, most = least+min(weight, 0), most+max(weight, 0)
+			}
+			if least > l.Bound || most < l.Bound {
+				said = append(said, fmt.Sprintf("in the rule %q, %s is the same for every box: %s", rule.Name, l.text(Quantities), why))
+			}
+		}
+	}
+	return said
+}
+
+// Scored is what a run can know.
+type Scored struct {
+	Labels    []string
+	Ego       []string // the vehicle's own actions; its speed comes with them
+	Distances bool     // and times to contact
+}
+
+// Rules returns the name and digest of each rule.
+func (w *Watcher) Rules() []event.WatchRule {
+	listed := []event.WatchRule{}
+	for _, rule := range w.rules {
+		listed = append(listed, event.WatchRule{Name: rule.Name, Digest: fmt.Sprintf("%.4x", sha256.Sum256([]byte(rule.Text(Quantities))))})
+	}
+	return listed
+}
+
+// Check warns of all that a rule names and the run does not score. It returns the rules as a setup lists them.
+func (w *Watcher) Check(source string, scored Scored) []event.WatchRule {
+	listed := w.Rules()
+	affected := map[string][]string{} // rules, by warning
+	for i, rule := range w.rules {
+		lacks, blind := rule.lacks(scored)
+		listed[i].Unscored, listed[i].Blind = lacks, blind
+		outcome := "will never flag that"
+		if blind {
+			outcome = "can flag nothing"
+		}
+		if len(lacks) > 0 {
+			warning := "the run does not score " + words.List(lacks, "or") + ", so a watch rule " + outcome
+			affected[warning] = append(affected[warning], rule.Name)
+		}
+	}
+	for _, warning := range slices.Sorted(maps.Keys(affected)) {
+		slog.Warn(warning, "rule", strings.Join(affected[warning], "; "), "source", source)
+	}
+	return listed
+}
+
+func (r *Rule) lacks(scored Scored) (lacks []string, blind bool) {
+	lack := func(what string) {
+		if !slices.Contains(lacks, what) {
+			lacks = append(lacks, what)
+		}
+	}
+	for _, choice := range []Choice{r.Agents, r.Actions, r.Locations, r.From} {
+		blind = blind || !choice.allows(scored.Labels...)
+		for _, item := range choice {
+			if label, _ := rules.Index(item[0]); !overlap(item, scored.Labels) {
+				lack(item[0] + " (" + rules.Words(label) + ")")
+			}
+		}
+	}
+	if !r.Ego.allows(scored.Ego...) {
+		blind = true
+	}
+	for _, item := range r.Ego {
+		switch {
+		case len(scored.Ego) == 0:
+			lack("ego")
+		case !overlap(item, scored.Ego):
+			lack(item[0] + " (" + words.Seen(item[0]) + ")")
+		}
+	}
+	possible := len(r.When) == 0
+	for _, conjunction := range r.When {
+		unknown := scored.unknownIn(conjunction)
+		for _, quantity := range unknown {
+			lack(quantity)
+		}
+		possible = possible || len(unknown) == 0
+	}
+	return lacks, blind || !possible
+}
+
+func (s Scored) unknownIn(conjunction []Literal) (unknown []string) {
+	speed := len(s.Ego) > 0
+	measured := map[string]bool{"distance": s.Distances, "ttc": s.Distances, "ego_speed": speed, "headway": s.Distances && speed}
+	for _, l := range conjunction {
+		for i, weight := range l.Weights {
+			if weight != 0 && i >= len(Features) && !measured[Quantities[i]] {
+				unknown = append(unknown, Quantities[i])
+			}
+		}
+	}
+	return unknown
+}
