@@ -144,16 +144,6 @@ func (d *Detector) processFromStart(clip *wire.Clip) error {
 	return err
 }
 
-// Sign is the released name of Stamp.
-//
-// Deprecated: use Stamp.
-func (d *Detector) Sign(clip *wire.Clip) { d.Stamp(clip) }
-
-// Answer is the released name of Process.
-//
-// Deprecated: use Process.
-func (d *Detector) Answer(clip *wire.Clip) error { return d.Process(clip) }
-
 func (d *Detector) processAll(ctx context.Context, clips []*wire.Clip) (all []wire.Detections, err error) {
 	for _, clip := range clips {
 		if err := cmp.Or(d.Process(clip), context.Cause(ctx)); err != nil {

@@ -32,6 +32,31 @@ const (
 	Finished State = "finished"
 )
 
+// Cause says why a Status event reports a Gap, or that its run has Failed. Readers should allow for causes that
+// they do not know, and for none: earlier releases wrote only a Detail.
+type Cause string
+
+// The causes of a gap. Damage can also end a run.
+const (
+	Damage       Cause = "damage"        // the footage is damaged
+	Unrecorded   Cause = "unrecorded"    // there is no footage between two files
+	Shed         Cause = "shed"          // a live source was behind, so ingest dropped the frames
+	Stale        Cause = "stale"         // a live source was behind, so detect passed over the frames
+	WorkerFailed Cause = "worker_failed" // detect or correct could not process the frames
+)
+
+// The other causes of a failure. None is a fault of the footage, so another try may succeed.
+const (
+	Unreadable      Cause = "unreadable"       // the disk, the network or the machine could not give the footage
+	Interrupted     Cause = "interrupted"      // the user stopped a run that cannot be resumed
+	Replaced        Cause = "replaced"         // the run was unfinished, and another of its source took its place
+	Abandoned       Cause = "abandoned"        // its import was unfinished, and the next was not given its footage
+	Orphaned        Cause = "orphaned"         // a live source's ingest died
+	SnapshotLost    Cause = "snapshot_lost"    // tube's snapshot was damaged
+	SettingsChanged Cause = "settings_changed" // the model, the requirements or the policy changed
+	TooLarge        Cause = "too_large"        // a clip did not fit in one message
+)
+
 // Event is one message. Source, Run and Seq together identify it.
 type Event struct {
 	V      int    `json:"v"`
@@ -57,7 +82,8 @@ type Event struct {
 	Incident *Incident `json:"incident,omitempty"` // Cleared
 
 	State  State  `json:"state,omitempty"`  // Status
-	Detail string `json:"detail,omitempty"` // Status: why
+	Cause  Cause  `json:"cause,omitempty"`  // Gap and Failed: why, for programs
+	Detail string `json:"detail,omitempty"` // Status: why, for people
 	Lost   int    `json:"lost,omitempty"`   // Gap: how many sampled frames, from FirstFrame to Frame
 
 	Setup *Setup `json:"setup,omitempty"` // the first event of a run

@@ -117,7 +117,7 @@ func TestHolesAndDamageAreGapsAndADriveResumesAnywhere(t *testing.T) {
 		}
 	}
 	clips, _, _ = playAll(t, source)
-	if end := clips[len(clips)-1].Status; end.State != event.Failed || !strings.Contains(end.Detail, wire.Unreadable) {
+	if end := clips[len(clips)-1].Status; end.State != event.Failed || end.Cause != event.Unreadable {
 		t.Errorf("without its first file, it ends %+v", end)
 	}
 }

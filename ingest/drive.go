@@ -91,7 +91,7 @@ func (d drive) clipsAfter(ctx context.Context, frame int) iter.Seq[*wire.Clip] {
 }
 
 func unreadable(err error) *wire.Clip {
-	return wire.Marker(event.Failed, fmt.Sprintf("%s: %v", wire.Unreadable, err))
+	return wire.Failure(event.Unreadable, fmt.Sprintf("the footage could not be read: %v", err))
 }
 
 // A player is one pass over a drive.
@@ -134,7 +134,7 @@ func (p *player) play(ctx context.Context) {
 // endAfter takes it as ordinary that the power went while the last file was being written.
 func (p *player) endAfter(err error) *wire.Clip {
 	if !errors.Is(err, decode.ErrTruncated) || p.missing != nil && !p.missing.Unrecorded {
-		return wire.Marker(event.Failed, err.Error())
+		return wire.Failure(event.Damage, err.Error())
 	}
 	slog.Warn("a drive's last file is broken; the frames that it has are used", "source", p.name, "error", err)
 	return wire.Marker(event.Finished, err.Error())

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"roadstream/event"
+	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/formats/road"
@@ -166,7 +167,7 @@ func toDetections(lines []road.Line) wire.Detections {
 	boxes := make([]wire.Box, len(lines))
 	for i, line := range lines {
 		boxes[i] = wire.Box{
-			Corners:   road.InShares(line.Box),
+			Corners:   geom.InShares(line.Box),
 			Agentness: line.Agentness,
 			Scores:    line.Scores,
 		}

@@ -95,7 +95,7 @@ func failure(name, input, reason string) *wire.Clip {
 	if address.IsURL(input) {
 		reason = name + ": " + reason
 	}
-	return wire.Marker(event.Failed, reason)
+	return wire.Failure(event.Damage, reason)
 }
 
 func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {

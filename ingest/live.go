@@ -24,12 +24,6 @@ const (
 	drainTimeout = 5 * time.Second
 )
 
-// HasLive reports whether any argument has the form of a live source, even one that cannot be opened.
-// Only [Open] can tell a recording behind a URL from a camera: see [Options.OpenedLive].
-func (o Options) HasLive(arguments []string) bool {
-	return o.countLive(arguments) > 0
-}
-
 // openLive checks a file, but does not connect to a camera, which may come online later.
 func openLive(ctx context.Context, name, input string, options Options) (*Source, error) {
 	var info decode.Info

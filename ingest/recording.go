@@ -41,8 +41,8 @@ func (o Options) OnlyLive(arguments []string) bool {
 	return len(arguments) > 0
 }
 
-// OpenedLive is [Options.HasLive] for arguments that [Open] has made into sources, so that
-// recordings behind URLs do not count.
+// OpenedLive reports whether any argument has the form of a live source, even one that cannot be opened.
+// Recordings that [Open] has found behind URLs do not count.
 func (o Options) OpenedLive(arguments []string, sources []*Source) bool {
 	live := o.countLive(arguments)
 	for _, source := range sources {

@@ -113,7 +113,7 @@ func TestALedgerIsRebuiltAndItsDraftsAreRemoved(t *testing.T) {
 	options := sink.Options{Rotation: sink.Rotation{Size: twoEvents, Keep: 3}}
 	rotate(t, "e.jsonl", options, nil, 0, items, "s")
 	_, want := segmentsOf("e.jsonl")
-	for _, name := range []string{"e.jsonl.segments", output.Draft("e.jsonl.segments"), ".e.jsonl.segments4711"} {
+	for _, name := range []string{"e.jsonl.segments", output.Draft("e.jsonl.segments")} {
 		rig.Must(t, os.WriteFile(name, []byte(`{"i`), 0o600))
 	}
 	rotate(t, "e.jsonl", options, nil, 0, items, "s")

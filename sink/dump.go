@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/road"
 )
@@ -63,7 +64,7 @@ func (f dumpFiles) WriteClip(clip *wire.Clip) error {
 		for _, box := range frame.Seen.Boxes {
 			lines = road.AppendLine(lines, road.Line{
 				Video: clip.Source, Frame: frame.At.Number,
-				Box: road.InPixels(box.Corners), Agentness: box.Agentness, Scores: box.Scores,
+				Box: geom.InPixels(box.Corners), Agentness: box.Agentness, Scores: box.Scores,
 			})
 		}
 	}

@@ -85,19 +85,6 @@ func firstSegment(path string) (first int) {
 	return first
 }
 
-// removeDrafts removes what a kill in the midst of saving a ledger left. Version 1 put a random
-// number after the name.
-func removeDrafts(path string) {
-	_ = os.Remove(output.Draft(ledgerPath(path)))
-	entries, _ := os.ReadDir(filepath.Dir(path))
-	for _, entry := range entries {
-		number, isDraft := strings.CutPrefix(entry.Name(), "."+filepath.Base(ledgerPath(path)))
-		if _, err := strconv.ParseUint(number, 10, 64); isDraft && err == nil {
-			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
-		}
-	}
-}
-
 func (l ledger) save(path string) error {
 	text, err := json.Marshal(l)
 	if err != nil {

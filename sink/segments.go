@@ -7,6 +7,8 @@ import (
 	"maps"
 	"os"
 	"time"
+
+	"roadstream/internal/support/output"
 )
 
 // segments is one rotating file.
@@ -60,7 +62,7 @@ func (r *rotatingFiles) openSegments(path string) (_ *segments, err error) {
 }
 
 func (r *rotatingFiles) soundLedger(path string) (ledger, error) {
-	removeDrafts(path)
+	_ = os.Remove(output.Draft(ledgerPath(path))) // which a kill in the midst of saving leaves
 	l, err := readLedger(path)
 	if !errors.Is(err, errLedgerDamaged) {
 		return l, err

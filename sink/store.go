@@ -9,27 +9,42 @@ import (
 	"strings"
 
 	"roadstream/event"
+	"roadstream/internal/store/archive"
 	"roadstream/internal/support/output"
+	"roadstream/internal/support/usage"
 )
 
-// Store is a target whose events can be read back, and taken out again. That is what lets an import add to it.
-type Store interface {
-	EventWriter
-	// Outline visits, in order, at least the status events and the last event of each run. It only cuts off
-	// a torn last record. After other damage the file is set aside, and a new one gets each run as far as it can be read.
-	Outline(visit func(*event.Event)) (setAside []string, err error)
-	// ReadRun yields the events of a run that have been flushed.
-	ReadRun(source, run string) iter.Seq2[*event.Event, error]
-	// Cut durably removes a run's events from a seq on.
-	Cut(source, run string, from uint64) error
+// OpenArchive reads what the targets of an import already hold.
+func OpenArchive(targets []Target) (*archive.Archive, error) {
+	type store struct {
+		Target
+		archive.Files
+	}
+	var stores []archive.Store
+	for _, target := range targets {
+		switch files, readable := target.Output().(archive.Files); {
+		case readable:
+			stores = append(stores, store{target, files})
+		case target.Clips != nil:
+			return nil, usage.Errorf("--append cannot add to the dump %s, whose lines do not say which footage "+
+				"they are of; write it in a run of its own", target)
+		case target.IsFile():
+			return nil, usage.Errorf("--append cannot add to %s while it rotates, since segments may be moved or "+
+				"deleted; {source} in its name gives each drive a file", target)
+		}
+	}
+	return archive.Open(stores)
 }
 
-// VisitSetups visits the first event of each run in the files that a run on some sources would replace.
-func VisitSetups(targets, sources []string, visit func(path string, first *event.Event)) {
-	for _, target := range targets {
-		for _, path := range paths(target, sources) {
-			if setups := formats[extension(path)].setups; setups != nil {
-				setups(path, func(first *event.Event) { visit(path, first) })
+// Setups yields the first event of each run in the files that a run on some sources would replace, with its path.
+func Setups(targets, sources []string) iter.Seq2[string, *event.Event] {
+	return func(yield func(string, *event.Event) bool) {
+		more := true
+		for _, target := range targets {
+			for _, path := range paths(target, sources) {
+				if setups := formats[extension(path)].setups; setups != nil {
+					setups(path, func(first *event.Event) { more = more && yield(path, first) })
+				}
 			}
 		}
 	}
@@ -43,7 +58,7 @@ type storeReader interface {
 	salvaged(path string) iter.Seq2[*event.Event, error]
 }
 
-// outlineAll is [Store.Outline] for a writer that embeds the pool.
+// outlineAll is [archive.Files.Outline] for a writer that embeds the pool.
 func (p *pool[F, C]) outlineAll(writer EventWriter, reader storeReader, visit func(*event.Event)) (setAside []string, err error) {
 	for _, path := range p.existing(reader) {
 		if err := p.claimFile(path); err != nil {

@@ -12,8 +12,6 @@ import (
 	"roadstream/internal/support/output"
 )
 
-var _ Store = (*eventFiles)(nil)
-
 func (f *eventFiles) Outline(visit func(*event.Event)) (setAside []string, err error) {
 	return f.outlineAll(f, f.codec, visit)
 }

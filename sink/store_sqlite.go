@@ -8,8 +8,6 @@ import (
 	"roadstream/internal/store/eventdb"
 )
 
-var _ Store = (*databases)(nil)
-
 func (d *databases) Outline(visit func(*event.Event)) (setAside []string, err error) {
 	return d.outlineAll(d, d, visit)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A snapshot is this byte, the fields in the order of the code methods below, and a CRC-32.
-// Version 2 added fields, and version 3 spells out each text only once.
+// Version 1 lacks some fields, and spells out a text each time. No release wrote version 2.
 const snapshotVersion = 3
 
 var errDamaged = errors.New("tube: the snapshot is damaged")
@@ -30,8 +30,8 @@ func (l *Linker) UnmarshalBinary(data []byte) error {
 	if end < 1 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return errDamaged
 	}
-	if data[0] < 1 || data[0] > snapshotVersion {
-		return fmt.Errorf("tube: the snapshot has version %d, and this program reads versions 1 to %d", data[0], snapshotVersion)
+	if data[0] != 1 && data[0] != snapshotVersion {
+		return fmt.Errorf("tube: the snapshot has version %d, and this program reads 1 and %d", data[0], snapshotVersion)
 	}
 	var restored Linker
 	c := codec{version: data[0], reading: true, data: data[1:end]}
@@ -49,7 +49,7 @@ func (l *Linker) code(c *codec) {
 	integer(c, &l.now.time)
 	integer(c, &l.lastID)
 	c.finite(&l.camera.shake[0], &l.camera.shake[1])
-	if c.version >= 2 {
+	if c.version > 1 {
 		integer(c, &l.MinDuration)
 		integer(c, &l.MaxAbsence)
 		c.bool(&l.underWay)
@@ -80,7 +80,7 @@ func (t *tube) code(c *codec) {
 		integer(c, &t.labels.votes[i])
 	}
 	t.last.code(c)
-	if c.version >= 2 {
+	if c.version > 1 {
 		c.finite(&t.seen, &t.pace)
 	}
 }
@@ -97,7 +97,7 @@ func (a *latestBox) code(c *codec) {
 		c.float32(&a.scores[label])
 	}
 	list(c, &a.broke, c.sharedString)
-	if c.version >= 2 {
+	if c.version > 1 {
 		c.float32(&a.distance)
 		c.float32(&a.ttc)
 	}
@@ -181,7 +181,7 @@ func (c *codec) string(s *string) {
 
 // sharedString is the number of an earlier text, or else 0 and a new text.
 func (c *codec) sharedString(s *string) {
-	if c.version < 3 {
+	if c.version == 1 {
 		c.string(s)
 		return
 	}

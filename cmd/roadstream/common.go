@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
+
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/road"
 	"roadstream/internal/media/picture"
@@ -40,6 +43,24 @@ func parseSize(size string) (width, height int, err error) {
 		err = usage.Errorf("--size %s: %w", size, err)
 	}
 	return width, height, err
+}
+
+// byteSize is a flag such as 100MB. Its tag least is the smallest size, and its tag zero allows 0 as well.
+type byteSize int64
+
+func (b *byteSize) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("size", &text); err != nil {
+		return err
+	}
+	tag := ctx.Value.Tag
+	least, _ := humanize.ParseBytes(tag.Get("least"))
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < least && (size > 0 || !tag.Has("zero")) || size > 1<<58 {
+		return fmt.Errorf("give a size such as 100MB or 4GiB, and no less than %s", tag.Get("least"))
+	}
+	*b = byteSize(size)
+	return nil
 }
 
 type labelFlag struct {

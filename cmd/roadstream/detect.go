@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-
-	"github.com/dustin/go-humanize"
 
 	"roadstream/detect"
 	"roadstream/ingest"
@@ -44,11 +41,11 @@ type networkFlags struct {
 	Model string `placeholder:"FILE" help:"In place of the default detector: a YOLO or DETR as FILE.onnx, or a 3D-RetinaNet checkpoint. Or a track head from train."`
 	classesFlag
 	fusionFlag
-	OpenDetector string     `placeholder:"DIR" help:"A folder with the open detector's model.safetensors, in place of the download."`
-	Device       string     `default:"auto" enum:"auto,cpu,cuda,tensorrt,vulkan" help:"auto, cpu, cuda, tensorrt or vulkan. auto tries CUDA, then a Vulkan card, then the CPU."`
-	GPU          *uint8     `name:"gpu" placeholder:"N" help:"Which of CUDA's GPUs, from 0."`
-	GPUMemory    memorySize `name:"gpu-memory" placeholder:"SIZE" help:"The most that CUDA may take for each network, such as 4GiB."`
-	Threads      uint8      `placeholder:"N" help:"CPU threads for the network. By default, enough to fill the cores."`
+	OpenDetector string   `placeholder:"DIR" help:"A folder with the open detector's model.safetensors, in place of the download."`
+	Device       string   `default:"auto" enum:"auto,cpu,cuda,tensorrt,vulkan" help:"auto, cpu, cuda, tensorrt or vulkan. auto tries CUDA, then a Vulkan card, then the CPU."`
+	GPU          *uint8   `name:"gpu" placeholder:"N" help:"Which of CUDA's GPUs, from 0."`
+	GPUMemory    byteSize `name:"gpu-memory" least:"100MB" placeholder:"SIZE" help:"The most that CUDA may take for each network, such as 4GiB."`
+	Threads      uint8    `placeholder:"N" help:"CPU threads for the network. By default, enough to fill the cores."`
 }
 
 type fusionFlag struct {
@@ -99,15 +96,4 @@ func (f detectFlags) detector(ctx context.Context, console *console, sources ...
 	options.RoadFolder = f.RoadModel
 	options.InFlight, options.DetectEvery = int(f.InFlight), int(f.DetectEvery)
 	return precision.Open(ctx, options, sources)
-}
-
-type memorySize int64
-
-func (m *memorySize) UnmarshalText(text []byte) error {
-	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size < 100e6 || size > 1<<50 {
-		return errors.New("give a size such as 4GiB, and no less than 100MB")
-	}
-	*m = memorySize(size)
-	return nil
 }

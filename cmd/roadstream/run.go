@@ -84,14 +84,14 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 	}
 	var targets []sink.Target
 	defer func() { err = cmp.Or(err, sink.CloseAll(targets)) }() // an output that failed fails again as it closes
-	var given archive.Given
+	var given archive.Inputs
 	options.Held, options.Progress = &given, console.Meter()
 	if c.Append && !options.OnlyLive(c.Sources) { // a live run always adds
 		targets, err = c.targets(ctx, console, "run", true, false)
 		if err != nil {
 			return err
 		}
-		p.Archive, err = pipeline.OpenArchive(targets)
+		p.Archive, err = sink.OpenArchive(targets)
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 	}
 	if p.Replace && p.Archive == nil {
 		rotation, _ := c.rotation() // targets has checked it
-		if err := cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), given.CheckReplaceable(c.Out, names)); err != nil {
+		if err := cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), given.CheckReplaceable(sink.Setups(c.Out, names))); err != nil {
 			return errors.Join(append(skipped, err)...)
 		}
 	}

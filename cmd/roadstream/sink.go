@@ -3,14 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"math"
 	"os"
 	"regexp"
 	"slices"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"roadstream/event"
 	"roadstream/internal/pipeline"
@@ -66,7 +62,7 @@ type sinkFlags struct {
 	Out  []string `sep:"none" placeholder:"TARGET" help:"Where events go; may be repeated: - or FILE.jsonl, FILE.msgpack, FILE.sqlite, an HTTP URL, mqtt://HOST/TOPIC, or FILE.txt for the detector's raw scores. {source} gives each source its own file. By default, readable lines."`
 	Only []string `sep:"none" placeholder:"FILTER" help:"Give the --out before it only some events: incidents, type=TYPE, source=NAME, agent=LABEL, action=LABEL or location=LABEL. May be repeated."`
 
-	RotateSize  segmentSize   `placeholder:"SIZE" help:"Write files of events as numbered segments of at most this size, such as 100MB."`
+	RotateSize  byteSize      `least:"1kB" zero:"" placeholder:"SIZE" help:"Write files of events as numbered segments of at most this size, such as 100MB."`
 	RotateEvery time.Duration `placeholder:"DURATION" help:"Begin a new segment when one is this old, such as 1h."`
 	RotateKeep  int           `placeholder:"N" help:"Delete all but the newest N segments of each file."`
 
@@ -77,17 +73,6 @@ type sinkFlags struct {
 	Serve string `placeholder:"ADDR" help:"Serve the live page here, such as :8080, which is on loopback."`
 
 	filters []event.Filter // for each target
-}
-
-type segmentSize int64
-
-func (s *segmentSize) UnmarshalText(text []byte) error {
-	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size > 0 && size < 1000 || size > math.MaxInt64 {
-		return errors.New("give a size such as 100MB or 1GiB, and no less than 1kB")
-	}
-	*s = segmentSize(size)
-	return nil
 }
 
 func (f sinkFlags) rotation() (rotation sink.Rotation, err error) {

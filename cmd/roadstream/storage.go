@@ -4,17 +4,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/support/pack"
 )
 
 // storageFlags change the broker's streams when they are given, and otherwise leave them alone.
 type storageFlags struct {
-	Replicas  replicas  `placeholder:"N" help:"On a cluster, keep this many copies of every stream; 3 outlives the loss of a node."`
-	KeepBytes keepBytes `placeholder:"SIZE" help:"Drop the oldest events beyond this size. At first, 1GiB."`
-	KeepFor   keepFor   `placeholder:"DURATION" help:"Drop the events that are older than this. At first, 168h."`
+	Replicas  replicas `placeholder:"N" help:"On a cluster, keep this many copies of every stream; 3 outlives the loss of a node."`
+	KeepBytes byteSize `least:"8MB" placeholder:"SIZE" help:"Drop the oldest events beyond this size. At first, 1GiB."`
+	KeepFor   keepFor  `placeholder:"DURATION" help:"Drop the events that are older than this. At first, 168h."`
 }
 
 func (f storageFlags) storage() bus.Storage {
@@ -27,17 +24,6 @@ func (r replicas) Validate() error {
 	if r < 0 || r > 5 {
 		return errors.New("NATS keeps 1 to 5 copies")
 	}
-	return nil
-}
-
-type keepBytes int64
-
-func (k *keepBytes) UnmarshalText(text []byte) error {
-	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size < pack.MaxBytes || size > 1<<58 {
-		return errors.New("give a size such as 500MB or 1GiB, and no less than the largest message, 8MB")
-	}
-	*k = keepBytes(size)
 	return nil
 }
 

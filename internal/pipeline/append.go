@@ -9,29 +9,11 @@ import (
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/store/archive"
-	"roadstream/sink"
 )
 
 // An import is a replay that adds to its outputs. Its set of runs changes from one try to the next, as
 // footage is passed over, so its sinks cannot go by a cursor for that set. Files of events say themselves
 // what they have. Any other output has one cursor for all imports, which lists the runs that it is owed.
-
-// OpenArchive reads what the targets of an import already hold.
-func OpenArchive(targets []sink.Target) (*archive.Archive, error) {
-	return archive.Open(targets, cutShort)
-}
-
-// cutShort reports whether a status blames something other than the footage.
-func cutShort(status *event.Event) bool {
-	causes := []string{"detect failed: ", "correct failed: "}
-	if status.State != event.Gap {
-		causes = []string{
-			archive.Abandoned, wire.Unreadable, replaced, damagedSnapshot,
-			errInterrupted.Detail, errTooLarge.Error(), "changed during the run",
-		}
-	}
-	return slices.ContainsFunc(causes, func(cause string) bool { return strings.Contains(status.Detail, cause) })
-}
 
 // settle makes the outputs ready for the runs, and puts those first that have already begun.
 func (p Pipeline) settle(ctx context.Context, runs []*Run) error {
@@ -84,7 +66,7 @@ func (p Pipeline) setupFor(source string) event.Setup {
 // addTo makes a restricted sink that of an import.
 func (s *Sink) addTo(earlier *archive.Archive) {
 	s.archive, s.name = earlier, ""
-	if s.target.Name != "" && !earlier.Knows(s.target.Name) {
+	if s.target.Name != "" && !earlier.Knows(s.label) {
 		s.name = s.target.Name + " append"
 	}
 }
@@ -97,7 +79,7 @@ func (s *Sink) loadImport() {
 		if !slices.Contains(owed, run.id) {
 			owed = append(owed, run.id)
 		}
-		if last, ended := s.archive.Has(s.target.Name, run.id); ended {
+		if last, ended := s.archive.Has(s.label, run.id); ended {
 			s.ended[run.id] = true
 		} else if last > 0 {
 			s.cursor.LastSeq[run.id] = last

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"roadstream/correct"
+	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
 )
@@ -34,7 +35,7 @@ type stoppable struct {
 func (s stoppable) Process(clip *wire.Clip) error {
 	if err := s.search(s.ctx, clip); err != nil {
 		s.stop(err)
-		clip.Abandon(err.Error()) // its labels are unfinished
+		clip.Abandon(event.WorkerFailed, err.Error()) // its labels are unfinished
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ const (
 var (
 	errDrainTimeout = errors.New("the other stages did not answer in time; tube will close the run")
 	errClosed       = errors.New("the run was closed while ingest was out of reach")
-	errDamaged      = errors.New(damagedSnapshot)
+	errDamaged      = errors.New(snapshotLost.Detail)
 )
 
 // Feed sends the source's clips, at most window of them ahead of tube, and returns once the last has
@@ -76,9 +76,9 @@ func (r *Run) feed(reading, sending context.Context, size int, report func(frame
 		return err
 	}
 	switch reached := window.reached; {
-	case reached.Outcome.Detail == orphaned:
+	case reached.Outcome.Cause == event.Orphaned:
 		return errClosed
-	case reached.Outcome.Detail == damagedSnapshot:
+	case reached.Outcome.Cause == event.SnapshotLost:
 		return errDamaged
 	case reached.Outcome.State == event.Failed:
 		return &FailedError{reached.Outcome.Detail}
@@ -115,7 +115,7 @@ func (r *Run) sendClips(reading, sending context.Context, window *window, size i
 		previews.offer(clip)
 		err := window.send(sending, stream, clip)
 		if errors.Is(err, errTooLarge) {
-			end := wire.Marker(event.Failed, fmt.Sprintf("%s: %v; lower --size or --quality", clip.Source, err))
+			end := wire.Failure(event.TooLarge, fmt.Sprintf("%s: %v; lower --size or --quality", clip.Source, err))
 			end.Source, end.Run, end.Number, end.Detector = clip.Source, clip.Run, clip.Number, clip.Detector
 			clip, err = end, window.send(sending, stream, end)
 		}

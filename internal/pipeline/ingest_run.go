@@ -81,15 +81,14 @@ func (r *Run) open(ctx context.Context, fingerprint string) error {
 	if err != nil {
 		return err
 	}
-	abandoned := reached.Outcome != nil && (reached.Outcome.Detail == replaced || reached.Outcome.Detail == damagedSnapshot)
+	end := reached.Outcome
+	abandoned := end != nil && (end.Cause == event.Replaced || end.Cause == event.SnapshotLost)
 	if r.record.Fingerprint == fingerprint && !r.source.Live() && !abandoned {
 		return nil
 	}
 	r.record.Fingerprint = fingerprint
 	return r.restart(ctx)
 }
-
-const replaced = "it was left unfinished, and another run has taken its place"
 
 // restart closes the source's run, and records a new one.
 func (r *Run) restart(ctx context.Context) error {
@@ -122,7 +121,7 @@ func (r *Run) save(ctx context.Context) error {
 
 // Close ends the run as failed, wherever it is, and waits until its tubes have ended. It does
 // nothing to a run that has ended or has not started.
-func (r *Run) Close(ctx context.Context, why string) error {
+func (r *Run) Close(ctx context.Context, why wire.Status) error {
 	if !r.record.Started {
 		return nil
 	}
@@ -142,10 +141,16 @@ func (r *Run) Close(ctx context.Context, why string) error {
 	return window.wait(ctx, 0)
 }
 
-func closingMessage(source, run, why string) *wire.Clip {
-	clip := wire.Marker(event.Failed, why)
-	clip.Source, clip.Run, clip.Closes = source, run, true
-	return clip
+// The reasons for which a run is closed before its source has ended it.
+var (
+	interrupted  = *wire.Failure(event.Interrupted, "interrupted before the end").Status
+	replaced     = *wire.Failure(event.Replaced, "it was left unfinished, and another run has taken its place").Status
+	orphaned     = *wire.Failure(event.Orphaned, "ingest stopped without ending the run").Status
+	snapshotLost = *wire.Failure(event.SnapshotLost, "tube's snapshot of the run was damaged").Status
+)
+
+func closingMessage(source, run string, why wire.Status) *wire.Clip {
+	return &wire.Clip{Source: source, Run: run, Closes: true, Status: &why}
 }
 
 // Forget lets the next Claim start afresh. Until then, a run that has ended resumes at its end, so

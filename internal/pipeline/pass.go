@@ -111,11 +111,11 @@ func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*Sink) 
 	return fed
 }
 
-var errInterrupted = &FailedError{"interrupted before the end"}
+var errInterrupted = &FailedError{interrupted.Detail}
 
 func closeAll(ctx context.Context, runs []*Run) error {
 	for _, run := range runs {
-		if err := run.Close(ctx, errInterrupted.Detail); err != nil {
+		if err := run.Close(ctx, interrupted); err != nil {
 			return err
 		}
 	}

@@ -188,7 +188,8 @@ func TestAClipThatAlwaysFailsBecomesAGap(t *testing.T) {
 		t.Errorf("got %v, want a run that ended incomplete", err)
 	}
 	gaps := rig.Where(s.events(1), func(e *event.Event) bool { return e.State == event.Gap })
-	if len(gaps) != 1 || gaps[0].FirstFrame != 3 || gaps[0].Frame != 4 || gaps[0].Lost != 2 || gaps[0].Detail != "detect failed: bad image" {
+	if len(gaps) != 1 || gaps[0].FirstFrame != 3 || gaps[0].Frame != 4 || gaps[0].Lost != 2 ||
+		gaps[0].Cause != event.WorkerFailed || gaps[0].Detail != "detect failed: bad image" {
 		t.Errorf("gaps: %+v", gaps)
 	}
 }
@@ -232,7 +233,7 @@ func TestAnotherModelNeverJoinsARun(t *testing.T) {
 	s.pauseAt(&source{name: "v", clips: 20}, 3)
 	s.detect(detector{digest: "second"})
 	err := s.ingest(t.Context(), &source{name: "v", clips: 20})
-	if events := s.events(1); err == nil || !strings.Contains(events[len(events)-1].Detail, "the model changed") {
+	if events := s.events(1); err == nil || events[len(events)-1].Cause != event.SettingsChanged {
 		t.Errorf("got %v, after %+v", err, events[len(events)-1])
 	}
 }

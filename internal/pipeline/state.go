@@ -50,6 +50,9 @@ func progressOf(ctx context.Context, b *bus.Bus, source, run string) (progress, 
 	if _, err := b.Get(ctx, bus.Snapshots, source, &saved); err != nil || saved.Progress.Run != run {
 		return progress{Run: run}, err
 	}
+	if end := saved.Progress.Outcome; end != nil {
+		end.Cause = wire.CauseOf(end.State, end.Cause, end.Detail)
+	}
 	return saved.Progress, nil
 }
 

@@ -20,7 +20,6 @@ const (
 	clipsPerSnapshot = 8
 	// orphanAfter is how long a live source's ingest may be out of reach before its run is closed.
 	orphanAfter = 10 * time.Second
-	orphaned    = "ingest stopped without ending the run"
 	rawRecheck  = 250 * time.Millisecond
 )
 
@@ -212,7 +211,7 @@ func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {
 	showOnline(r.source, r.live, r.sequencer.state)
 	if outcome := r.progress().Outcome; outcome != nil && !clip.EndsRun() {
 		refused := clip // it is from a worker that was refused, so only the run's end is passed on
-		clip = closingMessage(r.source, refused.Run, outcome.Detail)
+		clip = closingMessage(r.source, refused.Run, *outcome)
 		clip.Number = refused.Number
 	}
 	return r.publishRaw(ctx, clip)

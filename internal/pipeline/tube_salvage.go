@@ -11,8 +11,6 @@ import (
 	"roadstream/internal/store/salvage"
 )
 
-const damagedSnapshot = "tube's snapshot of the run was damaged"
-
 // closeDamaged keeps a copy of a snapshot that cannot be used, and ends its run.
 func (r *linkedRun) closeDamaged(ctx context.Context) error {
 	aside := r.source + " damaged " + r.progress().Run
@@ -21,7 +19,7 @@ func (r *linkedRun) closeDamaged(ctx context.Context) error {
 	}
 	slog.Warn("a snapshot is damaged; keeping it, and closing its run", "source", r.source,
 		"bucket", bus.Snapshots, "key", aside, "error", r.damage)
-	closing := closingMessage(r.source, r.progress().Run, damagedSnapshot)
+	closing := closingMessage(r.source, r.progress().Run, snapshotLost)
 	closing.Number = r.progress().Next
 	if err := r.publish(ctx, closing); err != nil {
 		return err

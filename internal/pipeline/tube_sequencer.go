@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"roadstream/event"
+	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
-	"roadstream/internal/formats/road"
 	"roadstream/internal/watch"
 	"roadstream/rules"
 	"roadstream/tube"
@@ -66,14 +66,15 @@ func (s *sequencer) apply(clip *wire.Clip) []event.Event {
 	}
 	s.state.Progress.Next++
 	if change := s.changeOfWorker(clip); change != "" {
-		return s.number(s.watch(s.announce(wire.Status{State: event.Failed, Detail: change})))
+		return s.number(s.watch(s.announce(*wire.Failure(event.SettingsChanged, change).Status)))
 	}
-	events := s.gap(clip.Shed, "the pipeline was behind, so ingest shed these frames")
+	events := s.gap(clip.Shed, event.Shed, "the pipeline was behind, so ingest shed these frames")
 	if clip.Lost != "" {
-		events = append(events, s.gap((*wire.Gap)(nil).Extend(clip.Frames), clip.Lost)...)
+		events = append(events, s.gap((*wire.Gap)(nil).Extend(clip.Frames), clip.Cause, clip.Lost)...)
 	} else {
 		for _, frame := range clip.Frames {
-			events = append(events, s.gap(frame.Missing, "the video is damaged here: these frames are missing, or cannot be decoded")...)
+			const why = "the video is damaged here: these frames are missing, or cannot be decoded"
+			events = append(events, s.gap(frame.Missing, event.Damage, why)...)
 			events = append(events, s.link(frame)...)
 		}
 	}
@@ -100,10 +101,8 @@ func (s *sequencer) link(frame wire.Frame) []event.Event {
 	s.state.Progress.At, s.state.Position = frame.At, frame.At.Position
 	detections := make([]tube.Detection, len(frame.Seen.Boxes))
 	for i, box := range frame.Seen.Boxes {
-		// Rounded as in a dump, since a smaller difference can decide a link, and the dump's replay would differ.
-		corners := road.InShares(road.InPixels(box.Corners))
 		detections[i] = tube.Detection{
-			Box: corners, Score: box.Agentness, Scores: box.Scores,
+			Box: geom.Snap(box.Corners), Score: box.Agentness, Scores: box.Scores,
 			Distance: box.Distance, TTC: box.TTC, Pace: box.Pace, Remaining: box.Remaining,
 			Labels: box.Labels, Flipped: box.Flipped, Broke: box.Broke,
 		}
@@ -136,17 +135,17 @@ func egoOf(frame wire.Frame) *event.Ego {
 	return &event.Ego{Action: rules.EgoActions()[slices.Index(scores, best)], Score: micros(float64(best)), Speed: math.Round(float64(frame.Speed)*100) / 100}
 }
 
-func (s *sequencer) gap(gap *wire.Gap, why string) []event.Event {
+func (s *sequencer) gap(gap *wire.Gap, cause event.Cause, why string) []event.Event {
 	if gap == nil {
 		return nil
 	}
 	s.state.Progress.At = gap.Last
 	if gap.Unrecorded {
-		why = "there is no footage here, between two files"
+		cause, why = event.Unrecorded, "there is no footage here, between two files"
 	} else {
 		s.state.Progress.Lost += gap.Frames
 	}
-	e := s.status(wire.Status{State: event.Gap, Detail: why})
+	e := s.status(wire.Status{State: event.Gap, Cause: cause, Detail: why})
 	e.FirstFrame, e.Lost = gap.First, gap.Frames
 	return []event.Event{e}
 }
@@ -168,7 +167,7 @@ func (s *sequencer) announce(status wire.Status) []event.Event {
 func (s *sequencer) status(status wire.Status) event.Event {
 	at := s.state.Progress.At
 	return event.Event{
-		Type: event.Status, State: status.State, Detail: status.Detail,
+		Type: event.Status, State: status.State, Cause: status.Cause, Detail: status.Detail,
 		Frame: at.Number, Offset: micros(at.Offset), Time: cmp.Or(status.Time, at.Time), Position: at.Position,
 	}
 }

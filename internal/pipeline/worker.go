@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/perception/nn/inference"
 	"roadstream/internal/pipeline/bus"
@@ -193,7 +194,7 @@ func (w *workerLoop) attempt(clip *wire.Clip, job *bus.Job) (outcome string, err
 		switch refusal := w.turns.ask(clip, time.Now()); {
 		case refusal == "":
 		case !clip.Deadline.IsZero():
-			clip.Abandon(refusal)
+			clip.Abandon(event.Stale, refusal)
 			return stale, nil
 		case job.Deliveries == 1: // a new message would forget the workers that have died on it
 			return postponed, nil
@@ -218,7 +219,7 @@ func (w *workerLoop) attempt(clip *wire.Clip, job *bus.Job) (outcome string, err
 
 func (w *workerLoop) giveUp(clip *wire.Clip, why string) (outcome string) {
 	slog.Error(w.name+" gave up on a clip", "source", clip.Source, "clip", clip.Number, "error", why)
-	clip.Abandon(w.name + " failed: " + why)
+	clip.Abandon(event.WorkerFailed, w.name+" failed: "+why)
 	return failed
 }
 

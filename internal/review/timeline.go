@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/watch/incident"
 )
 
@@ -29,10 +30,11 @@ type Timeline struct {
 }
 
 type gap struct {
-	Start  float64 `json:"start"`
-	End    float64 `json:"end"`
-	Lost   int     `json:"lost"`
-	Detail string  `json:"detail"`
+	Start  float64     `json:"start"`
+	End    float64     `json:"end"`
+	Lost   int         `json:"lost"`
+	Cause  event.Cause `json:"cause"`
+	Detail string      `json:"detail"`
 }
 
 type tube struct {
@@ -99,9 +101,10 @@ func (d *drive) gaps() []gap {
 		}
 		switch e.State {
 		case event.Gap:
-			gaps = append(gaps, gap{d.offsetOfLost(e), e.Offset, e.Lost, e.Detail})
+			cause := wire.CauseOf(e.State, e.Cause, e.Detail)
+			gaps = append(gaps, gap{d.offsetOfLost(e), e.Offset, e.Lost, cause, e.Detail})
 		case event.Offline:
-			gaps, offline = append(gaps, gap{e.Offset, d.length, 0, cmp.Or(e.Detail, "the source was offline")}), len(gaps)
+			gaps, offline = append(gaps, gap{e.Offset, d.length, 0, "", cmp.Or(e.Detail, "the source was offline")}), len(gaps)
 		}
 	}
 	reported, files := gaps, d.files()

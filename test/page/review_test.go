@@ -68,7 +68,7 @@ func crowded() *drive {
 func broken() *drive {
 	d := newDrive("broken", "In our lane")
 	d.see(1)
-	d.add(36, event.Event{Type: event.Status, State: event.Gap, FirstFrame: 2, Lost: 35, Detail: "stale: detect came to these frames 7s past --max-lag"})
+	d.add(36, event.Event{Type: event.Status, State: event.Gap, FirstFrame: 2, Lost: 35, Cause: event.Stale, Detail: "stale: detect came to these frames 7s past --max-lag"})
 	d.see(37)
 	return d.end(37, event.Failed, "the card was pulled out")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"roadstream/internal/support/pack"
 )
@@ -56,10 +55,6 @@ type brokeReader struct {
 }
 
 func (r *brokeReader) decode(d *msgpack.Decoder) (broke []string, err error) {
-	if code, err := d.PeekCode(); err != nil || !msgpcode.IsBin(code) { // version 1 queued a plain list
-		err = d.Decode(&broke)
-		return FitBroke(broke, r.boxes), err
-	}
 	packed, err := d.DecodeBytes()
 	broke = slices.Grow(broke, min(len(packed), 8))
 	for len(packed) > 0 && len(broke) < pack.MaxItems {

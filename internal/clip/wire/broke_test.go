@@ -29,15 +29,3 @@ func TestAnyRequirementsFitInAClip(t *testing.T) {
 		}
 	}
 }
-
-func TestReadsThePlainListsOfVersion1(t *testing.T) {
-	broke := []string{"not Ped not Car", "not Red not Green"}
-	message, err := pack.Marshal([]any{[]byte(nil), []any{make([]byte, 4*46), 1, 2, broke}, []any{make([]byte, 4*46), 1, 0, nil}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var seen wire.Detections
-	if err := pack.Unmarshal(message, &seen); err != nil || !slices.Equal(seen.Boxes[0].Broke, broke) || seen.Boxes[1].Broke != nil {
-		t.Errorf("got %+v, %v", seen, err)
-	}
-}

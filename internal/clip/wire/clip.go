@@ -44,9 +44,10 @@ type Clip struct {
 
 	Footage *Footage `msgpack:",omitempty"` // in a run's first clip, if it has video
 
-	Shed   *Gap    // the frames that ingest dropped just before this clip
-	Lost   string  // why Frames have no detections
-	Status *Status // what a marker says
+	Shed   *Gap        // the frames that ingest dropped just before this clip
+	Lost   string      // why Frames have no detections
+	Cause  event.Cause `msgpack:",omitempty"` // the same, for programs
+	Status *Status     // what a marker says
 	// Closes makes a marker end its run on arrival, whatever its Number and whichever clips are
 	// missing. It stands in for the end marker of an ingest that is gone.
 	Closes bool
@@ -93,6 +94,7 @@ type Footage struct {
 // Status is a change in a source's state.
 type Status struct {
 	State  event.State
+	Cause  event.Cause `msgpack:",omitempty"`
 	Detail string
 	Time   int64 // when a live ingest learnt of it, in Unix microseconds; otherwise 0
 	// PlayedOut says that a live run finished because it was a file, and not because it was stopped.
@@ -121,6 +123,11 @@ func Marker(state event.State, detail string) *Clip {
 	return &Clip{Status: &Status{State: state, Detail: detail}}
 }
 
+// Failure returns the marker that ends a run as failed.
+func Failure(cause event.Cause, detail string) *Clip {
+	return &Clip{Status: &Status{State: event.Failed, Cause: cause, Detail: detail}}
+}
+
 // Offsets returns the time of each image in seconds. They rise strictly: any that is missing or out
 // of order is taken to be at ROAD's 12 frames a second.
 func (c *Clip) Offsets() []float64 {
@@ -143,8 +150,8 @@ func (c *Clip) EndsRun() bool {
 }
 
 // Abandon records that c's frames were not detected, and why.
-func (c *Clip) Abandon(why string) {
-	c.Lost, c.Images = why, nil
+func (c *Clip) Abandon(cause event.Cause, why string) {
+	c.Cause, c.Lost, c.Images = cause, why, nil
 	for i := range c.Frames {
 		c.Frames[i].Seen = Detections{}
 	}
@@ -193,6 +200,12 @@ func Unmarshal(message []byte) (*Clip, error) {
 		if !frame.At.plausible() || !frame.Missing.plausible() || !within([]float32{frame.Speed}, 0, math.MaxFloat32) {
 			return nil, errOutOfRange
 		}
+	}
+	if c.Lost != "" {
+		c.Cause = CauseOf(event.Gap, c.Cause, c.Lost)
+	}
+	if s := c.Status; s != nil {
+		s.Cause = CauseOf(s.State, s.Cause, s.Detail)
 	}
 	return &c, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/support/pack"
 	"roadstream/rules"
@@ -63,6 +64,26 @@ func TestRefusesWhatNoStageMakes(t *testing.T) {
 		if _, err := wire.Unmarshal(marshal(t, clip)); err == nil {
 			t.Errorf("%s was accepted", name)
 		}
+	}
+}
+
+// An earlier release left these in its queues, with no cause.
+func TestAStoredClipGetsItsCause(t *testing.T) {
+	for detail, want := range map[string]event.Cause{
+		"the footage could not be read: open a.mp4: no such file":     event.Unreadable,
+		"the requirements or the policy changed during the run":       event.SettingsChanged,
+		"it was left unfinished, and another run has taken its place": event.Replaced,
+		"a.mp4: the video is cut short":                               event.Damage,
+	} {
+		clip := sample()
+		clip.Lost, clip.Status = "detect failed: bad image", &wire.Status{State: event.Failed, Detail: detail}
+		got, err := wire.Unmarshal(marshal(t, clip))
+		if err != nil || got.Status.Cause != want || got.Cause != event.WorkerFailed {
+			t.Errorf("%q: got %+v, %v", detail, got, err)
+		}
+	}
+	if got := wire.CauseOf(event.Failed, event.Damage, "interrupted before the end.mp4"); got != event.Damage {
+		t.Errorf("a file's name changed the cause to %s", got)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"roadstream/internal/clip/geom"
 	"roadstream/rules"
 )
 
@@ -210,7 +211,7 @@ func TestCornersRoundedAsInADumpStayPut(t *testing.T) {
 	for thousandths := range Width*1000 + 1 {
 		pixel := float32(float64(thousandths) / 1000)
 		want := [4]float32{pixel, pixel, pixel, pixel}
-		if got := InPixels(InShares(want)); got != want {
+		if got := geom.InPixels(geom.InShares(want)); got != want {
 			t.Fatalf("%v became %v", want, got)
 		}
 	}

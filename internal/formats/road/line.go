@@ -7,26 +7,15 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"roadstream/internal/clip/geom"
 )
 
 // Width and Height are the size in pixels of the frame that a dump's boxes refer to.
 const (
-	Width  = 682
-	Height = 512
+	Width  = geom.Width
+	Height = geom.Height
 )
-
-// InPixels turns shares of the frame into a dump's pixels, to the thousandth that roadstream writes.
-func InPixels(shares [4]float32) (pixels [4]float32) {
-	for i, side := range [4]float64{Width, Height, Width, Height} {
-		pixels[i] = float32(math.Round(float64(shares[i])*side*1000) / 1000)
-	}
-	return pixels
-}
-
-// InShares turns a dump's pixels into shares of the frame.
-func InShares(pixels [4]float32) [4]float32 {
-	return [4]float32{pixels[0] / Width, pixels[1] / Height, pixels[2] / Width, pixels[3] / Height}
-}
 
 // MaxFrame is the highest frame number that a file may name: nearly four days at 30 frames/s.
 const MaxFrame = 10_000_000

@@ -10,6 +10,7 @@ import (
 
 	"roadstream/correct"
 	"roadstream/event"
+	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/road"
 	"roadstream/internal/logic/labelset"
@@ -124,7 +125,7 @@ func (how Linking) follow(ctx context.Context, v Video) (tracks []track, err err
 			}
 			sets = append(sets, corrected.Labels)
 			detections = append(detections, tube.Detection{
-				Box:   road.InShares(b.Corners),
+				Box:   geom.InShares(b.Corners),
 				Score: b.Agentness, Labels: how.forLinker(corrected.Labels), Broke: places[i : i+1],
 			})
 		}

@@ -8,53 +8,67 @@ package archive
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"roadstream/event"
 	"roadstream/internal/support/usage"
-	"roadstream/sink"
 )
 
 // Archive is the files of events that an import adds to.
 type Archive struct {
-	Given
+	Inputs
 
-	stores   []*store
-	runs     []*run // the fullest copy of each, in the order of their beginnings
-	held     map[footage]bool
-	known    map[string]string // the files' IDs, by themselves and by their content alone
-	cutShort func(status *event.Event) bool
-	damage   error
-}
-
-// store is one target.
-type store struct {
-	sink.Store
-	target sink.Target
-	runs   map[string]*run
+	stores []*store
+	runs   []*run // the fullest copy of each, in the order of their beginnings
 	held   map[footage]bool
+	known  map[string]string // the files' IDs, by themselves and by their content alone
+	damage error
 }
 
-// Open reads the targets. cutShort tells from a status event that its run lacks something which another
-// try may give it.
-func Open(targets []sink.Target, cutShort func(status *event.Event) bool) (*Archive, error) {
-	a := &Archive{cutShort: cutShort}
-	for _, target := range targets {
-		files, isStore := target.Output().(sink.Store)
-		switch {
-		case isStore:
-			a.stores = append(a.stores, &store{Store: files, target: target})
-		case target.Clips != nil:
-			return nil, usage.Errorf("--append cannot add to the dump %s, whose lines do not say which footage they are of; write it in a run of its own", target)
-		case target.IsFile():
-			return nil, usage.Errorf("--append cannot add to %s while it rotates, since segments may be moved or deleted; {source} in its name gives each drive a file", target)
-		}
+// Store is an output whose events can be read back, and taken out again.
+type Store interface {
+	// String is the name that the user gave it.
+	String() string
+	// Filtered reports whether WriteEvent keeps only some events.
+	Filtered() bool
+	WriteEvent(context.Context, *event.Event) error
+	Files
+}
+
+// Files is the part of a Store that depends on its format.
+type Files interface {
+	// Outline visits, in order, at least the status events and the last event of each run. It cuts off a torn
+	// last record. After other damage the file is set aside, and a new one gets each run as far as it can be read.
+	Outline(visit func(*event.Event)) (setAside []string, err error)
+	// ReadRun yields the events of a run that have been flushed.
+	ReadRun(source, run string) iter.Seq2[*event.Event, error]
+	// Cut durably removes a run's events from a seq on.
+	Cut(source, run string, from uint64) error
+	// Commit makes all that has been written durable.
+	Commit() (cursor []byte, err error)
+}
+
+// store is a Store, and what it was found to hold.
+type store struct {
+	Store
+	runs map[string]*run
+	held map[footage]bool
+}
+
+// Open reads what the stores hold.
+func Open(stores []Store) (*Archive, error) {
+	a := &Archive{}
+	for _, s := range stores {
+		a.stores = append(a.stores, &store{Store: s})
 	}
 	if !slices.ContainsFunc(a.stores, (*store).takesAll) {
-		return nil, usage.Errorf("--append needs an --out that keeps every event, and so knows what has been imported: FILE.sqlite, FILE.jsonl or FILE.msgpack")
+		return nil, usage.Errorf("--append needs an --out that keeps every event, and so knows what has been " +
+			"imported: FILE.sqlite, FILE.jsonl or FILE.msgpack")
 	}
 	err := a.survey()
 	a.listKnown()
@@ -63,7 +77,7 @@ func Open(targets []sink.Target, cutShort func(status *event.Event) bool) (*Arch
 }
 
 // takesAll reports whether the store has no filter, and so can say what it holds.
-func (s *store) takesAll() bool { return !s.target.Filtered() }
+func (s *store) takesAll() bool { return !s.Filtered() }
 
 func (a *Archive) survey() error {
 	a.runs = nil
@@ -94,11 +108,11 @@ func (a *Archive) outline(s *store) (found []*run, err error) {
 			s.runs[e.Run] = &run{id: e.Run, source: e.Source, in: s}
 			found = append(found, s.runs[e.Run])
 		}
-		s.runs[e.Run].note(e, e.Type == event.Status && a.cutShort(e))
+		s.runs[e.Run].note(e)
 	})
 	for _, path := range setAside {
 		a.damage = errors.Join(a.damage, fmt.Errorf("%s was damaged, and may lack some of the earlier imports: "+
-			"it has what could be read of them, and the damaged file is kept as %s", s.target, path))
+			"it has what could be read of them, and the damaged file is kept as %s", s, path))
 	}
 	return found, err
 }
@@ -114,7 +128,7 @@ func (a *Archive) Holds(id string, track int) bool {
 	} else if a.known[contentOf(id)] == contentOf(id) {
 		id = contentOf(id)
 	}
-	a.Given.Holds(id, track)
+	a.Inputs.Holds(id, track)
 	return a.held[footage{id, track}]
 }
 
@@ -146,7 +160,7 @@ func (a *Archive) Knows(target string) bool { return a.storeNamed(target) != nil
 
 func (a *Archive) storeNamed(name string) *store {
 	for _, s := range a.stores {
-		if s.target.Name == name && s.takesAll() {
+		if s.String() == name && s.takesAll() {
 			return s
 		}
 	}
@@ -154,10 +168,8 @@ func (a *Archive) storeNamed(name string) *store {
 }
 
 func (a *Archive) find(id string) *run {
-	for _, r := range a.runs {
-		if r.id == id {
-			return r
-		}
+	if i := slices.IndexFunc(a.runs, func(r *run) bool { return r.id == id }); i >= 0 {
+		return a.runs[i]
 	}
 	return nil
 }

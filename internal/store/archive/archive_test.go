@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/store/archive"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )
@@ -54,7 +53,7 @@ func (d *depot) importCard(card []int, stopsAfter [3]int) {
 	rig.Must(d, err)
 	defer func() { rig.Must(d, sink.CloseAll(targets)) }()
 	targets[2].Only = event.Filter{Types: []event.Type{event.End}}
-	earlier, err := archive.Open(targets, func(e *event.Event) bool { return e.Detail == archive.Abandoned })
+	earlier, err := sink.OpenArchive(targets)
 	rig.Must(d, err)
 	unheld := func() []int {
 		return slices.DeleteFunc(slices.Clone(card), func(number int) bool { return earlier.Holds(fmt.Sprint(number), 0) })

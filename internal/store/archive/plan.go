@@ -10,7 +10,7 @@ import (
 // kept returns the files of a run that stay as they are. Of a run that is not settled, the rest is given,
 // and will be imported again. So a run is taken out only as far as it can be made again.
 func (a *Archive) kept(r *run) []event.File {
-	files := r.reached()
+	files := r.begun()
 	for !r.isSettled() && len(files) > 0 && a.has(files[len(files)-1]) {
 		files = files[:len(files)-1]
 	}
@@ -27,9 +27,9 @@ func (a *Archive) Plan() (again bool, err error) {
 			again = again || a.has(file) && !was[footageOf(file)]
 		}
 		for _, s := range a.stores {
-			if s.takesAll() && a.isOwed(s, r) && slices.ContainsFunc(a.kept(r), s.holds) {
+			if s.takesAll() && a.lacks(s, r) && slices.ContainsFunc(a.kept(r), s.holds) {
 				return false, fmt.Errorf("%s holds only a part of the drive %s, of which %s holds more, so one import cannot add to both; "+
-					"import to each by itself this time", s.target, r.source, r.in.target)
+					"import to each by itself this time", s, r.source, r.in)
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func (a *Archive) listHeld(runs []*run) {
 
 func (s *store) holds(file event.File) bool { return s.held[footageOf(file)] }
 
-// isOwed reports whether a store lacks a run, and with it some footage that was given and is passed over.
-func (a *Archive) isOwed(s *store, r *run) bool {
+// lacks reports whether a store lacks a run, and with it some footage that was given and is passed over.
+func (a *Archive) lacks(s *store, r *run) bool {
 	return s.runs[r.id] == nil && slices.ContainsFunc(a.kept(r), func(file event.File) bool { return a.has(file) && !s.holds(file) })
 }

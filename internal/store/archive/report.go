@@ -26,9 +26,9 @@ func (a *Archive) Report(sources []string, today func(source string) event.Setup
 		case slices.ContainsFunc(a.kept(r), a.has):
 			passed = append(passed, r)
 			r.warnOfFlaws()
-		case len(r.reached()) == 0 && slices.Contains(sources, r.source):
+		case len(r.begun()) == 0 && slices.Contains(sources, r.source):
 			slog.Warn("an earlier run of this name does not say which footage it is of, so the output may now have that footage twice",
-				"source", r.source, "output", r.in.target.String())
+				"source", r.source, "output", r.in.String())
 		case len(a.kept(r)) > 0 && slices.ContainsFunc(sources, r.beganWith):
 			slog.Warn("an earlier import has other content from the same time and camera; unless that was another vehicle, the output now has that footage twice", "earlier", r.source)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"roadstream/event"
+	"roadstream/internal/clip/wire"
 )
 
 // run is one file's copy of a run.
@@ -15,16 +16,18 @@ type run struct {
 	setup      *event.Setup
 	last       *event.Event
 	lost       int  // frames, in gaps
-	short      bool // a status says that another try may give more
+	retry      bool // a status blames something other than the footage
 }
 
-func (r *run) note(e *event.Event, short bool) {
-	r.setup, r.last, r.short = cmp.Or(r.setup, e.Setup), e, r.short || short
-	r.lost += e.Lost
+func (r *run) note(e *event.Event) {
+	r.setup, r.last, r.lost = cmp.Or(r.setup, e.Setup), e, r.lost+e.Lost
+	if cause := wire.CauseOf(e.State, e.Cause, e.Detail); cause != "" {
+		r.retry = r.retry || cause != event.Damage && cause != event.Unrecorded
+	}
 }
 
 // isSettled reports whether making the run again would add nothing.
-func (r *run) isSettled() bool { return r.setup.Live || r.last.EndsRun() && !r.short }
+func (r *run) isSettled() bool { return r.setup.Live || r.last.EndsRun() && !r.retry }
 
 func (r *run) isFullerThan(other *run) bool {
 	switch {
@@ -40,8 +43,8 @@ func (r *run) isSameAs(other *run) bool {
 	return r.last.Seq == other.last.Seq && r.last.Frame == other.last.Frame && r.last.State == other.last.State
 }
 
-// reached returns the files that the run has at least begun. A camera's run has none, nor has one from version 1.
-func (r *run) reached() []event.File {
+// begun returns the files that the run has at least begun. A camera's run has none, nor has one from version 1.
+func (r *run) begun() []event.File {
 	files := filesOf(r.setup)
 	if r.last.State == event.Finished {
 		return files
@@ -55,7 +58,7 @@ func (r *run) reached() []event.File {
 func (r *run) replay(after uint64, write func(*event.Event) error) error {
 	for e, err := range r.in.ReadRun(r.source, r.id) {
 		if err != nil {
-			return fmt.Errorf("reading %s: %w", r.in.target, err)
+			return fmt.Errorf("reading %s: %w", r.in, err)
 		}
 		if e.Seq <= after {
 			continue

@@ -10,9 +10,6 @@ import (
 	"roadstream/internal/store/salvage"
 )
 
-// Abandoned is the detail of a run that Settle has ended.
-const Abandoned = "its import was left unfinished, and the next one was not given all of its footage"
-
 // Settle deals with every run but those that the import resumes. A crash at any point leaves something
 // that the next Settle can finish.
 func (a *Archive) Settle(ctx context.Context, resumed []string) error {
@@ -34,15 +31,15 @@ func (a *Archive) Settle(ctx context.Context, resumed []string) error {
 }
 
 func (a *Archive) settle(ctx context.Context, r *run) (changed bool, err error) {
-	reached, kept := r.reached(), a.kept(r)
+	begun, kept := r.begun(), a.kept(r)
 	switch {
 	case r.setup.Live:
 		return false, nil
-	case len(kept) == 0 && len(reached) > 0:
+	case len(kept) == 0 && len(begun) > 0:
 		slog.Info("an earlier import of this footage is not whole; making it again", "source", r.source)
 		return true, a.remove(r.id)
-	case len(kept) < len(reached):
-		changed, err = true, r.endBefore(ctx, reached[len(kept)].FirstFrame)
+	case len(kept) < len(begun):
+		changed, err = true, r.endBefore(ctx, begun[len(kept)].FirstFrame)
 	case !r.last.EndsRun():
 		changed, err = true, r.endBefore(ctx, r.last.Frame+1)
 	}
@@ -53,7 +50,7 @@ func (a *Archive) settle(ctx context.Context, r *run) (changed bool, err error) 
 	for _, s := range a.stores {
 		part := s.runs[r.id]
 		differs := part != nil && (ended || s.takesAll() && !part.isSameAs(r))
-		if s == r.in || !differs && !a.isOwed(s, r) {
+		if s == r.in || !differs && !a.lacks(s, r) {
 			continue
 		}
 		if err := s.copy(ctx, r); err != nil {
@@ -86,10 +83,14 @@ func (r *run) endBefore(ctx context.Context, frame int) error {
 	}
 	slog.Warn("an earlier import was left unfinished, and not all of its footage is given now; it ends as failed, and the rest is imported when it is given",
 		"source", r.source, "after_frame", last.Frame)
-	failed := event.Event{Type: event.Status, State: event.Failed, Detail: Abandoned, Frame: last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position}
+	failed := event.Event{
+		Type: event.Status, State: event.Failed, Cause: event.Abandoned,
+		Detail: "its import was left unfinished, and the next one was not given all of its footage",
+		Frame:  last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position,
+	}
 	for i, e := range append(open.Ends(), failed) {
 		e.V, e.Source, e.Run, e.Seq = event.Version, r.source, r.id, last.Seq+uint64(i)+1
-		if err := r.in.target.WriteEvent(ctx, &e); err != nil {
+		if err := r.in.WriteEvent(ctx, &e); err != nil {
 			return err
 		}
 	}
@@ -105,12 +106,12 @@ func (s *store) copy(ctx context.Context, r *run) error {
 		}
 	}
 	if s.takesAll() { // a filtered file is offered again each run of which it took nothing
-		slog.Info("copying what another output holds", "source", r.source, "from", r.in.target.String(), "to", s.target.String())
+		slog.Info("copying what another output holds", "source", r.source, "from", r.in.String(), "to", s.String())
 	}
-	if err := r.replay(0, func(e *event.Event) error { return cmp.Or(ctx.Err(), s.target.WriteEvent(ctx, e)) }); err != nil {
+	if err := r.replay(0, func(e *event.Event) error { return cmp.Or(ctx.Err(), s.WriteEvent(ctx, e)) }); err != nil {
 		return err
 	}
-	for _, file := range r.reached() {
+	for _, file := range r.begun() {
 		s.held[footageOf(file)] = true
 	}
 	_, err := s.Commit()

@@ -43,6 +43,7 @@ interface RoadEvent {
 	first_frame?: number;
 	incident?: { start: number; end: number; distance?: number; ttc?: number };
 	state?: string;
+	cause?: string;
 	detail?: string;
 	lost?: number;
 }
@@ -172,7 +173,7 @@ interface Incident {
 interface Timeline {
 	incidents: Incident[];
 	/** Frames that were lost, times offline, and holes between files. */
-	gaps: { start: number; end: number; lost: number; detail: string }[];
+	gaps: { start: number; end: number; lost: number; cause: string; detail: string }[];
 	/** In order of start. Each of a tube's spans lasts until the next, or the tube's end. */
 	tubes: { tube: number; agent: string; start: number; end: number; spans: { start: number; actions: string[]; locations: string[] }[] }[];
 }

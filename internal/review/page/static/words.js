@@ -69,9 +69,9 @@ export function tubeTag({ tube, agent }) {
 	return tag;
 }
 
-/** @param {{lost?: number, detail?: string}} gap */
-export function gapInWords({ lost, detail = "" }) {
-	const why = detail.startsWith("stale:") ? "the detector could not keep up" : detail;
+/** @param {{lost?: number, cause?: string, detail?: string}} gap */
+export function gapInWords({ lost, cause, detail }) {
+	const why = cause === "stale" ? "the detector could not keep up" : detail;
 	return [lost ? `${count(lost, "frame")} not looked at` : "Nothing seen", why].filter(Boolean).join(": ");
 }
 

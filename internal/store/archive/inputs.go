@@ -2,13 +2,13 @@ package archive
 
 import (
 	"fmt"
+	"iter"
 	"log/slog"
 	"slices"
 	"sync"
 
 	"roadstream/event"
 	"roadstream/internal/logic/words"
-	"roadstream/sink"
 )
 
 // footage is one track of a file, wherever that is.
@@ -30,30 +30,32 @@ func filesOf(setup *event.Setup) []event.File {
 	return setup.Files
 }
 
-// Given is the footage that a command was given. Its methods are safe for concurrent use.
-type Given struct{ found sync.Map }
+// Inputs is the footage that a command was given. Its methods are safe for concurrent use.
+type Inputs struct{ found sync.Map }
 
 // Holds notes what it is asked, as an ingest.Archive that passes over nothing.
-func (g *Given) Holds(id string, track int) bool {
-	g.found.Store(footage{id, track}, true)
+func (in *Inputs) Holds(id string, track int) bool {
+	in.found.Store(footage{id, track}, true)
 	return false
 }
 
-func (g *Given) has(file event.File) bool {
-	_, found := g.found.Load(footageOf(file))
+func (in *Inputs) has(file event.File) bool {
+	_, found := in.found.Load(footageOf(file))
 	return found
 }
 
 // CheckReplaceable refuses to replace a file that imports have added to, unless this run makes all of it again.
-func (g *Given) CheckReplaceable(targets, sources []string) error {
+// It is given each file's path with the first event of each of its runs.
+func (in *Inputs) CheckReplaceable(setups iter.Seq2[string, *event.Event]) error {
 	imported, gone := map[string]bool{}, map[string][]string{} // by path
 	var paths []string
-	sink.VisitSetups(targets, sources, func(path string, first *event.Event) {
+	for path, first := range setups {
 		imported[path] = imported[path] || first.Setup.Appended
-		if files := filesOf(first.Setup); len(files) == 0 || slices.ContainsFunc(files, func(f event.File) bool { return !g.has(f) }) {
+		files := filesOf(first.Setup)
+		if len(files) == 0 || slices.ContainsFunc(files, func(f event.File) bool { return !in.has(f) }) {
 			paths, gone[path] = append(paths, path), append(gone[path], first.Source)
 		}
-	})
+	}
 	for _, path := range slices.Compact(paths) {
 		if imported[path] {
 			return fmt.Errorf("%s holds earlier imports whose footage is not given now (%s), and this run would replace them; "+
