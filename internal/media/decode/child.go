@@ -36,11 +36,8 @@ func RunChild() {
 	}
 	for r := range requests {
 		send(message{Started: true})
-		var end ending
 		clean, err := r.serve(send)
-		if err != nil {
-			end = ending{Cause: err.Error(), Truncated: errors.Is(err, ErrTruncated)}
-		}
+		end := endingOf(err)
 		end.Reusable = clean && err == nil
 		if send(message{End: &end}); !end.Reusable {
 			os.Exit(0)
@@ -85,9 +82,20 @@ type message struct {
 type ending struct {
 	Cause     string
 	Truncated bool
+	System    bool
 	Reusable  bool // the child waits for another request
+}
+
+func endingOf(err error) ending {
+	if err == nil {
+		return ending{}
+	}
+	_, system := errors.AsType[syscall.Errno](err)
+	return ending{Cause: err.Error(), Truncated: errors.Is(err, ErrTruncated), System: system}
 }
 
 func (e *ending) Error() string { return e.Cause }
 
-func (e *ending) Is(target error) bool { return e.Truncated && target == ErrTruncated }
+func (e *ending) Is(target error) bool {
+	return e.Truncated && target == ErrTruncated || e.System && target == ErrSystem
+}

@@ -16,9 +16,19 @@ import (
 	"roadstream/internal/media/picture"
 )
 
-// ErrTruncated is wrapped by the error that ends a file which stops before it
-// says it does. The frames before the cut have been delivered.
-var ErrTruncated = errors.New("the file is cut short")
+var (
+	// ErrTruncated matches the error that ends a file which is cut short or damaged. The frames that it
+	// has have been delivered.
+	ErrTruncated = errors.New("the file is cut short")
+	// ErrSystem matches an error of the disk or the machine: a file that could not be opened or read, or a
+	// decoder that died or hung. It says nothing about the footage, so another try may succeed.
+	ErrSystem = errors.New("the disk or the machine failed")
+)
+
+// A systemError matches [ErrSystem], and keeps its own words.
+type systemError struct{ error }
+
+func (e systemError) Unwrap() []error { return []error{e.error, ErrSystem} }
 
 // Options say what to decode, and how.
 type Options struct {

@@ -73,7 +73,7 @@ func startChild(ctx context.Context, r request) (*Decoder, error) {
 		d.process, err = processFor(r)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: starting the decoder: %w", address.Redact(r.Options.Input), err)
+		return nil, fmt.Errorf("%s: starting the decoder: %w", address.Redact(r.Options.Input), systemError{err})
 	}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
 	context.AfterFunc(d.ctx, d.Close)
@@ -108,13 +108,13 @@ func (d *Decoder) receive() (message, error) {
 		case d.ctx.Err() != nil:
 			d.finish(context.Cause(d.ctx))
 		case errors.Is(err, os.ErrDeadlineExceeded) && address.IsCamera(d.options.Input):
-			d.finish(fmt.Errorf("no picture came for %v", d.pipe.timeout))
+			d.finish(systemError{fmt.Errorf("no picture came for %v", d.pipe.timeout)})
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			d.finish(fmt.Errorf("the decoder hung: nothing came for %v", d.pipe.timeout))
+			d.finish(systemError{fmt.Errorf("the decoder hung: nothing came for %v", d.pipe.timeout)})
 		case err != nil:
 			d.Close()
 			cause := strings.ReplaceAll(d.output.cause(), d.options.Input, address.Redact(d.options.Input))
-			d.finish(fmt.Errorf("the decoder crashed (%v)%s", d.child.ProcessState, cause))
+			d.finish(systemError{fmt.Errorf("the decoder crashed (%v)%s", d.child.ProcessState, cause)})
 		case m.Started:
 			// Loading OpenCV on a busy machine is not the camera's delay.
 			d.pipe.timeout = d.options.timeout()

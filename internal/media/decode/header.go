@@ -2,7 +2,7 @@ package decode
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 )
 
@@ -34,7 +34,7 @@ type Survey struct {
 // A finding is a header, or why there is none, on its way between processes.
 type finding struct {
 	Header Header
-	Cause  string
+	End    ending
 }
 
 // Headers returns a header or an error for each file. One child reads them all, unless a file ends it.
@@ -55,8 +55,8 @@ func (s Survey) Headers(ctx context.Context) ([]Header, []error) {
 		switch m, err := d.receive(); {
 		case err != nil:
 			errs[i] = err
-		case m.Found.Cause != "":
-			errs[i] = errors.New(path + ": " + m.Found.Cause)
+		case m.Found.End.Cause != "":
+			errs[i] = fmt.Errorf("%s: %w", path, &m.Found.End)
 		default:
 			headers[i] = m.Found.Header
 		}

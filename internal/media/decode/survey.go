@@ -34,13 +34,8 @@ import (
 func survey(s Survey, send func(message)) error {
 	hearComplaints()
 	for _, path := range s.Paths {
-		var found finding
 		header, err := readHeader(path, s, func() { send(message{}) })
-		if err != nil {
-			found.Cause = err.Error()
-		}
-		found.Header = header
-		send(message{Found: &found})
+		send(message{Found: &finding{header, endingOf(err)}})
 	}
 	return nil
 }
