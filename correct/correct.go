@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -60,7 +61,7 @@ func NewContext(ctx context.Context, options Options) (*Corrector, error) {
 		return nil, err
 	}
 	threshold := float32(options.Threshold)
-	c := &Corrector{options: options, threshold: threshold, thresholdLogit: log(odds(threshold))}
+	c := &Corrector{options: options, threshold: threshold, thresholdLogit: math.Log(odds(threshold))}
 	labels := options.Rules.Vocabulary().Len()
 	c.boxes = &sync.Pool{New: func() any { return newBox(labels) }}
 	c.costPerStep = int64(max(64, labels+1))

@@ -30,7 +30,7 @@ func (c *Corrector) weigh(b *box, scores []float32) {
 			weights[label] = odds(score)
 		}
 		for label, ratio := range weights { // in one loop with the above, each label would wait for the one before
-			weights[label] = math.Abs(log(ratio) - c.thresholdLogit)
+			weights[label] = math.Abs(math.Log(ratio) - c.thresholdLogit)
 		}
 	case MD:
 		for label := range weights {

@@ -3,6 +3,8 @@ package event
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -12,41 +14,32 @@ import (
 // Unmarshal decodes one message. It ignores keys that it does not know.
 func Unmarshal(message []byte) (*Event, error) {
 	var e Event
-	rest, objects := takeObjects(message)
-	err := pack.Unmarshal(rest, &e)
-	if objects != nil {
-		e.Objects = objects
-	}
-	if err != nil {
-		return nil, fmt.Errorf("not an event: %w", err)
-	}
-	if err := e.check(); err != nil {
-		return nil, err
-	}
-	return &e, nil
+	return e.checked(pack.Unmarshal(message, &e))
 }
 
-func (e *Event) check() error {
-	if e.V < 1 || e.Type == "" || e.Source == "" || e.Run == "" || e.Seq == 0 {
-		return errors.New("not an event: it lacks one of v, type, source, run and seq")
+func (e *Event) checked(decoding error) (*Event, error) {
+	switch {
+	case decoding != nil:
+		return nil, fmt.Errorf("not an event: %w", decoding)
+	case e.V < 1 || e.Type == "" || e.Source == "" || e.Run == "" || e.Seq == 0:
+		return nil, errors.New("not an event: it lacks one of v, type, source, run and seq")
+	case e.Object == nil && slices.Contains([]Type{Start, Update, End, Violation, Cleared}, e.Type):
+		return nil, fmt.Errorf("not an event: %q without an object", e.Type)
 	}
-	if e.Object == nil && (e.Type == Start || e.Type == Update || e.Type == End || e.Type == Violation || e.Type == Cleared) {
-		return fmt.Errorf("not an event: %q without an object", e.Type)
-	}
-	return nil
+	return e, nil
 }
 
 // Marshal encodes e as a msgpack map with the keys of its JSON form. Equal events give equal bytes.
 func Marshal(e *Event) ([]byte, error) {
 	packed := packedEvent{Event: *e}
 	if e.Objects != nil {
-		packed.Objects = pack.AppendList(make([]byte, 0, 8+320*len(e.Objects)), len(e.Objects))
-		for i := range e.Objects {
-			packed.Objects = appendObject(packed.Objects, &e.Objects[i])
+		packed.Objects = new(make([]packedObject, len(e.Objects)))
+		for i, o := range e.Objects {
+			(*packed.Objects)[i] = packedObject{o.Scores, o}
 		}
 	}
 	if e.Object != nil {
-		packed.Object = appendObject(nil, e.Object)
+		packed.Object = &packedObject{e.Object.Scores, *e.Object}
 	}
 	if e.Setup != nil {
 		packed.Setup = &packedSetup{Setup: *e.Setup}
@@ -57,15 +50,30 @@ func Marshal(e *Event) ([]byte, error) {
 	return pack.Marshal(&packed)
 }
 
-// packedEvent shadows the objects, and the list that the msgpack library could not tell from a missing one when it is empty.
-type packedEvent struct {
-	Objects msgpack.RawMessage `msgpack:"objects,omitempty"`
-	Object  msgpack.RawMessage `msgpack:"object,omitempty"`
-	Setup   *packedSetup       `msgpack:"setup,omitempty"`
-	Event   `msgpack:",inline"`
-}
+// These shadow what the msgpack library would get wrong: it cannot tell an empty list from a missing one,
+// and it writes a map of numbers in random order.
+type (
+	packedEvent struct {
+		Objects *[]packedObject `msgpack:"objects,omitempty"`
+		Object  *packedObject   `msgpack:"object,omitempty"`
+		Setup   *packedSetup    `msgpack:"setup,omitempty"`
+		Event   `msgpack:",inline"`
+	}
+	packedSetup struct {
+		Watch *[]WatchRule `msgpack:"watch,omitempty"`
+		Setup `msgpack:",inline"`
+	}
+	packedObject struct {
+		Scores sortedScores `msgpack:"scores"`
+		Object `msgpack:",inline"`
+	}
+	sortedScores map[string]float64
+)
 
-type packedSetup struct {
-	Watch *[]WatchRule `msgpack:"watch,omitempty"`
-	Setup `msgpack:",inline"`
+func (s sortedScores) EncodeMsgpack(encoder *msgpack.Encoder) error {
+	err := encoder.EncodeMapLen(len(s))
+	for _, label := range slices.Sorted(maps.Keys(s)) {
+		err = errors.Join(err, encoder.EncodeString(label), encoder.EncodeFloat64(s[label]))
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
 	"roadstream/sink"
 	"roadstream/test/rig"
@@ -95,7 +96,7 @@ func TestADamagedFileIsKeptAndMadeAgain(t *testing.T) {
 				continue
 			}
 			seq := uint64(0)
-			for e, err := range sink.ReadEvents(strings.Replace(file, "msgpack.segments", "000001.msgpack", 1), func() error { return nil }) {
+			for e, err := range eventfile.Read(strings.Replace(file, "msgpack.segments", "000001.msgpack", 1)) {
 				if rig.Must(t, err); e.Seq != seq+1 {
 					t.Fatalf("%s, marked at %d: seq %d follows %d", file, marked, e.Seq, seq)
 				}

@@ -1,14 +1,18 @@
 package sink
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"roadstream/event"
 	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/road"
+	"roadstream/internal/store/eventfile"
 )
 
 // dumpFiles is a .txt target: every box with its raw scores, as ROAD-R writes them. Its lines name
@@ -25,24 +29,33 @@ func openDumpFiles(pattern string, options Options) (Target, error) {
 
 // inspectDump takes a last line for torn only in a file that is known to be a dump, since a line
 // starts with the source's name, which could be anything.
-func inspectDump(uncommitted io.Reader, ours bool) (int64, error) {
-	isDump := ours
-	judge := func(last []byte) error {
-		if ours || isDump && !parses(last) {
-			return errTorn
+func inspectDump(uncommitted *io.SectionReader, ours bool) (whole int64, err error) {
+	isDump, lines := ours, bufio.NewScanner(uncommitted)
+	lines.Buffer(nil, event.MaxRecordBytes)
+	for lines.Split(scanLinesWithEnds); lines.Scan() && lines.Err() == nil; {
+		line := bytes.TrimRight(lines.Bytes(), "\x00") // which a power cut leaves
+		switch {
+		case !bytes.HasSuffix(line, []byte("\n")) && (ours || isDump && !parses(line)):
+			return whole, nil
+		case bytes.Contains(line, zeros) || bytes.IndexByte(line, 0) >= 0 && !parses(line):
+			return 0, errors.New("it has a stretch of zero bytes")
 		}
-		return nil
+		if isDump = isDump || parses(line); !isDump && len(bytes.TrimSpace(line)) > 0 {
+			return 0, eventfile.ErrForeign
+		}
+		whole += int64(len(line))
 	}
-	return wholeRecords(uncommitted, splitLines(judge), func(line []byte) error {
-		if bytes.Contains(line, zeros) || bytes.IndexByte(line, 0) >= 0 && !parses(line) {
-			return errZeros
-		}
-		isDump = isDump || parses(line)
-		if !isDump && len(bytes.TrimSpace(line)) > 0 {
-			return errForeign
-		}
-		return nil
-	})
+	return whole, lines.Err()
+}
+
+// zeros are too many to be anything but damage in a text.
+var zeros = make([]byte, 8)
+
+func scanLinesWithEnds(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if advance, _, err = bufio.ScanLines(data, atEOF); advance > 0 {
+		line = data[:advance]
+	}
+	return advance, line, err
 }
 
 func hasDumpLine(head []byte) bool {

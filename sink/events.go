@@ -1,42 +1,25 @@
 package sink
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"os"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
-	"roadstream/internal/support/pack"
 )
 
 // codec is a way to lay events end to end.
 type codec struct {
+	format event.Format
 	encode Encoding
-	split  bufio.SplitFunc // fails with errTorn on a torn last record
-	scan   bufio.SplitFunc // reads on past what split would refuse
-	lines  bool
 }
 
 var (
-	jsonLines       = codec{AppendJSON, splitLines(judgeJSON), bufio.ScanLines, true}
-	msgpackMessages = codec{appendMsgpack, splitMessages, pack.Split, false}
+	jsonLines       = codec{event.JSON, AppendJSON}
+	msgpackMessages = codec{event.Msgpack, appendMsgpack}
 )
-
-func judgeJSON(last []byte) error {
-	const opening = `{"v":`
-	switch {
-	case json.Valid(last):
-		return nil
-	case bytes.HasPrefix(last, []byte(opening)) || bytes.HasPrefix([]byte(opening), last):
-		return errTorn
-	}
-	return errForeign
-}
 
 func appendMsgpack(record []byte, e *event.Event) ([]byte, error) {
 	message, err := event.Marshal(e)
@@ -62,7 +45,8 @@ func (c codec) open(pattern string, options Options) (Target, error) {
 func openEventFiles(pattern string, options Options, codec codec) (*eventFiles, error) {
 	e := &eventFiles{codec: codec, has: map[string]uint64{}}
 	var err error
-	e.files, err = openFiles(pattern, options, layout{lines: codec.lines, inspect: e.inspect, recognises: output.HasEvents})
+	lines := codec.format == event.JSON
+	e.files, err = openFiles(pattern, options, layout{lines: lines, inspect: e.inspect, recognises: output.HasEvents})
 	return e, err
 }
 
@@ -72,14 +56,11 @@ func (f *eventFiles) Resume(cursor []byte) (intact bool, err error) {
 	return f.files.Resume(cursor)
 }
 
-func (f *eventFiles) inspect(uncommitted io.Reader, _ bool) (int64, error) {
+func (f *eventFiles) inspect(uncommitted *io.SectionReader, _ bool) (int64, error) {
 	found := map[string]uint64{} // counts only if the file is sound
-	whole, err := wholeRecords(uncommitted, f.split, func(record []byte) error {
-		e, err := decodeRecord(record)
-		if e != nil {
-			found[e.Run] = max(found[e.Run], e.Seq)
-		}
-		return err
+	whole, err := eventfile.Whole(uncommitted, f.format, "", func(_ []byte, e *event.Event) error {
+		found[e.Run] = max(found[e.Run], e.Seq)
+		return nil
 	})
 	if err != nil {
 		return 0, err
@@ -88,17 +69,6 @@ func (f *eventFiles) inspect(uncommitted io.Reader, _ bool) (int64, error) {
 		f.has[run] = max(f.has[run], seq)
 	}
 	return whole, nil
-}
-
-// decodeRecord returns nil for a blank line.
-func decodeRecord(record []byte) (last *event.Event, _ error) {
-	for e, err := range event.Read(bytes.NewReader(record)) {
-		if err != nil {
-			return nil, errors.Unwrap(err) // its place within one record says nothing
-		}
-		last = e
-	}
-	return last, nil
 }
 
 func (f *eventFiles) WriteEvent(_ context.Context, e *event.Event) error {
@@ -126,34 +96,12 @@ func (c codec) holdsLiveRun(path string, rotation Rotation) (live bool) {
 	return ledger.Live
 }
 
-func (c codec) setups(path string, visit func(*event.Event)) {
-	c.salvage(path, "setup", func(e *event.Event) {
+func (codec) setups(path string, visit func(*event.Event)) {
+	eventfile.Search(path, "setup", func(e *event.Event) {
 		if e.Setup != nil {
 			visit(e)
 		}
 	})
-}
-
-// salvage visits the events that can be read in a file, and that contain a word. Looking for that is
-// much quicker than decoding.
-func (c codec) salvage(path, word string, visit func(*event.Event)) {
-	file, err := os.Open(path)
-	if err != nil {
-		return // there is none, or the sink cannot open it either
-	}
-	defer file.Close()
-	records := bufio.NewScanner(file)
-	records.Buffer(make([]byte, bufferSize), 4*pack.MaxBytes)
-	for records.Split(c.scan); records.Scan(); {
-		if !bytes.Contains(records.Bytes(), []byte(word)) {
-			continue
-		}
-		for e, err := range event.Read(bytes.NewReader(records.Bytes())) {
-			if err == nil {
-				visit(e)
-			}
-		}
-	}
 }
 
 func beginsLiveRun(e *event.Event) bool { return e.Setup != nil && e.Setup.Live }

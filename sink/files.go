@@ -29,7 +29,7 @@ type layout struct {
 	lines bool // records end in a newline
 	// inspect reads what an earlier process left past the cursor, and returns how many of those
 	// bytes are whole records. Ours says that a cursor names the file.
-	inspect func(uncommitted io.Reader, ours bool) (whole int64, err error)
+	inspect func(uncommitted *io.SectionReader, ours bool) (whole int64, err error)
 	// recognises tells from its beginning that roadstream wrote a file, which may be damaged.
 	recognises func(head []byte) bool
 }

@@ -2,7 +2,6 @@ package sink
 
 import (
 	"fmt"
-	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,21 +11,20 @@ import (
 	"roadstream/internal/logic/words"
 	"roadstream/internal/media/address"
 	"roadstream/internal/store/eventdb"
+	"roadstream/internal/store/eventfile"
 )
-
-const sqliteExtension = ".sqlite"
 
 // formats has a row for each kind of target, by its file extension or URL scheme.
 var formats = map[string]format{
-	"-":             {open: openStdout},
-	"http://":       {open: openWebhook},
-	"https://":      {open: openWebhook},
-	"mqtt://":       {open: openMQTT},
-	"mqtts://":      {open: openMQTT},
-	".jsonl":        {open: jsonLines.open, holdsLiveRun: jsonLines.holdsLiveRun, setups: jsonLines.setups, rotates: true},
-	".msgpack":      {open: msgpackMessages.open, holdsLiveRun: msgpackMessages.holdsLiveRun, setups: msgpackMessages.setups, rotates: true},
-	sqliteExtension: {open: openDatabases, holdsLiveRun: databaseHoldsLiveRun, setups: eventdb.Setups, read: eventdb.Read},
-	".txt":          {open: openDumpFiles, rotates: true},
+	"-":        {open: openStdout},
+	"http://":  {open: openWebhook},
+	"https://": {open: openWebhook},
+	"mqtt://":  {open: openMQTT},
+	"mqtts://": {open: openMQTT},
+	".jsonl":   {open: jsonLines.open, holdsLiveRun: jsonLines.holdsLiveRun, setups: jsonLines.setups, rotates: true},
+	".msgpack": {open: msgpackMessages.open, holdsLiveRun: msgpackMessages.holdsLiveRun, setups: msgpackMessages.setups, rotates: true},
+	".sqlite":  {open: openDatabases, holdsLiveRun: databaseHoldsLiveRun, setups: eventdb.Setups},
+	".txt":     {open: openDumpFiles, rotates: true},
 }
 
 type format struct {
@@ -38,8 +36,6 @@ type format struct {
 	setups func(path string, visit func(*event.Event))
 	// rotates is set if open heeds Options.Rotation, by following it or by refusing it.
 	rotates bool
-	// read is set for a file of events that event.Read cannot read.
-	read func(path string) iter.Seq2[*event.Event, error]
 }
 
 func openTarget(target string, options Options) (Target, error) {
@@ -74,7 +70,7 @@ func IsFile(target string) bool { return target != "-" && !address.IsURL(target)
 func Rotates(target string) bool { return IsFile(target) && formats[extension(target)].rotates }
 
 // IsDatabase reports whether a path is that of an SQLite target.
-func IsDatabase(path string) bool { return extension(path) == sqliteExtension }
+func IsDatabase(path string) bool { return eventfile.IsDatabase(path) }
 
 // FormError says that a target is of no known kind.
 type FormError struct{ Target string }

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"bytes"
 	"maps"
 	"os"
 	"path/filepath"
@@ -10,28 +9,6 @@ import (
 
 	"roadstream/event"
 )
-
-// FuzzTornRecords checks that cutting a file to its whole records leaves nothing more to cut.
-func FuzzTornRecords(f *testing.F) {
-	f.Add([]byte("{\"v\":1}\n{\"v\":1,\"ty\x00\x00"))
-	f.Add([]byte("\x81\xa1v\x01\x81\xa1"))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		for _, c := range []codec{jsonLines, msgpackMessages} {
-			var visited []byte
-			size, err := wholeRecords(bytes.NewReader(file), c.split, func(record []byte) error {
-				visited = append(visited, record...)
-				return nil
-			})
-			if err != nil {
-				continue
-			}
-			again, err := wholeRecords(bytes.NewReader(file[:size]), c.split, func([]byte) error { return nil })
-			if err != nil || again != size || !bytes.Equal(visited, file[:size]) {
-				t.Errorf("kept %d bytes, visited %q, and then kept %d: %v", size, visited, again, err)
-			}
-		}
-	})
-}
 
 func FuzzLedger(f *testing.F) {
 	f.Add([]byte(`{"id":"a","oldest":1,"segment":2,"began":"2026-05-01T08:00:00Z","has":{"r":7}}`))

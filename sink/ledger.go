@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
 )
 
@@ -53,7 +54,7 @@ func readLedger(path string) (l ledger, err error) {
 	case firstSegment(path) > 0 || len(bytes.Trim(text, "\x00")) == 0 || bytes.HasPrefix(text, []byte(`{"id":`)):
 		return ledger{}, errLedgerDamaged
 	}
-	return ledger{}, fmt.Errorf("%s: %w", ledgerPath(path), errForeign)
+	return ledger{}, fmt.Errorf("%s: %w", ledgerPath(path), eventfile.ErrForeign)
 }
 
 // rebuildLedger reads the segments that are there, up to the first that is missing.
@@ -61,7 +62,7 @@ func rebuildLedger(path string, c codec) ledger {
 	l := newLedger()
 	l.Oldest = max(firstSegment(path), 1)
 	for l.Segment = l.Oldest; exists(segmentPath(path, l.Segment+1)); l.Segment++ {
-		c.salvage(segmentPath(path, l.Segment), "", func(e *event.Event) {
+		eventfile.Search(segmentPath(path, l.Segment), "", func(e *event.Event) {
 			l.Has[e.Run], l.Live = max(l.Has[e.Run], e.Seq), l.Live || beginsLiveRun(e)
 		})
 	}

@@ -2,7 +2,9 @@ package sink
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 
 	"roadstream/event"
@@ -10,6 +12,15 @@ import (
 
 // Encoding appends an event's record, which may be empty.
 type Encoding func(record []byte, e *event.Event) ([]byte, error)
+
+// AppendJSON is the Encoding of one JSON line.
+func AppendJSON(record []byte, e *event.Event) ([]byte, error) {
+	line := bytes.NewBuffer(record)
+	encoder := json.NewEncoder(line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(e)
+	return line.Bytes(), err
+}
 
 // Printer writes events to a pipe or a terminal, which cannot say what it already has.
 type Printer struct {

@@ -2,13 +2,13 @@ package sink
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"iter"
 	"os"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
 )
 
@@ -16,25 +16,18 @@ func (f *eventFiles) Outline(visit func(*event.Event)) (setAside []string, err e
 	return f.outlineAll(f, f.codec, visit)
 }
 
-func (c codec) eachRecord(path string, visit func(record []byte) error) error {
+func (c codec) eachRecord(path, word string, visit func(record []byte, e *event.Event) error) (whole int64, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer file.Close()
-	_, err = wholeRecords(file, c.split, visit)
-	return err
+	return eventfile.Whole(file, c.format, word, visit)
 }
 
 func (c codec) outline(path string) (events []*event.Event, err error) {
 	placeOfLast := map[string]int{} // by run, while that is no status event
-	var whole int64
-	err = c.eachRecord(path, func(record []byte) error {
-		whole += int64(len(record))
-		e, err := decodeRecord(record)
-		if e == nil {
-			return err
-		}
+	whole, err := c.eachRecord(path, "", func(_ []byte, e *event.Event) error {
 		place, replaces := placeOfLast[e.Run]
 		if !replaces {
 			place, events = len(events), append(events, nil)
@@ -46,44 +39,23 @@ func (c codec) outline(path string) (events []*event.Event, err error) {
 		return nil
 	})
 	if info, absent := os.Stat(path); err == nil && absent == nil && info.Size() > whole {
-		err = errTorn
+		err = errors.New("its last record is torn")
 	}
 	return events, err
 }
 
 func (codec) salvaged(path string) iter.Seq2[*event.Event, error] {
-	return func(yield func(*event.Event, error) bool) {
-		file, err := os.Open(path)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer file.Close()
-		event.ReadSkipping(file, func(error) bool { return true })(yield)
-	}
-}
-
-// eventOf returns nil unless a record is of a run. Looking for its id is much quicker than decoding.
-func eventOf(run string, record []byte) (*event.Event, error) {
-	if !bytes.Contains(record, []byte(run)) {
-		return nil, nil
-	}
-	e, err := decodeRecord(record)
-	if err != nil || e.Run != run {
-		return nil, err
-	}
-	return e, nil
+	return eventfile.Reader{Skip: eventfile.SkipAll}.Read(path)
 }
 
 func (f *eventFiles) ReadRun(source, run string) iter.Seq2[*event.Event, error] {
 	path, codec := PathFor(f.pattern, source), f.codec
 	return func(yield func(*event.Event, error) bool) {
-		err := codec.eachRecord(path, func(record []byte) error {
-			e, err := eventOf(run, record)
-			if e != nil && (!yield(e, nil) || e.EndsRun()) {
+		_, err := codec.eachRecord(path, run, func(_ []byte, e *event.Event) error {
+			if e.Run == run && (!yield(e, nil) || e.EndsRun()) {
 				return io.EOF
 			}
-			return err
+			return nil
 		})
 		if err != nil && !errors.Is(err, io.EOF) {
 			yield(nil, err)
@@ -101,12 +73,14 @@ func (f *eventFiles) Cut(source, run string, from uint64) error {
 	delete(f.has, run)
 	return f.claims.WriteWhole(output.Resolve(path), func(draft io.Writer) error {
 		kept := bufio.NewWriterSize(draft, bufferSize)
-		err := f.eachRecord(path, func(record []byte) error {
-			e, err := eventOf(run, record)
-			if err == nil && (e == nil || e.Seq < from) {
-				_, err = kept.Write(record)
+		_, err := f.eachRecord(path, "", func(record []byte, e *event.Event) error {
+			if e.Run != run || e.Seq < from {
+				_, _ = kept.Write(record) // Flush has any error
+				if f.lines {
+					_ = kept.WriteByte('\n')
+				}
 			}
-			return err
+			return nil
 		})
 		return errors.Join(err, kept.Flush())
 	})

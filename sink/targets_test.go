@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/usage"
 	"roadstream/sink"
 	"roadstream/test/rig"
@@ -57,7 +58,7 @@ func TestOnlyALiveRunIsNotReplaceable(t *testing.T) {
 			t.Errorf("a live run in %s may be replaced", extension)
 		}
 		var runs []string
-		for e, err := range sink.ReadEvents(sink.PathFor(pattern[0], "camera"), func() error { return nil }) {
+		for e, err := range eventfile.Read(sink.PathFor(pattern[0], "camera")) {
 			rig.Must(t, err)
 			runs = append(runs, e.Run)
 		}

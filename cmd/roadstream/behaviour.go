@@ -11,6 +11,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/research/behaviour"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
 	"roadstream/sink"
 )
@@ -97,5 +98,5 @@ func eventsIn(path string) iter.Seq2[*event.Event, error] {
 	if !sink.IsEventsFile(path) {
 		return nil
 	}
-	return sink.ReadEvents(path, func() error { return nil })
+	return eventfile.Read(path)
 }

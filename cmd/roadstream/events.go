@@ -13,6 +13,7 @@ import (
 	"roadstream/event"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/store/filter"
 	"roadstream/internal/support/usage"
 	"roadstream/rules"
@@ -80,11 +81,7 @@ func (c *eventsCommand) begin(wanted event.Filter) (_ sink.Encoding, err error) 
 }
 
 func (c *eventsCommand) follow(ctx context.Context, b *bus.Bus, wanted event.Filter, printer *sink.Printer) error {
-	review := &filter.Review{Filter: wanted, Following: true}
-	err := review.Preview(ctx, b)
-	if err != nil && ctx.Err() == nil {
-		return err
-	}
+	caveats := &filter.Caveats{Filter: wanted}
 	ctx, unhandled := context.WithCancel(ctx)
 	defer unhandled()
 	var missed event.Missed
@@ -92,19 +89,16 @@ func (c *eventsCommand) follow(ctx context.Context, b *bus.Bus, wanted event.Fil
 		slog.Warn(more.String())
 		missed = event.Missed{Events: missed.Events + more.Events, AtMost: missed.AtMost || more.AtMost}
 	}
-	for e, err := range b.Subscribe(ctx, event.Subscription{Filter: review.Needs(), FromStart: !c.New, Durable: c.Durable, OnMissed: count}) {
-		if errors.Is(err, event.ErrMissed) {
-			continue
-		}
+	for e, err := range b.Follow(ctx, caveats, event.Subscription{FromStart: !c.New, Durable: c.Durable, OnMissed: count}) {
 		if err == nil {
-			err = cmp.Or(c.print(ctx, e, review, printer), printer.Flush())
+			err = cmp.Or(c.print(ctx, e, caveats, printer), printer.Flush())
 		}
 		if err != nil {
 			unhandled()
 			return err
 		}
 	}
-	review.Close()
+	caveats.Close()
 	if missed.Events > 0 {
 		return fmt.Errorf("in all, %s", missed)
 	}
@@ -113,28 +107,28 @@ func (c *eventsCommand) follow(ctx context.Context, b *bus.Bus, wanted event.Fil
 
 func (c *eventsCommand) printFile(ctx context.Context, wanted event.Filter, printer *sink.Printer) error {
 	signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
-	review := &filter.Review{Filter: wanted}
+	caveats := &filter.Caveats{Filter: wanted}
 	var unread error
-	for e, err := range sink.SalvageEvents(c.File, printer.Flush) {
+	for e, err := range (eventfile.Reader{BeforeRead: printer.Flush}).Salvage(c.File) {
 		if err != nil {
 			unread = err
 			break
 		}
-		if err := c.print(ctx, e, review, printer); err != nil {
+		if err := c.print(ctx, e, caveats, printer); err != nil {
 			return err
 		}
 	}
 	if err := printer.Flush(); err != nil {
 		return err
 	}
-	review.Close() // after the answer, where it will be seen
+	caveats.Close() // after the answer, where it will be seen
 	return unread
 }
 
-func (c *eventsCommand) print(ctx context.Context, e *event.Event, review *filter.Review, printer *sink.Printer) error {
-	review.Note(e)
+func (c *eventsCommand) print(ctx context.Context, e *event.Event, caveats *filter.Caveats, printer *sink.Printer) error {
+	caveats.Note(e)
 	c.boxes.Note(e)
-	e = review.Filter.Apply(e)
+	e = caveats.Filter.Apply(e)
 	if e == nil || !c.inTime(e) {
 		return nil
 	}
@@ -155,7 +149,8 @@ func (f filterFlags) filter() (event.Filter, error) {
 	agents, agentErr := filter.Labels(rules.Agent, f.Agent)
 	actions, actionErr := filter.Labels(rules.Action, f.Action)
 	locations, locationErr := filter.Labels(rules.Location, f.Location)
-	return event.Filter{Sources: f.Source, Types: f.Type, Agents: agents, Actions: actions, Locations: locations}, errors.Join(agentErr, actionErr, locationErr)
+	wanted := event.Filter{Sources: f.Source, Types: f.Type, Agents: agents, Actions: actions, Locations: locations}
+	return wanted, errors.Join(agentErr, actionErr, locationErr)
 }
 
 func (f filterFlags) inTime(e *event.Event) bool { return filter.Between(f.Since, f.Until, e) }

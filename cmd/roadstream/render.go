@@ -10,9 +10,9 @@ import (
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/footage"
 	"roadstream/internal/media/render"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
 	"roadstream/internal/support/usage"
-	"roadstream/sink"
 )
 
 type renderCommand struct {
@@ -46,7 +46,8 @@ func (c *renderCommand) render(ctx context.Context, progress render.Progress) er
 	if c.Video == "" {
 		name = ""
 	}
-	timeline, err := render.Collect(sink.ReadEvents(c.Events, func() error { return context.Cause(ctx) }), c.Source, name)
+	reader := eventfile.Reader{BeforeRead: func() error { return context.Cause(ctx) }}
+	timeline, err := render.Collect(reader.Read(c.Events), c.Source, name)
 	card := &footage.Finder{Folder: c.Video}
 	switch {
 	case err != nil:

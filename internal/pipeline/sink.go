@@ -56,7 +56,7 @@ func wantRaw(targets []sink.Target) bool {
 
 func newSinks(b *bus.Bus, targets []sink.Target) (sinks []*Sink) {
 	for i, target := range targets {
-		s := &Sink{bus: b, target: &targets[i], stream: bus.Events, name: target.Name, label: target.String(), review: filter.Review{Filter: target.Only}}
+		s := &Sink{bus: b, target: &targets[i], stream: bus.Events, name: target.Name, label: target.String(), review: filter.Caveats{Filter: target.Only}}
 		if target.Clips != nil {
 			s.stream = bus.Raw
 		}
@@ -95,9 +95,9 @@ type Sink struct {
 	bus    *bus.Bus
 	target *sink.Target
 	stream bus.Stream
-	name   string        // of its cursor
-	label  string        // in messages
-	review filter.Review // of the target's filter
+	name   string         // of its cursor
+	label  string         // in messages
+	review filter.Caveats // of the target's filter
 
 	runs   []wantedRun       // nil wants all
 	wanted map[string]string // source to the one run wanted, or to "" for any

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"roadstream/sink"
+	"roadstream/internal/store/eventfile"
 	"roadstream/test/rig"
 )
 
@@ -23,7 +23,7 @@ func BenchmarkOpenAnHour(b *testing.B) {
 		b.Run(extension[1:], func(b *testing.B) {
 			path := save(b, extension, events)
 			before := processorTime(b)
-			for _, err := range sink.ReadEvents(path, func() error { return nil }) {
+			for _, err := range eventfile.Read(path) {
 				rig.Must(b, err)
 			}
 			read := processorTime(b)

@@ -13,8 +13,8 @@ import (
 	"os"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/pack"
-	"roadstream/sink"
 )
 
 // Open indexes a file of events, which it never changes or locks.
@@ -25,7 +25,7 @@ func Open(ctx context.Context, path string) (l *Library, err error) {
 		return nil, err
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; give a .sqlite, .jsonl or .msgpack file that run wrote", path)
-	case sink.IsDatabase(path):
+	case eventfile.IsDatabase(path):
 		if l, err = openDatabase(ctx, path); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
@@ -113,7 +113,7 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 func openCopy(ctx context.Context, path string) (*Library, error) {
 	copied := &spool{capacity: math.MaxInt64}
 	l := newLibrary(copied, true)
-	for e, err := range sink.SalvageEvents(path, ctx.Err) {
+	for e, err := range (eventfile.Reader{BeforeRead: ctx.Err}).Salvage(path) {
 		if err != nil && len(l.drives) > 0 && ctx.Err() == nil {
 			slog.Warn("showing the events that can be read", "error", err)
 			l.note("Only some of the events can be read: %v.", err)

@@ -10,8 +10,8 @@ import (
 	"roadstream/event"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/store/filter"
-	"roadstream/sink"
 )
 
 // A stream is events that Python takes as it needs them.
@@ -77,7 +77,7 @@ func read(_ context.Context, arguments struct {
 		return 0, err
 	}
 	return newStream(4096, func(ctx context.Context) iter.Seq2[*event.Event, error] {
-		return reviewed(&filter.Review{Filter: wanted}, sink.SalvageEvents(arguments.Path, ctx.Err))
+		return filtered(&filter.Caveats{Filter: wanted}, (eventfile.Reader{BeforeRead: ctx.Err}).Salvage(arguments.Path))
 	}), nil
 }
 
@@ -92,44 +92,38 @@ func subscribe(_ context.Context, arguments struct {
 	if err != nil {
 		return 0, err
 	}
-	review := &filter.Review{Filter: wanted, Following: true}
+	caveats := &filter.Caveats{Filter: wanted}
 	subscription := event.Subscription{
-		Filter: review.Needs(), FromStart: arguments.FromStart, Durable: arguments.Durable,
+		FromStart: arguments.FromStart, Durable: arguments.Durable,
 		OnMissed: func(missed event.Missed) { slog.Warn(missed.String()) },
 	}
 	return newStream(0, func(ctx context.Context) iter.Seq2[*event.Event, error] {
 		return func(yield func(*event.Event, error) bool) {
 			b, err := bus.Connect(ctx, arguments.Broker)
-			if err == nil {
-				defer b.Close()
-				err = review.Preview(ctx, b)
-			}
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			reviewed(review, b.Subscribe(ctx, subscription))(yield)
+			defer b.Close()
+			filtered(caveats, b.Follow(ctx, caveats, subscription))(yield)
 		}
 	}), nil
 }
 
-// reviewed applies a review's filter, and so warns of what it cannot have found.
-func reviewed(review *filter.Review, events iter.Seq2[*event.Event, error]) iter.Seq2[*event.Event, error] {
+// filtered applies a filter, and warns of what it cannot have found.
+func filtered(caveats *filter.Caveats, events iter.Seq2[*event.Event, error]) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
 		for e, err := range events {
-			if errors.Is(err, event.ErrMissed) {
-				continue
-			}
 			if err != nil {
-				review.Close()
+				caveats.Close()
 				yield(nil, err)
 				return
 			}
-			review.Note(e)
-			if e = review.Filter.Apply(e); e != nil && !yield(e, nil) {
+			caveats.Note(e)
+			if e = caveats.Filter.Apply(e); e != nil && !yield(e, nil) {
 				return
 			}
 		}
-		review.Close()
+		caveats.Close()
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )
@@ -137,7 +138,7 @@ func (o *outputs) read(paths []string) map[string][]*event.Event {
 	var events []*event.Event
 	for _, path := range paths {
 		for _, part := range o.partsOf(path) {
-			for e, err := range sink.ReadEvents(part, func() error { return nil }) {
+			for e, err := range eventfile.Read(part) {
 				rig.Must(o.t, err)
 				events = append(events, e)
 			}

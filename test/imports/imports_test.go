@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"roadstream/event"
-	"roadstream/sink"
+	"roadstream/internal/store/eventfile"
 	"roadstream/test/rig"
 )
 
@@ -61,7 +61,7 @@ func (f *fleet) events(glob string) (events []*event.Event) {
 	f.Helper()
 	paths, _ := filepath.Glob(f.path(glob))
 	for _, path := range paths {
-		for e, err := range sink.ReadEvents(path, func() error { return nil }) {
+		for e, err := range eventfile.Read(path) {
 			rig.Must(f, err)
 			events = append(events, e)
 		}

@@ -15,7 +15,7 @@ import (
 	"roadstream/internal/media/footage"
 	"roadstream/internal/media/render"
 	"roadstream/internal/store/eventdb"
-	"roadstream/sink"
+	"roadstream/internal/store/eventfile"
 )
 
 // WriteClips writes a still and a video for each row into a folder. One that fails does not stop the
@@ -28,7 +28,7 @@ func (r *Report) WriteClips(ctx context.Context, folder string, finder *footage.
 	for i, row := range r.Rows {
 		clips[i] = render.NewClip(row.Incident, r.setups[runID{row.Source, row.Run}])
 	}
-	if !sink.IsDatabase(r.path) {
+	if !eventfile.IsDatabase(r.path) {
 		r.scanFor(ctx, clips)
 	}
 	failed, said := 0, map[string]bool{}
@@ -61,12 +61,10 @@ func (r *Report) scanFor(ctx context.Context, clips []*render.Clip) {
 		run := runID{row.Source, row.Run}
 		byRun[run] = append(byRun[run], clips[i])
 	}
-	file, err := os.Open(r.path)
-	if err != nil || len(clips) == 0 {
+	if len(clips) == 0 {
 		return
 	}
-	defer file.Close()
-	for e, err := range event.ReadSkipping(file, func(error) bool { return true }) {
+	for e, err := range (eventfile.Reader{Skip: eventfile.SkipAll}).Read(r.path) {
 		if err != nil || ctx.Err() != nil { // Read has reported any damage
 			return
 		}
@@ -77,8 +75,10 @@ func (r *Report) scanFor(ctx context.Context, clips []*render.Clip) {
 }
 
 func (r *Report) write(ctx context.Context, row *Row, clip *render.Clip, stem string, finder *footage.Finder) error {
-	if sink.IsDatabase(r.path) {
-		for e, err := range r.selected(eventdb.Query{Types: []event.Type{event.Frame, event.Status}, Run: row.Run, From: clip.From, To: clip.To}) {
+	if eventfile.IsDatabase(r.path) {
+		drawn := []event.Type{event.Frame, event.Status}
+		reader := eventfile.Reader{Query: eventdb.Query{Types: drawn, Run: row.Run, From: clip.From, To: clip.To}}
+		for e, err := range reader.Read(r.path) {
 			if err != nil {
 				return err
 			}

@@ -3,16 +3,14 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"log/slog"
-	"os"
 
 	"roadstream/event"
 	"roadstream/internal/store/eventdb"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/store/filter"
 	"roadstream/internal/watch/incident"
-	"roadstream/sink"
 )
 
 // Query picks incidents. The filter may match either of an incident's events, and the times any part of it.
@@ -32,17 +30,17 @@ type Row struct {
 type Report struct {
 	Rows []*Row
 
-	path   string
-	setups map[runID]*event.Setup
-	review filter.Review
+	path    string
+	setups  map[runID]*event.Setup
+	caveats filter.Caveats
 }
 
 type runID struct{ source, run string }
 
 // Read returns a report even with an error: it has the incidents that could be read.
 func Read(ctx context.Context, path string, query Query) (*Report, error) {
-	r := &Report{path: path, setups: map[runID]*event.Setup{}, review: filter.Review{Filter: query.Filter}}
-	r.review.Filter.Types = []event.Type{event.Violation, event.Cleared}
+	r := &Report{path: path, setups: map[runID]*event.Setup{}, caveats: filter.Caveats{Filter: query.Filter}}
+	r.caveats.Filter.Types = []event.Type{event.Violation, event.Cleared}
 	var (
 		collector incident.Collector
 		matched   = map[*incident.Incident]bool{}
@@ -53,7 +51,7 @@ func Read(ctx context.Context, path string, query Query) (*Report, error) {
 			unread = err
 			break
 		}
-		r.review.Note(e)
+		r.caveats.Note(e)
 		if e.Setup != nil {
 			r.setups[runID{e.Source, e.Run}] = e.Setup
 		}
@@ -72,43 +70,20 @@ func Read(ctx context.Context, path string, query Query) (*Report, error) {
 
 // events leaves a database's frames unread, since they are nearly all of it.
 func (r *Report) events(ctx context.Context) iter.Seq2[*event.Event, error] {
-	if !sink.IsDatabase(r.path) {
-		return sink.SalvageEvents(r.path, func() error { return context.Cause(ctx) })
-	}
-	return func(yield func(*event.Event, error) bool) {
-		_, err := os.Stat(r.path)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		r.review.Absent, err = eventdb.Absent(r.path)
-		if err != nil {
-			yield(nil, fmt.Errorf("%s: %w", r.path, err))
-			return
-		}
-		if len(r.review.Absent) == 0 {
-			slog.Warn("the file has no events", "file", r.path)
-		}
-		r.selected(eventdb.Query{Types: []event.Type{event.Status, event.Violation, event.Cleared}})(yield)
-	}
-}
-
-func (r *Report) selected(query eventdb.Query) iter.Seq2[*event.Event, error] {
-	return func(yield func(*event.Event, error) bool) {
-		for e, err := range eventdb.Select(r.path, query) {
-			if err != nil {
-				err = fmt.Errorf("%s: %w", r.path, err)
-			}
-			if !yield(e, err) {
-				return
-			}
+	reader := eventfile.Reader{BeforeRead: func() error { return context.Cause(ctx) }}
+	if eventfile.IsDatabase(r.path) {
+		// If it is empty or this fails, reading it all says why.
+		if absent, err := eventdb.Absent(r.path); err == nil && len(absent) > 0 {
+			r.caveats.Absent, reader.Query.Types = absent, []event.Type{event.Status, event.Violation, event.Cleared}
+			return reader.Read(r.path)
 		}
 	}
+	return reader.Salvage(r.path)
 }
 
 // Warn says what could make the rows look complete when they are not. It belongs after them, where it will be seen.
 func (r *Report) Warn() {
-	r.review.Close()
+	r.caveats.Close()
 	open := 0
 	for _, row := range r.Rows {
 		if row.Open {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/sink"
 	"roadstream/test/rig"
 )
@@ -83,7 +84,7 @@ func (d *depot) importCard(card []int, stopsAfter [3]int) {
 func (d *depot) events(output int) (events []*event.Event) {
 	paths, _ := filepath.Glob(strings.ReplaceAll(d.paths[output], "{source}", "*"))
 	for _, path := range paths {
-		for e, err := range sink.ReadEvents(path, func() error { return nil }) {
+		for e, err := range eventfile.Read(path) {
 			rig.Must(d, err)
 			events = append(events, e)
 		}

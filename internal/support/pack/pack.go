@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -21,20 +20,13 @@ const (
 	maxValues = 1 << 20
 )
 
-// buffers spare each message the copies and the garbage of growing to its size.
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // Marshal encodes v. Fields without a msgpack tag go by their json tag.
 func Marshal(v any) ([]byte, error) {
-	out := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(out)
-	out.Reset()
-	encoder := msgpack.GetEncoder()
-	defer msgpack.PutEncoder(encoder)
-	encoder.Reset(out)
+	var out bytes.Buffer
+	encoder := msgpack.NewEncoder(&out)
 	encoder.SetCustomStructTag("json")
 	err := encoder.Encode(v)
-	return bytes.Clone(out.Bytes()), err
+	return out.Bytes(), err
 }
 
 // Unmarshal decodes the one value that data holds into v.
@@ -46,22 +38,9 @@ func Unmarshal(data []byte, v any) error {
 	if size != len(data) {
 		return errors.New("bytes follow the end of the message")
 	}
-	decoder := msgpack.GetDecoder()
-	defer msgpack.PutDecoder(decoder)
-	decoder.Reset(bytes.NewReader(data))
+	decoder := msgpack.NewDecoder(bytes.NewReader(data))
 	decoder.SetCustomStructTag("json")
 	return decoder.Decode(v)
-}
-
-// Measure returns the size of the first value in data. If data stops inside that value, the error
-// is io.EOF or io.ErrUnexpectedEOF.
-//
-// The msgpack library allocates whatever length a list declares and recurses without limit, so
-// nothing reaches it that has not passed this walk.
-func Measure(data []byte) (int, error) {
-	r := Reader{Data: data}
-	r.Skip()
-	return r.At, r.Err
 }
 
 // BeginsMap reports whether a msgpack map can begin with this byte. No text in UTF-8 that starts

@@ -10,8 +10,8 @@ import (
 	"roadstream/rules"
 )
 
-// Review warns of whatever could make a filter's answer look like an all-clear when it is not.
-type Review struct {
+// Caveats warns of whatever could make a filter's answer look like an all-clear when it is not.
+type Caveats struct {
 	Filter event.Filter
 	// Following is for a broker, which holds some events back and has no end at which to sum up.
 	Following bool
@@ -34,26 +34,26 @@ type run struct {
 }
 
 // Note must be given each event before the filter is applied. When Following, status events are enough.
-func (r *Review) Note(e *event.Event) {
-	if len(r.Filter.Sources) > 0 && !slices.Contains(r.Filter.Sources, e.Source) {
+func (c *Caveats) Note(e *event.Event) {
+	if !c.wants(e.Source) {
 		return
 	}
-	current := r.runOf(e)
-	if e.Seq > current.seq && !r.Following && r.Absent == nil {
+	current := c.runOf(e)
+	if e.Seq > current.seq && !c.Following && c.Absent == nil {
 		current.absent += e.Seq - current.seq - 1
 		current.seq = e.Seq
 	}
-	r.CheckLabels(e.Source, e.Setup)
+	c.CheckSetup(e)
 	current.flagged = current.flagged || e.Type == event.Violation
 	current.rulesUnknown = current.rulesUnknown || e.Setup != nil && e.Setup.Watch == nil
 	switch e.State {
 	case event.Gap:
-		if r.Following && current.lost == 0 {
+		if c.Following && current.lost == 0 {
 			current.warn("this run has gaps, in which frames were not looked at", "first_frame", e.FirstFrame)
 		}
 		current.lost += e.Lost
 	case event.Offline:
-		if r.Following {
+		if c.Following {
 			current.warn("this source went offline, and nothing is seen until it is back", "frame", e.Frame)
 		}
 		current.outages++
@@ -61,65 +61,81 @@ func (r *Review) Note(e *event.Event) {
 		current.warn("this run failed, so nothing is known after its last frame", "frame", e.Frame, "why", e.Detail)
 	}
 	if e.EndsRun() {
-		r.sumUp(current)
-		r.runs = slices.DeleteFunc(r.runs, func(other *run) bool { return other == current })
+		c.sumUp(current)
+		c.runs = slices.DeleteFunc(c.runs, func(other *run) bool { return other == current })
 	}
 }
 
-func (r *Review) runOf(e *event.Event) *run {
-	for _, known := range slices.Backward(r.runs) {
+func (c *Caveats) runOf(e *event.Event) *run {
+	for _, known := range slices.Backward(c.runs) {
 		if known.id == e.Run && known.source == e.Source {
 			return known
 		}
 	}
-	if r.heard == nil {
-		r.heard = map[string]bool{}
+	if c.heard == nil {
+		c.heard = map[string]bool{}
 	}
-	begun := &run{source: e.Source, id: e.Run, absent: r.Absent[e.Run]}
-	r.heard[e.Source], r.runs = true, append(r.runs, begun)
-	if e.Setup == nil && !r.Following && len(r.labels()) > 0 {
+	begun := &run{source: e.Source, id: e.Run, absent: c.Absent[e.Run]}
+	c.heard[e.Source], c.runs = true, append(c.runs, begun)
+	if e.Setup == nil && !c.Following && len(c.labels()) > 0 {
 		begun.warn("this run's first event is not here, so it is not known whether it scored the filter's labels")
 	}
 	return begun
 }
 
-func (r *Review) labels() []string {
-	return slices.Concat(r.Filter.Agents, r.Filter.Actions, r.Filter.Locations)
+func (c *Caveats) labels() []string {
+	return slices.Concat(c.Filter.Agents, c.Filter.Actions, c.Filter.Locations)
 }
 
-func (r *Review) asksForIncidents() bool {
-	return slices.Contains(r.Filter.Types, event.Violation) || slices.Contains(r.Filter.Types, event.Cleared)
+func (c *Caveats) asksForIncidents() bool {
+	return slices.Contains(c.Filter.Types, event.Violation) || slices.Contains(c.Filter.Types, event.Cleared)
 }
 
-// CheckSetup is all of Note that suits a sink, which keeps its own account of what is missing.
-func (r *Review) CheckSetup(e *event.Event) {
-	if len(r.Filter.Sources) == 0 || slices.Contains(r.Filter.Sources, e.Source) {
-		r.CheckLabels(e.Source, e.Setup)
+func (c *Caveats) wants(source string) bool {
+	return len(c.Filter.Sources) == 0 || slices.Contains(c.Filter.Sources, source)
+}
+
+// Needs returns the filter widened by the status events, which Note has to see.
+func (c *Caveats) Needs() event.Filter {
+	wider := c.Filter
+	switch {
+	case len(wider.Types) > 0:
+		wider.Types = append(slices.Clone(wider.Types), event.Status)
+	case len(c.labels()) > 0:
+		wider.Types = slices.Clone(types)
 	}
+	return wider
 }
 
-// CheckLabels warns, once for a source, of the filter's labels that a setup does not score, and of watch rules that it lacks.
-func (r *Review) CheckLabels(source string, setup *event.Setup) {
-	if setup == nil {
+// NeedsSetups is false if CheckSetup would never warn.
+func (c *Caveats) NeedsSetups() bool { return len(c.labels()) > 0 || c.asksForIncidents() }
+
+// CheckSetup warns, once for a source, of the labels and watch rules that the filter needs and a run lacks.
+// It is all of Note that suits a sink, which keeps its own account of what is missing.
+func (c *Caveats) CheckSetup(e *event.Event) {
+	source, setup := e.Source, e.Setup
+	if setup == nil || !c.wants(source) {
 		return
 	}
 	var unscored []string
-	for _, name := range r.labels() {
+	for _, name := range c.labels() {
 		if label, _ := rules.Index(name); !slices.Contains(setup.Labels, name) {
 			unscored = append(unscored, name+" ("+rules.Words(label)+")")
 		}
 	}
 	if len(unscored) > 0 {
-		r.warnOnce(source, "the run did not score "+words.List(unscored, "or")+", so finding none is no all-clear", "model", setup.Model)
+		c.warnOnce(source, "the run did not score "+words.List(unscored, "or")+", so finding none is no all-clear",
+			"model", setup.Model)
 	}
-	if r.asksForIncidents() {
-		r.checkRules(source, setup.Watch)
+	if c.asksForIncidents() {
+		c.checkRules(source, setup.Watch)
 	}
 }
 
-func (r *Review) checkRules(source string, watched []event.WatchRule) {
+func (c *Caveats) checkRules(source string, watched []event.WatchRule) {
 	if watched != nil && len(watched) == 0 {
-		r.warnOnce(source, "the run had no watch rules, so finding no incident is no all-clear; give run --safety or --watch")
+		c.warnOnce(source,
+			"the run had no watch rules, so finding no incident is no all-clear; give run --safety or --watch")
 	}
 	var unscored, names []string
 	for _, rule := range watched {
@@ -133,47 +149,47 @@ func (r *Review) checkRules(source string, watched []event.WatchRule) {
 		}
 	}
 	if len(names) > 0 {
-		r.warnOnce(source, "the run did not score "+words.List(unscored, "or")+", so finding no incident under these rules is no all-clear",
-			"rules", strings.Join(names, "; "))
+		c.warnOnce(source, "the run did not score "+words.List(unscored, "or")+
+			", so finding no incident under these rules is no all-clear", "rules", strings.Join(names, "; "))
 	}
 }
 
-func (r *Review) warnOnce(source, message string, details ...any) {
+func (c *Caveats) warnOnce(source, message string, details ...any) {
 	key := [2]string{source, message}
-	if r.warned[key] {
+	if c.warned[key] {
 		return
 	}
-	if r.warned == nil {
-		r.warned = map[[2]string]bool{}
+	if c.warned == nil {
+		c.warned = map[[2]string]bool{}
 	}
-	r.warned[key] = true
+	c.warned[key] = true
 	slog.Warn(message, append([]any{"source", source}, details...)...)
 }
 
 // Close warns of what can be known only after the last event.
-func (r *Review) Close() {
-	for _, open := range r.runs {
-		r.sumUp(open)
+func (c *Caveats) Close() {
+	for _, open := range c.runs {
+		c.sumUp(open)
 		open.warn("this run has no end here: it is still going, or was paused or cut off")
 	}
-	if r.Following {
+	if c.Following {
 		return
 	}
-	for _, source := range r.Filter.Sources {
-		if !r.heard[source] {
+	for _, source := range c.Filter.Sources {
+		if !c.heard[source] {
 			slog.Warn("no event has this source", "source", source)
 		}
 	}
 }
 
-func (r *Review) sumUp(run *run) {
-	if run.rulesUnknown && !run.flagged && !r.Following && r.asksForIncidents() {
+func (c *Caveats) sumUp(run *run) {
+	if run.rulesUnknown && !run.flagged && !c.Following && c.asksForIncidents() {
 		run.warn("this run does not say whether it had watch rules, so finding no incident is no all-clear")
 	}
 	if run.lost > 0 {
 		run.warn("some frames of this run fell in gaps, and were not looked at", "frames", run.lost)
 	}
-	if run.outages > 0 && !r.Following {
+	if run.outages > 0 && !c.Following {
 		run.warn("this source was offline for a part of its run", "times", run.outages)
 	}
 	if run.absent > 0 {
