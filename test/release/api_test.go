@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"go/token"
 	"go/types"
-	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -21,11 +19,8 @@ import (
 // The baseline has a file of export data for each package.
 const apiBaseline = "testdata/api"
 
-var (
-	notPublic    = regexp.MustCompile(`^roadstream/(cmd|examples|test)(/|$)|/internal(/|$)`)
-	internalType = regexp.MustCompile(`roadstream/internal/[\w/]+\.\w+`)
-	changedType  = regexp.MustCompile(`: changed from (.*) to (.*)$`)
-)
+// libraries are the packages that the manual offers for import. The other stages are parts of the program.
+var libraries = []string{"./event", "./rules", "./correct", "./tube"}
 
 func TestReleasedAPI(t *testing.T) {
 	t.Parallel()
@@ -37,32 +32,17 @@ func TestReleasedAPI(t *testing.T) {
 		&apidiff.Module{Path: "roadstream", Packages: publicPackages(t, rig.Root())},
 	)
 	for _, change := range report.Changes {
-		if !change.Compatible && !onlyRenamesInternalTypes(change.Message) {
+		if !change.Compatible {
 			t.Errorf("this breaks programs written against the release: %s", change.Message)
 		}
 	}
 }
 
-// onlyRenamesInternalTypes reports a change that no outside program can see, as none can name such a type.
-func onlyRenamesInternalTypes(message string) bool {
-	sides := changedType.FindStringSubmatch(internalType.ReplaceAllString(message, "internal"))
-	return sides != nil && internalType.MatchString(message) && sides[1] == sides[2]
-}
-
 func publicPackages(t *testing.T, root string) (public []*types.Package) {
 	t.Helper()
-	load := func(mode packages.LoadMode, patterns ...string) []*packages.Package {
-		loaded, err := packages.Load(&packages.Config{Dir: root, Mode: packages.NeedName | mode}, patterns...)
-		rig.Must(t, err)
-		return loaded
-	}
-	var paths []string
-	for _, p := range load(0, "./...") {
-		if p.Name != "main" && !notPublic.MatchString(p.PkgPath) {
-			paths = append(paths, p.PkgPath)
-		}
-	}
-	for _, p := range load(packages.NeedTypes, paths...) {
+	loaded, err := packages.Load(&packages.Config{Dir: root, Mode: packages.NeedName | packages.NeedTypes}, libraries...)
+	rig.Must(t, err)
+	for _, p := range loaded {
 		if len(p.Errors) > 0 {
 			t.Fatalf("%s: %v", p.PkgPath, p.Errors)
 		}
@@ -77,8 +57,7 @@ func writeAPI(t *testing.T, public []*types.Package) {
 	for _, p := range public {
 		var export bytes.Buffer
 		rig.Must(t, gcexportdata.Write(&export, token.NewFileSet(), p)) // an empty file set keeps this machine's paths out
-		name := url.PathEscape(strings.TrimPrefix(p.Path(), "roadstream/"))
-		rig.Must(t, os.WriteFile(filepath.Join(apiBaseline, name), export.Bytes(), 0o644))
+		rig.Must(t, os.WriteFile(filepath.Join(apiBaseline, p.Name()), export.Bytes(), 0o644))
 	}
 }
 
@@ -87,10 +66,8 @@ func readAPI(t *testing.T) (released []*types.Package) {
 	files, err := os.ReadDir(apiBaseline)
 	rig.Must(t, err)
 	for _, file := range files {
-		name, err := url.PathUnescape(file.Name())
-		rig.Must(t, err)
 		export := strings.NewReader(rig.Content(filepath.Join(apiBaseline, file.Name())))
-		p, err := gcexportdata.Read(export, token.NewFileSet(), map[string]*types.Package{}, "roadstream/"+name)
+		p, err := gcexportdata.Read(export, token.NewFileSet(), map[string]*types.Package{}, "roadstream/"+file.Name())
 		rig.Must(t, err)
 		released = append(released, p)
 	}

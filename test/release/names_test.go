@@ -19,7 +19,7 @@ import (
 	"roadstream/test/rig"
 )
 
-// The baseline has a line for each name. The program may gain names, but it may lose none.
+// The baseline has a line for each name that the release's manual shows. The program may lose none of them.
 const namesBaseline = "testdata/names.txt"
 
 func TestReleasedNames(t *testing.T) {
@@ -27,8 +27,7 @@ func TestReleasedNames(t *testing.T) {
 	video := rig.Video(t, "camera.mp4", 24)
 	names := slices.Concat(namesInHelp(t), variablesOutsideHelp(t, video), namesInARun(t, video))
 	if *renew != "" {
-		slices.Sort(names)
-		rig.Must(t, os.WriteFile(namesBaseline, []byte(strings.Join(slices.Compact(names), "\n")+"\n"), 0o644))
+		rig.Must(t, os.WriteFile(namesBaseline, []byte(strings.Join(shownInManual(t, *renew, names), "\n")+"\n"), 0o644))
 	}
 	baseline, err := os.ReadFile(namesBaseline)
 	rig.Must(t, err)
@@ -37,6 +36,34 @@ func TestReleasedNames(t *testing.T) {
 			t.Errorf("the release has this, and the program has lost it: %s", name)
 		}
 	}
+}
+
+// shownInManual keeps the names that a user can have learnt. The page on architecture is about the code, and promises nothing.
+func shownInManual(t *testing.T, root string, names []string) (shown []string) {
+	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	rig.Must(t, err)
+	manual := rig.Content(filepath.Join(root, "README.md"))
+	for _, page := range pages {
+		if filepath.Base(page) != "architecture.md" {
+			manual += rig.Content(page)
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		fields := strings.Fields(name)
+		word := fields[len(fields)-1]
+		switch fields[0] {
+		case "stream":
+			word = fields[1]
+		case "subject":
+			word = strings.Join(strings.Split(word, ".")[:2], ".")
+		case "metric":
+			word = regexp.MustCompile(`^roadstream_|_(bucket|count|sum)$`).ReplaceAllString(fields[1], "")
+		}
+		if regexp.MustCompile(regexp.QuoteMeta(word) + `([^\w-]|$)`).MatchString(manual) {
+			shown = append(shown, name)
+		}
+	}
+	return shown
 }
 
 // matches returns the first group of each match.
@@ -53,9 +80,10 @@ func namesInHelp(t *testing.T) (names []string) {
 		help := rig.Run(t, append(strings.Fields(command), "--help")...).Stdout.String()
 		for _, flag := range matches(`(?m)^ {2,6}(?:-\w, )?(--[\w-]+)`, help) {
 			names = append(names, "flag "+command+" "+flag)
-		}
-		for _, variable := range matches(`\$(ROADSTREAM_\w+)`, help) {
-			names = append(names, "variable "+command+" "+variable)
+			// The manual says that each flag is also a variable.
+			if variable := "$ROADSTREAM_" + strings.ToUpper(strings.ReplaceAll(flag[2:], "-", "_")); strings.Contains(help, variable) {
+				names = append(names, "variable "+command+" "+flag)
+			}
 		}
 	}
 	return names
@@ -128,7 +156,7 @@ func namesInARun(t *testing.T, video string) (names []string) {
 	}
 	return slices.Concat(names, namesInBroker(t, js), metrics(t, monitor),
 		routes(t, "--metrics", monitor, "/metrics", "/healthz", "/readyz"),
-		routes(t, "--serve", page, "/", "/labels", "/news", "/picture"))
+		routes(t, "--serve", page, "/")) // the page's other routes are its own, and may change
 }
 
 func namesInBroker(t *testing.T, js jetstream.JetStream) (names []string) {

@@ -14,8 +14,11 @@ import (
 	"roadstream/tube"
 )
 
-// A cursor holds its output's absolute path. This one is the same wherever a fixture is unpacked.
-const output = "/proc/self/cwd/events.jsonl"
+// Cursors and events hold absolute paths. These are the same wherever a fixture is unpacked.
+const (
+	here   = "/proc/self/cwd/"
+	output = here + "events.jsonl"
+)
 
 var (
 	replay       = []string{"run", "--detections", "detections.txt", "--watch", "watch.txt", "--out", output}
@@ -28,7 +31,10 @@ var (
 type site struct {
 	*testing.T
 	folder string
+	env    *[]string
 }
+
+func newSite(t *testing.T) site { return site{t, t.TempDir(), new([]string)} }
 
 // eachRelease runs a test on a fresh copy of each release's fixture.
 func eachRelease(t *testing.T, fixture string, test func(site)) {
@@ -41,7 +47,7 @@ func eachRelease(t *testing.T, fixture string, test func(site)) {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			archive, err := zip.OpenReader(path)
 			rig.Must(t, err)
-			s := site{t, t.TempDir()}
+			s := newSite(t)
 			rig.Must(t, os.CopyFS(s.folder, archive), archive.Close())
 			test(s)
 		})
@@ -55,8 +61,18 @@ func (s site) events(name string) []*event.Event { return rig.Events(s, s.path(n
 func (s site) start(command []string, flags ...string) *rig.Process {
 	process := rig.Command(command...)
 	process.Args, process.Dir = append(process.Args, flags...), s.folder
+	process.Env = append(process.Env, *s.env...)
 	return rig.StartCommand(s, process)
 }
+
+// output runs a command to a successful end, and returns what it printed.
+func (s site) output(command ...string) string {
+	process := s.start(command)
+	process.Exits(0)
+	return process.Stdout.String()
+}
+
+func (s site) stored(name string) []*event.Event { return rig.Parse(s, s.output("events", name)) }
 
 func (s site) broker() (*rig.Process, string) {
 	broker := s.start([]string{"broker", "--listen", "127.0.0.1:0", "--state", "broker"})

@@ -12,6 +12,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 _PATH = Path(__file__).with_name("libroadstream.so")
+_MFD_CLOEXEC = 1
 
 
 class RoadstreamWarning(UserWarning):
@@ -26,7 +27,10 @@ warnings.filterwarnings("always", category=RoadstreamWarning, append=True)
 def _library(process: int) -> ctypes.CDLL:
     # Go's threads do not survive a fork, and loading a file again gives the parent's dead runtime.
     # So each process loads a copy, which stays open to keep its name from being used again.
-    copy = os.memfd_create(f"roadstream-{process}")
+    # Some builds of Python, conda-forge's among them, have no os.memfd_create.
+    copy = ctypes.CDLL(None, use_errno=True).memfd_create(f"roadstream-{process}".encode(), _MFD_CLOEXEC)
+    if copy < 0:
+        raise OSError(ctypes.get_errno(), "cannot copy roadstream's library into memory")
     with open(copy, "wb", closefd=False) as file:
         file.write(_PATH.read_bytes())
     library = ctypes.CDLL(f"/proc/self/fd/{copy}")
