@@ -18,12 +18,14 @@ COPY . .
 ARG VERSION=dev
 RUN make install RUNTIME=$RUNTIME VERSION=$VERSION PREFIX=/opt/roadstream && scripts/needs >/needs
 
-# curl is for the health checks, and ExifTool reads the GPS inside videos. NVIDIA's Vulkan driver needs the last three.
+# curl is for the health checks, ffmpeg plays footage for review, and ExifTool reads the GPS inside videos.
+# NVIDIA's Vulkan driver needs the last three.
 FROM debian:bookworm-slim
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility
 COPY --from=build /needs /tmp/needs
 RUN apt-get update \
-    && xargs -a /tmp/needs apt-get install -y --no-install-recommends ca-certificates curl libimage-exiftool-perl libvulkan1 libegl1 libxext6 \
+    && xargs -a /tmp/needs apt-get install -y --no-install-recommends ca-certificates curl \
+        ffmpeg libimage-exiftool-perl libvulkan1 libegl1 libxext6 \
     && rm -rf /var/lib/apt/lists/* /tmp/needs \
     && useradd --uid 1000 --user-group --home-dir /data --create-home roadstream \
     && chmod 755 /data

@@ -1,6 +1,8 @@
 import multiprocessing
 import pickle
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -105,6 +107,11 @@ def test_threads_forks_and_pickles_agree(road, random):
         assert np.array_equal(list(threads.map(road.correct, batches)), want)
         assert np.array_equal(forks.map(road.correct, batches), want)
     assert np.array_equal(pickle.loads(pickle.dumps(road)).correct(batches), want)
+
+
+def test_a_python_without_memfd_create_loads_the_library():
+    program = "import os; vars(os).pop('memfd_create', 0); import roadstream; print(roadstream.Requirements().count())"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "4985648\n"
 
 
 def test_a_signal_stops_a_call_that_would_never_end():
