@@ -14,7 +14,7 @@ var errDisplaced = errors.New("another subscriber has taken the durable name")
 
 // cursor is a subscriber's position in the stream.
 type cursor struct {
-	place
+	cursorState
 	store     *jetstore.Client
 	fromStart bool
 
@@ -24,8 +24,8 @@ type cursor struct {
 	savedAt  uint64 // the value of Next that is stored
 }
 
-// place is the part of a cursor that is stored.
-type place struct {
+// cursorState is the part of a cursor that is stored.
+type cursorState struct {
 	Next   uint64 // of the first message not yet handled; 0 until it is known
 	Holder string
 
@@ -38,8 +38,8 @@ type place struct {
 // key sets it apart from the cursors of the sinks, which share its table.
 func (c *cursor) key() string { return "subscriber " + c.durable }
 
-// find fits the cursor to what the stream holds now.
-func (c *cursor) find(ctx context.Context, stream jetstream.Stream) error {
+// seek fits the cursor to what the stream holds now.
+func (c *cursor) seek(ctx context.Context, stream jetstream.Stream) error {
 	if err := c.load(ctx); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (c *cursor) find(ctx context.Context, stream jetstream.Stream) error {
 	case c.Next == 0:
 		c.Next = max(kept.FirstSeq, 1)
 	case rewritten, c.Next > kept.LastSeq+1:
-		c.place = place{Next: 1}
+		c.cursorState = cursorState{Next: 1}
 	}
 	if c.Sources == nil {
 		c.Sources = map[string]lastRead{}
@@ -76,13 +76,13 @@ func (c *cursor) load(ctx context.Context) error {
 	if c.durable == "" {
 		return nil
 	}
-	var saved place
+	var saved cursorState
 	revision, err := c.store.Get(ctx, jetstore.Cursors, c.key(), &saved)
 	switch {
 	case err != nil:
 		return err
 	case c.revision == 0 && saved.Next > c.Next:
-		c.place = saved
+		c.cursorState = saved
 	case c.revision != 0 && revision != 0 && saved.Holder != c.holder:
 		return errDisplaced
 	}
@@ -95,7 +95,7 @@ func (c *cursor) save(ctx context.Context) error {
 		return nil
 	}
 	c.Holder = c.holder
-	revision, err := c.store.Replace(ctx, jetstore.Cursors, c.key(), c.place, c.revision)
+	revision, err := c.store.Replace(ctx, jetstore.Cursors, c.key(), c.cursorState, c.revision)
 	if err == nil {
 		c.revision, c.savedAt = revision, c.Next
 	}

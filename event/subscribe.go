@@ -44,8 +44,11 @@ func Subscribe(ctx context.Context, conn *nats.Conn, subscription Subscription) 
 	return func(yield func(*Event, error) bool) {
 		js, err := jetstream.New(conn)
 		if err == nil {
-			position := &cursor{store: jetstore.New(js), fromStart: subscription.FromStart, durable: subscription.Durable, holder: rand.Text()}
-			s := subscriber{js: js, filter: subscription.Filter, onMissed: subscription.OnMissed, cursor: position, yield: yield}
+			s := subscriber{js: js, filter: subscription.Filter, onMissed: subscription.OnMissed, yield: yield}
+			s.cursor = &cursor{
+				store: jetstore.New(js), fromStart: subscription.FromStart,
+				durable: subscription.Durable, holder: rand.Text(),
+			}
 			err = s.retry(ctx)
 		}
 		if !errors.Is(err, errLoopEnded) && ctx.Err() == nil {
@@ -82,7 +85,7 @@ func (s *subscriber) retry(ctx context.Context) error {
 		case s.js.Conn().IsClosed():
 			return nats.ErrConnectionClosed
 		case errors.Is(err, jetstream.ErrStreamNotFound): // all that is to come is new
-			s.worked, s.cursor.place = true, place{Next: 1}
+			s.worked, s.cursor.cursorState = true, cursorState{Next: 1}
 			if time.Since(warned) > warnEvery {
 				warned = time.Now()
 				slog.Warn("waiting for roadstream to make its stream on this broker", "stream", streamName)
@@ -103,7 +106,7 @@ func (s *subscriber) follow(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := s.cursor.find(ctx, s.stream); err != nil {
+	if err := s.cursor.seek(ctx, s.stream); err != nil {
 		return err
 	}
 	reader, err := s.cursor.store.ReadLog(ctx, streamName, s.cursor.Next, s.filter.subjects())
@@ -112,7 +115,7 @@ func (s *subscriber) follow(ctx context.Context) (err error) {
 	}
 	defer reader.Close()
 	s.worked = true
-	err = s.passOver(ctx, reader.Evicted(), reader.Position(), nil)
+	err = s.skipTo(ctx, reader.Evicted(), reader.Position(), nil)
 	for err == nil && ctx.Err() == nil {
 		err = s.step(ctx, reader)
 	}
@@ -129,16 +132,16 @@ func (s *subscriber) step(ctx context.Context, reader *jetstore.Reader) error {
 		if err := reader.CheckCaughtUp(ctx); err != nil {
 			return err
 		}
-		if err := s.passOver(ctx, reader.Evicted(), reader.Position(), nil); err != nil || s.cursor.Next == s.cursor.savedAt {
+		if err := s.skipTo(ctx, reader.Evicted(), reader.Position(), nil); err != nil || s.cursor.Next == s.cursor.savedAt {
 			return err
 		}
 		return s.cursor.save(ctx)
 	}
 	e := eventOrNil(message.Data)
-	if err := s.passOver(ctx, reader.Evicted(), message.Position, e); err != nil {
+	if err := s.skipTo(ctx, reader.Evicted(), message.Position, e); err != nil {
 		return err
 	}
-	if err := s.tell(ctx, Missed{Events: s.missedBefore(message, e), AtMost: s.filter.hasLabels()}); err != nil {
+	if err := s.reportMissed(ctx, Missed{Events: s.missedBefore(message, e), AtMost: s.filter.hasLabels()}); err != nil {
 		return err
 	}
 	s.cursor.Next, s.cursor.Last, s.cursor.Stored = message.Position+1, message.Position, message.Stored
@@ -148,32 +151,32 @@ func (s *subscriber) step(ctx context.Context, reader *jetstore.Reader) error {
 	if e == nil {
 		return nil
 	}
-	return s.hand(ctx, e, nil)
+	return s.deliver(ctx, e, nil)
 }
 
-// passOver moves the cursor on to a position, and tells of the events among the evicted that were wanted.
-func (s *subscriber) passOver(ctx context.Context, evicted, to uint64, next *Event) error {
+// skipTo moves the cursor on to a position, and tells of the events among the evicted that were wanted.
+func (s *subscriber) skipTo(ctx context.Context, evicted, to uint64, next *Event) error {
 	missed, err := s.missedAmong(ctx, evicted, next)
 	if err != nil {
 		return err
 	}
 	s.cursor.Next = to
-	return s.tell(ctx, missed)
+	return s.reportMissed(ctx, missed)
 }
 
-// tell yields ErrMissed unwrapped, since programs compare it with ==.
-func (s *subscriber) tell(ctx context.Context, missed Missed) error {
+// reportMissed yields ErrMissed unwrapped, since programs compare it with ==.
+func (s *subscriber) reportMissed(ctx context.Context, missed Missed) error {
 	if missed.Events == 0 {
 		return nil
 	}
 	if s.onMissed != nil {
 		s.onMissed(missed)
 	}
-	return s.hand(ctx, nil, ErrMissed)
+	return s.deliver(ctx, nil, ErrMissed)
 }
 
-// hand saves the cursor only after the loop's body has returned, so a crash loses neither an event nor the news of a loss.
-func (s *subscriber) hand(ctx context.Context, e *Event, missed error) error {
+// deliver saves the cursor only after the loop's body has returned, so that a crash loses no event or ErrMissed.
+func (s *subscriber) deliver(ctx context.Context, e *Event, missed error) error {
 	more := s.yield(e, missed)
 	if !more && ctx.Err() != nil {
 		return errLoopEnded

@@ -30,7 +30,7 @@ func BenchmarkOpenAnHour(b *testing.B) {
 			for b.Loop() {
 				l := must(Open(b.Context(), path))
 				page := must(l.Search(b.Context(), Query{Drive: "hour", Limit: 100}))
-				inJSON([]any{l.Drives(), must(l.Incidents("")), must(l.Timeline(b.Context(), "hour")), must(l.Route("hour")), page, must(l.Frames(b.Context(), "hour", 1800, 1810))})
+				inJSON([]any{l.Drives(), must(l.Incidents("")), must(l.Timeline(b.Context(), "hour")), must(l.Route("hour")), page, must(l.Frames("hour", 1800, 1810))})
 				rig.Must(b, l.Close())
 			}
 			opening := (processorTime(b) - read) / float64(b.N)

@@ -11,69 +11,70 @@ import (
 // A drive is the index of one run of one source. Its slices are in the order of seq.
 type drive struct {
 	id, source, run string
+	key             string // its run in the database
 	setup           *event.Setup
 	began           int64   // Unix microseconds at offset 0, or 0
 	length          float64 // the greatest offset
 	lastSeq         uint64
 	agents          map[string]int // read it only with the lock
 
-	landmarks []row  // statuses, violations and cleared events, which are few and are held whole
-	changes   []row  // starts, updates and ends
-	unread    bool   // the changes are still in the database
-	marks     []mark // frames: all of them, or a sample of a database's
+	keyEvents      []row        // statuses, violations and cleared events, which are few and are held whole
+	changes        []row        // starts, updates and ends
+	changesPending bool         // the changes are still in the database
+	frames         []frameEntry // all of them, or a sample of a database's
 
 	summary *Drive // nil once it is out of date
 }
 
 // A row is what searching needs of an event that is not a frame.
 type row struct {
-	place
+	id          int64 // in the database, where it rises as events are stored
 	seq         uint64
 	offset      float64
 	frame, tube int
-	*phrase
-	whole *event.Event // of a landmark
+	*searchTerms
+	decoded *event.Event // only of a key event
 }
 
-// A mark is a frame's place in the store, in time and on the ground.
-type mark struct {
-	place
+// A frameEntry is a frame's place in the database, in time and on the ground.
+type frameEntry struct {
+	id              int64
 	seq             uint64
 	offset          float64
 	lat, lon, speed float64
-	fixed           bool
+	hasFix          bool
 }
 
-// watched reports whether the drive is a camera's that goes on, whose frames are not kept.
-func (l *Library) watched(d *drive) bool { return !l.saved && d.setup != nil && d.setup.Live }
+// isLiveCamera reports whether the drive is a camera's that goes on, whose frames are not kept.
+func (l *Library) isLiveCamera(d *drive) bool { return l.running && d.setup != nil && d.setup.Live }
 
 // index adds an event to its drive. A frame event need not have its objects.
-func (l *Library) index(d *drive, e *event.Event, at place) {
+func (l *Library) index(d *drive, e *event.Event, id int64) {
 	d.setup, d.summary = cmp.Or(d.setup, e.Setup), nil
 	d.length, d.lastSeq = max(d.length, e.Offset), max(d.lastSeq, e.Seq)
 	if d.began == 0 && e.Time != 0 {
 		d.began = e.Time - int64(math.Round(e.Offset*1e6))
 	}
 	switch {
-	case e.Type == event.Frame && !l.watched(d):
-		m := mark{place: at, seq: e.Seq, offset: e.Offset}
+	case e.Type == event.Frame && !l.isLiveCamera(d):
+		m := frameEntry{id: id, seq: e.Seq, offset: e.Offset}
 		if p := e.Position; p != nil {
-			m.lat, m.lon, m.speed, m.fixed = p.Lat, p.Lon, p.Speed, true
+			m.lat, m.lon, m.speed, m.hasFix = p.Lat, p.Lon, p.Speed, true
 		}
-		d.marks = append(d.marks, m)
-	case isLandmark(e):
-		landmark := l.phrases.rowOf(e, at)
-		landmark.whole = e
-		d.landmarks = append(d.landmarks, landmark)
+		d.frames = append(d.frames, m)
+	case isKeyEvent(e):
+		keyEvent := l.terms.rowOf(e, id)
+		keyEvent.decoded = e
+		d.keyEvents = append(d.keyEvents, keyEvent)
 	case isChange(e):
-		d.changes = append(d.changes, l.phrases.rowOf(e, at))
+		d.changes = append(d.changes, l.terms.rowOf(e, id))
 		if e.Type == event.Start {
 			d.agents[e.Object.Agent]++
 		}
 	}
 }
 
-func isLandmark(e *event.Event) bool {
+func isKeyEvent(e *event.Event) bool {
 	return e.Type == event.Status || e.Type == event.Violation || e.Type == event.Cleared
 }
 
@@ -81,11 +82,11 @@ func isChange(e *event.Event) bool {
 	return e.Type == event.Start || e.Type == event.Update || e.Type == event.End
 }
 
-// settle puts right a file whose events are out of order or repeated, as files that were joined may be.
-func (d *drive) settle() {
-	d.landmarks = inOrder(d.landmarks, func(r row) uint64 { return r.seq })
+// sortBySeq puts right a file whose events are out of order or repeated, as files that were joined may be.
+func (d *drive) sortBySeq() {
+	d.keyEvents = inOrder(d.keyEvents, func(r row) uint64 { return r.seq })
 	d.changes = inOrder(d.changes, func(r row) uint64 { return r.seq })
-	d.marks = inOrder(d.marks, func(m mark) uint64 { return m.seq })
+	d.frames = inOrder(d.frames, func(m frameEntry) uint64 { return m.seq })
 	clear(d.agents)
 	for _, change := range d.changes {
 		if change.kind == event.Start {

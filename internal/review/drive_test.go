@@ -112,7 +112,7 @@ func save(t testing.TB, extension string, events []*event.Event) string {
 func asVersion1(t testing.TB, path string) string {
 	db := must(sql.Open("sqlite", path))
 	var drop string
-	rig.Must(t, db.QueryRow(`SELECT group_concat('DROP ' || type || ' ' || name, ';') FROM sqlite_schema WHERE type = 'view' OR name = 'events_by_type'`).Scan(&drop))
+	rig.Must(t, db.QueryRow(`SELECT group_concat('DROP ' || type || ' ' || name, ';') FROM sqlite_schema WHERE type = 'view' OR name IN ('events_by_type', 'incident_rows')`).Scan(&drop))
 	must(db.Exec(drop + "; PRAGMA user_version = 1"))
 	rig.Must(t, db.Close())
 	return path
@@ -126,7 +126,7 @@ func open(t testing.TB, path string) *Library {
 }
 
 func running(t testing.TB, events []*event.Event) *Library {
-	l := New()
+	l := must(New())
 	t.Cleanup(func() { _ = l.Close() })
 	for _, e := range events {
 		l.Add(e)

@@ -1,15 +1,15 @@
 // Package review indexes events by drive, so that any moment, incident or event of them can be had at
-// once. The events themselves stay on disk: in the user's file, or in a temporary one during a run.
+// once. The events themselves stay in SQLite: in the user's database, or else in a temporary one.
 package review
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventdb"
 )
 
 // ErrNoDrive is the error for an id that no drive has.
@@ -17,37 +17,37 @@ var ErrNoDrive = errors.New("there is no such drive")
 
 // Library holds the drives of one file or one process. It is safe for concurrent use.
 type Library struct {
-	saved bool // so a run that has not ended never will
+	db      eventdb.Reader
+	temp    *eventdb.Temp // behind db, unless that is the user's
+	running bool          // or else a run that has not ended never will
 
-	reading sync.Mutex // held to read a database's changes, which alone use its phrases once it is open
+	loadMutex sync.Mutex // held to read a database's changes, which alone use terms once it is open
 
 	mutex    sync.Mutex
-	store    store
 	drives   []*drive
 	byID     map[string]*drive
-	phrases  phrasebook
+	terms    termsCache
 	notes    []string
-	keptFrom int64 // the place before which a spool's events are forgotten
+	capacity int64 // of temp
+	keptFrom int64 // the id before which boxes and tubes have been evicted
 }
 
-// A store gives back the events that the index points to.
-type store interface {
-	event(ctx context.Context, at place) (*event.Event, error)
-	Close() error
+func newLibrary(db eventdb.Reader) *Library {
+	return &Library{db: db, byID: map[string]*drive{}, terms: termsCache{}}
 }
 
-// place says where a store has an event. It rises in the order that events were stored.
-type place struct {
-	at   int64
-	size int32
+func newTemporary(capacity int64) (*Library, error) {
+	temp, err := eventdb.OpenTemp(capacity)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary database: %w", err)
+	}
+	l := newLibrary(temp.Reader)
+	l.temp, l.capacity = temp, capacity
+	return l, nil
 }
 
-func newLibrary(s store, saved bool) *Library {
-	return &Library{store: s, saved: saved, byID: map[string]*drive{}, phrases: phrasebook{}}
-}
-
-// Close lets go of the file.
-func (l *Library) Close() error { return l.store.Close() }
+// Close lets go of the database.
+func (l *Library) Close() error { return l.db.Close() }
 
 // driveOf finds or makes an event's drive. Its id is its run's, unless another source has taken that.
 func (l *Library) driveOf(e *event.Event) *drive {
@@ -56,8 +56,11 @@ func (l *Library) driveOf(e *event.Event) *drive {
 		id += "/" + e.Source
 	}
 	if l.byID[id] == nil {
-		l.byID[id] = &drive{id: id, source: e.Source, run: e.Run, agents: map[string]int{}}
-		l.drives = append(l.drives, l.byID[id])
+		d := &drive{id: id, source: e.Source, run: e.Run, key: e.Run, agents: map[string]int{}}
+		if l.temp != nil {
+			d.key = id
+		}
+		l.byID[id], l.drives = d, append(l.drives, d)
 	}
 	return l.byID[id]
 }
@@ -75,14 +78,6 @@ func (l *Library) Notes() []string {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return append([]string{}, l.notes...)
-}
-
-// DriveOf returns the id of the drive of an event that has been added, and its setup if that is known.
-func (l *Library) DriveOf(e *event.Event) (id string, setup *event.Setup) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	d := l.driveOf(e)
-	return d.id, d.setup
 }
 
 // Footage returns a drive's setup, which is nil if its first event is missing, and its length.
@@ -114,15 +109,4 @@ func (l *Library) chosen(id string) ([]drive, error) {
 		all[i] = *d
 	}
 	return all, nil
-}
-
-var errChanged = errors.New("the file has changed since it was opened; load the page again")
-
-// fetch reads one of a drive's events from the store.
-func (l *Library) fetch(ctx context.Context, d *drive, seq uint64, at place) (*event.Event, error) {
-	e, err := l.store.event(ctx, at)
-	if err == nil && (e.Run != d.run || e.Seq != seq) {
-		return nil, errChanged
-	}
-	return e, err
 }

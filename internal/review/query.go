@@ -68,14 +68,14 @@ func number(digits string) float64 {
 
 // in returns the test for one source's rows.
 func (m matcher) in(source string) func(*row) bool {
-	sourceWords, verdicts := wordsOf(source), map[*phrase]bool{}
+	sourceWords, cached := wordsOf(source), map[*searchTerms]bool{}
 	wanted := slices.DeleteFunc(slices.Clone(m.words), func(typed string) bool { return beginsOneOf(typed, sourceWords) })
 	return func(r *row) bool {
-		fits, known := verdicts[r.phrase]
+		fits, known := cached[r.searchTerms]
 		if !known {
 			ofKind := m.Kind == "" || event.Type(m.Kind) == r.kind || m.Kind == "corrected" && r.corrected
 			fits = ofKind && !slices.ContainsFunc(wanted, func(typed string) bool { return !beginsOneOf(typed, r.words) })
-			verdicts[r.phrase] = fits
+			cached[r.searchTerms] = fits
 		}
 		return fits && r.offset >= m.From && !slices.ContainsFunc(m.tests, func(test func(*row) bool) bool { return !test(r) })
 	}
@@ -86,4 +86,4 @@ func beginsOneOf(typed string, words []string) bool {
 }
 
 // wantsChanges is false if no start, update or end can match, so a database's need not be read.
-func (q Query) wantsChanges() bool { return !isLandmark(&event.Event{Type: event.Type(q.Kind)}) }
+func (q Query) wantsChanges() bool { return !isKeyEvent(&event.Event{Type: event.Type(q.Kind)}) }

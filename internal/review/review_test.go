@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"math"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventdb"
 	"roadstream/test/rig"
 )
 
@@ -66,7 +66,7 @@ func TestEveryKindOfFileGivesTheDrive(t *testing.T) {
 				want := rig.Where(events, func(e *event.Event) bool {
 					return e.Type == event.Frame && e.Offset >= window[0] && e.Offset < window[1]
 				})
-				if got := must(l.Frames(t.Context(), "a", window[0], window[1])); len(got) != len(want) || len(got) > 0 && inJSON(got) != inJSON(want) {
+				if got := must(l.Frames("a", window[0], window[1])); len(got) != len(want) || len(got) > 0 && inJSON(got) != inJSON(want) {
 					t.Errorf("in %v there are %d frames, want %d as they were saved", window, len(got), len(want))
 				}
 			}
@@ -137,7 +137,7 @@ func TestDamageIsNotedAndTheRestIsShown(t *testing.T) {
 		"nonsense.jsonl": {with("hello\n"), 47},
 	} {
 		l := open(t, rig.File(t, name, c.content))
-		if frames := must(l.Frames(t.Context(), "a", 0, 60)); len(frames) != c.frames || len(l.Notes()) != 1 {
+		if frames := must(l.Frames("a", 0, 60)); len(frames) != c.frames || len(l.Notes()) != 1 {
 			t.Errorf("%s has %d frames and the notes %q", name, len(frames), l.Notes())
 		}
 		if state := l.Drives()[0].State; (state == "unfinished") != strings.HasPrefix(name, "cut") {
@@ -163,7 +163,7 @@ func TestAFileIsLeftAloneAndCanGrow(t *testing.T) {
 		appendTo(t, path, generate("tuesday", 3*fps))
 		file.Refresh(t.Context())
 		file.Use(func(l *Library) {
-			if len(l.Drives()) != 2 || len(must(l.Frames(t.Context(), "tuesday", 0, 60))) != 3*fps {
+			if len(l.Drives()) != 2 || len(must(l.Frames("tuesday", 0, 60))) != 3*fps {
 				t.Errorf("once %s has grown, its drives are %s", path, inJSON(l.Drives()))
 			}
 		})
@@ -182,27 +182,44 @@ func TestAFileIsLeftAloneAndCanGrow(t *testing.T) {
 	}
 }
 
-func TestAReplacedFileGivesNoOtherRunsBoxes(t *testing.T) {
-	path := save(t, ".jsonl", generate("a", fps))
+func TestAReplacedFileGivesNoOtherRunsEvents(t *testing.T) {
+	path := save(t, ".sqlite", generate("a", fps))
 	l := open(t, path)
-	rig.Must(t, os.WriteFile(path, encode(t, ".jsonl", generate("b", fps)), 0o666))
-	if _, err := l.Frames(t.Context(), "a", 0, 1); !errors.Is(err, errChanged) {
+	must(l.Timeline(t.Context(), "a"))
+	db := must(eventdb.Open(path))
+	rig.Must(t, db.Clear(), db.Close())
+	appendTo(t, path, generate("b", fps))
+	if _, err := l.Search(t.Context(), Query{Limit: 5}); !errors.Is(err, errChanged) || len(must(l.Frames("a", 0, 1))) > 0 {
 		t.Errorf("got %v", err)
 	}
 }
 
+func TestTwoSourcesWithOneRunStayApart(t *testing.T) {
+	front, rear := generate("a", fps), generate("a", 2*fps)
+	for _, e := range rear {
+		e.Source = "rear"
+	}
+	l := open(t, save(t, ".jsonl", slices.Concat(front, rear)))
+	for i, d := range l.Drives() {
+		if frames := must(l.Frames(d.ID, 0, 9)); len(frames) != (i+1)*fps || frames[0].Source != d.Source {
+			t.Errorf("%s has %d frames", d.Source, len(frames))
+		}
+	}
+}
+
 func TestALongRunForgetsBoxesAndKeepsIncidents(t *testing.T) {
-	l := newLibrary(&spool{capacity: 400_000}, false)
+	l := must(newTemporary(400_000))
+	l.running = true
 	defer l.Close()
 	for i, e := range generate("a", 100*fps) {
 		if l.Add(e); i%50 == 0 { // all that is in the index can be read
-			must(l.Frames(t.Context(), "a", 0, 100))
+			must(l.Frames("a", 0, 100))
 			must(l.Search(t.Context(), Query{Limit: 5}))
 		}
 	}
-	frames := must(l.Frames(t.Context(), "a", 0, 100))
-	if size := must(l.store.(*spool).file.Stat()).Size(); size > 400_000 || len(frames) < 100 || frames[0].Offset < 50 || len(l.Notes()) != 1 {
-		t.Errorf("it keeps %d bytes and %d frames, with the notes %q", size, len(frames), l.Notes())
+	frames := must(l.Frames("a", 0, 100))
+	if len(frames) < 100 || frames[0].Offset < 50 || len(l.Notes()) != 1 {
+		t.Errorf("it keeps %d frames, with the notes %q", len(frames), l.Notes())
 	}
 	if found := must(l.Search(t.Context(), Query{Kind: "violation", Limit: 5})); found.Total != 2 {
 		t.Errorf("%d violations are left, want both", found.Total)
@@ -212,7 +229,7 @@ func TestALongRunForgetsBoxesAndKeepsIncidents(t *testing.T) {
 func TestAParkedCarGoesNowhere(t *testing.T) {
 	var d drive
 	for i := range 10_000 {
-		d.marks = append(d.marks, mark{lat: 50 + 2*math.Sin(float64(i))/metresNorth, lon: 180 - 360*float64(i%2), fixed: true})
+		d.frames = append(d.frames, frameEntry{lat: 50 + 2*math.Sin(float64(i))/metresNorth, lon: 180 - 360*float64(i%2), hasFix: true})
 	}
 	if metres := *d.distance(); metres > 4 {
 		t.Errorf("it went %v m", metres)
@@ -230,26 +247,6 @@ func TestHolesAndOutagesAreGaps(t *testing.T) {
 	if gaps := must(running(t, events).Timeline(t.Context(), "a")).Gaps; len(gaps) != 2 || gaps[0].Start != 4.04 || gaps[0].End != 6 || gaps[1].Start != 7 || gaps[1].End != 9 {
 		t.Errorf("the gaps are %+v", gaps)
 	}
-}
-
-func FuzzSkim(f *testing.F) {
-	for _, e := range generate("a", 1) {
-		f.Add(encode(f, ".jsonl", []*event.Event{e}))
-		f.Add(encode(f, ".msgpack", []*event.Event{e}))
-	}
-	f.Fuzz(func(t *testing.T, record []byte) {
-		_, _ = skimMessage(record)
-		_, _ = skimJSON(record)
-		whole, err := decodeJSON(record)
-		if err != nil {
-			return
-		}
-		written := bytes.TrimSpace(encode(t, ".jsonl", []*event.Event{whole}))
-		skimmed := must(skimJSON(written))
-		if skimmed.Seq != whole.Seq || skimmed.Offset != whole.Offset || inJSON(skimmed.Position) != inJSON(whole.Position) || inJSON(skimmed.Setup) != inJSON(whole.Setup) {
-			t.Errorf("%s is skimmed as %s", written, inJSON(skimmed))
-		}
-	})
 }
 
 func FuzzQuery(f *testing.F) {

@@ -5,8 +5,8 @@ import "math"
 const (
 	maxPoints   = 2000
 	earthRadius = 6371008.8 // metres
-	// leastStep is how far the car must go, in metres, for it to count. A parked car's fix wanders.
-	leastStep = 10
+	// minStep is how far the car must go, in metres, for it to count. A parked car's fix wanders.
+	minStep = 10
 )
 
 // Route is the way that a drive took. Each point is an offset, a latitude, a longitude and a speed.
@@ -17,12 +17,12 @@ type Route struct {
 // Route returns a drive's, thinned evenly in time.
 func (l *Library) Route(id string) (Route, error) {
 	d, err := l.drive(id)
-	route, stride := Route{Lines: [][][4]float64{}}, len(d.marks)/maxPoints+1
-	for i, m := range d.marks {
-		if !m.fixed {
+	route, stride := Route{Lines: [][][4]float64{}}, len(d.frames)/maxPoints+1
+	for i, m := range d.frames {
+		if !m.hasFix {
 			continue
 		}
-		begins, ends := i == 0 || !d.marks[i-1].fixed, i+1 == len(d.marks) || !d.marks[i+1].fixed
+		begins, ends := i == 0 || !d.frames[i-1].hasFix, i+1 == len(d.frames) || !d.frames[i+1].hasFix
 		if begins {
 			route.Lines = append(route.Lines, nil)
 		}
@@ -36,16 +36,16 @@ func (l *Library) Route(id string) (Route, error) {
 // distance takes a straight line wherever the fix was lost. It is nil if there never was one.
 func (d *drive) distance() *float64 {
 	var metres float64
-	var from, last *mark
-	for i := range d.marks {
-		if !d.marks[i].fixed {
+	var from, last *frameEntry
+	for i := range d.frames {
+		if !d.frames[i].hasFix {
 			continue
 		}
-		last = &d.marks[i]
+		last = &d.frames[i]
 		if from == nil {
 			from = last
 		}
-		if step := metresBetween(from, last); step >= leastStep {
+		if step := metresBetween(from, last); step >= minStep {
 			metres, from = metres+step, last
 		}
 	}
@@ -56,7 +56,7 @@ func (d *drive) distance() *float64 {
 }
 
 // metresBetween is the haversine formula.
-func metresBetween(a, b *mark) float64 {
+func metresBetween(a, b *frameEntry) float64 {
 	const radian = math.Pi / 180
 	north, east := math.Sin((b.lat*radian-a.lat*radian)/2), math.Sin((b.lon*radian-a.lon*radian)/2)
 	chord := north*north + math.Cos(a.lat*radian)*math.Cos(b.lat*radian)*east*east

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"roadstream/event"
@@ -22,6 +23,8 @@ type Page struct {
 	Total   int
 	Next    int64 // 0 on the last page
 }
+
+var errChanged = errors.New("the file has changed since it was opened; load the page again")
 
 // Search returns a page of the events that a query picks, in the order that they were stored.
 func (l *Library) Search(ctx context.Context, q Query) (page Page, err error) {
@@ -49,32 +52,30 @@ func (l *Library) Search(ctx context.Context, q Query) (page Page, err error) {
 			}
 		}
 		matches := m.in(d.source)
-		for _, rows := range [][]row{d.changes, d.landmarks} {
+		for _, rows := range [][]row{d.changes, d.keyEvents} {
 			for i := range rows {
 				if r := &rows[i]; matches(r) {
 					page.Total++
-					if q.After == 0 || direction*(r.id()-q.After) > 0 {
+					if q.After == 0 || direction*(r.id-q.After) > 0 {
 						hits = append(hits, hit{r, d})
 					}
 				}
 			}
 		}
-		slices.SortFunc(hits, func(a, b hit) int { return cmp.Compare(direction*a.id(), direction*b.id()) })
+		slices.SortFunc(hits, func(a, b hit) int { return cmp.Compare(direction*a.id, direction*b.id) })
 		hits = hits[:min(len(hits), q.Limit+1)]
 	}
 	if len(hits) > q.Limit {
-		hits, page.Next = hits[:q.Limit], hits[q.Limit-1].id()
+		hits, page.Next = hits[:q.Limit], hits[q.Limit-1].id
 	}
 	for _, h := range hits {
-		e := h.whole
+		e := h.decoded
 		if e == nil {
-			if e, err = l.fetch(ctx, h.drive, h.seq, h.place); err != nil {
-				return page, err
+			if e, err = l.db.Event(h.drive.key, h.seq); e == nil {
+				return page, cmp.Or(err, errChanged)
 			}
 		}
-		page.Matches = append(page.Matches, Match{h.id(), h.drive.id, h.drive.setup, ForBrowser(e)})
+		page.Matches = append(page.Matches, Match{h.id, h.drive.id, h.drive.setup, ForBrowser(e)})
 	}
 	return page, nil
 }
-
-func (p place) id() int64 { return p.at + 1 }

@@ -41,31 +41,32 @@ func (l *Library) Drives() []*Drive {
 
 func (l *Library) summarise(d *drive) *Drive {
 	s := &Drive{
-		ID: d.id, Source: d.source, Run: d.run, State: event.Online, Setup: WithoutFiles(d.setup), Length: d.length, Distance: d.distance(),
-		Agents: maps.Clone(d.agents), Incidents: len(d.incidents()), Gaps: len(d.gaps()), Events: d.lastSeq, Files: len(d.files()), Playable: !l.watched(d),
+		ID: d.id, Source: d.source, Run: d.run, State: event.Online, Setup: WithoutFiles(d.setup),
+		Length: d.length, Distance: d.distance(), Agents: maps.Clone(d.agents), Events: d.lastSeq,
+		Incidents: len(d.incidents()), Gaps: len(d.gaps()), Files: len(d.files()), Playable: !l.isLiveCamera(d),
 	}
 	if d.began != 0 {
 		s.Time = new(d.began)
 	}
-	for _, landmark := range d.landmarks {
-		if e := landmark.whole; e.Type == event.Status && e.State != event.Gap {
+	for _, keyEvent := range d.keyEvents {
+		if e := keyEvent.decoded; e.Type == event.Status && e.State != event.Gap {
 			s.State, s.Detail = e.State, e.Detail
 		}
 	}
-	if l.saved && s.State != event.Finished && s.State != event.Failed {
+	if !l.running && s.State != event.Finished && s.State != event.Failed {
 		s.State = "unfinished"
 	}
 	return s
 }
 
-// WithoutFiles is a setup as a browser is told it. A card's list of files is long, and its paths are private.
+// WithoutFiles is a setup as a browser gets it. A card's list of files is long, and its paths are private.
 func WithoutFiles(setup *event.Setup) *event.Setup {
 	if setup == nil {
 		return nil
 	}
-	told := *setup
-	told.Files = nil
-	return &told
+	trimmed := *setup
+	trimmed.Files = nil
+	return &trimmed
 }
 
 // ForBrowser is an event whose setup, if it has one, is [WithoutFiles].
@@ -73,7 +74,7 @@ func ForBrowser(e *event.Event) *event.Event {
 	if e.Setup == nil {
 		return e
 	}
-	told := *e
-	told.Setup = WithoutFiles(e.Setup)
-	return &told
+	trimmed := *e
+	trimmed.Setup = WithoutFiles(e.Setup)
+	return &trimmed
 }

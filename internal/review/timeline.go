@@ -75,27 +75,28 @@ func (l *Library) Timeline(ctx context.Context, id string) (*Timeline, error) {
 
 func (d *drive) incidents() []Incident {
 	var collector incident.Collector
-	for _, landmark := range d.landmarks {
-		collector.Add(landmark.whole)
+	for _, keyEvent := range d.keyEvents {
+		collector.Add(keyEvent.decoded)
 	}
 	all := []Incident{}
 	for _, found := range collector.All() {
 		shown := Incident{Incident: found, Drive: d.id, Offset: found.Raised.Offset, Object: found.Raised.Object}
 		if len(d.files()) > 0 {
-			shown.Picture = "still?" + url.Values{"drive": {d.id}, "offset": {strconv.FormatFloat(shown.Offset, 'f', -1, 64)}}.Encode()
+			offset := strconv.FormatFloat(shown.Offset, 'f', -1, 64)
+			shown.Picture = "still?" + url.Values{"drive": {d.id}, "offset": {offset}}.Encode()
 		}
 		all = append(all, shown)
 	}
 	return all
 }
 
-// leastHole is the shortest time between two files that counts as a gap, in seconds.
-const leastHole = 0.25
+// minHole is the shortest time between two files that counts as a gap, in seconds.
+const minHole = 0.25
 
 func (d *drive) gaps() []gap {
 	gaps, offline := []gap{}, -1
-	for _, landmark := range d.landmarks {
-		e := landmark.whole
+	for _, keyEvent := range d.keyEvents {
+		e := keyEvent.decoded
 		if e.Type == event.Status && e.State != event.Gap && offline >= 0 {
 			gaps[offline].End, offline = e.Offset, -1
 		}
@@ -104,14 +105,15 @@ func (d *drive) gaps() []gap {
 			cause := wire.CauseOf(e.State, e.Cause, e.Detail)
 			gaps = append(gaps, gap{d.offsetOfLost(e), e.Offset, e.Lost, cause, e.Detail})
 		case event.Offline:
-			gaps, offline = append(gaps, gap{e.Offset, d.length, 0, "", cmp.Or(e.Detail, "the source was offline")}), len(gaps)
+			offline = len(gaps)
+			gaps = append(gaps, gap{Start: e.Offset, End: d.length, Detail: cmp.Or(e.Detail, "the source was offline")})
 		}
 	}
 	reported, files := gaps, d.files()
 	for i := 1; i < len(files) && files[i].Offset <= d.length; i++ {
 		hole := gap{Start: files[i-1].Offset + files[i-1].Duration, End: files[i].Offset, Detail: "nothing was recorded between two files"}
 		overlaps := func(g gap) bool { return g.Start < hole.End && g.End > hole.Start }
-		if hole.End-hole.Start >= leastHole && !slices.ContainsFunc(reported, overlaps) {
+		if hole.End-hole.Start >= minHole && !slices.ContainsFunc(reported, overlaps) {
 			gaps = append(gaps, hole)
 		}
 	}
@@ -126,8 +128,8 @@ func (d *drive) offsetOfLost(e *event.Event) float64 {
 		interval = 1 / d.setup.FPS
 	}
 	start := e.Offset - float64(e.Frame-cmp.Or(e.FirstFrame, e.Frame))*interval
-	if before := sort.Search(len(d.marks), func(i int) bool { return d.marks[i].seq > e.Seq }); before > 0 {
-		start = max(start, d.marks[before-1].offset)
+	if before := sort.Search(len(d.frames), func(i int) bool { return d.frames[i].seq > e.Seq }); before > 0 {
+		start = max(start, d.frames[before-1].offset)
 	}
 	return min(max(start, 0), e.Offset)
 }

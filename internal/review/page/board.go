@@ -62,7 +62,8 @@ func (b *board) source(name string) *source {
 		return b.sources[i]
 	}
 	if len(b.sources) == maxSources {
-		oldest := max(slices.IndexFunc(b.sources, func(s *source) bool { return s.State != event.Online || s.Run == "" }), 0)
+		idle := func(s *source) bool { return s.State != event.Online || s.Run == "" }
+		oldest := max(slices.IndexFunc(b.sources, idle), 0)
 		b.sources = slices.Delete(b.sources, oldest, oldest+1)
 	}
 	b.sources = append(b.sources, &source{summary: summary{Name: name, State: event.Online}})
@@ -108,8 +109,7 @@ func (b *board) Finish() bool {
 
 // WriteEvent implements sink.EventWriter.
 func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
-	b.library.Add(e)
-	drive, setup := b.library.DriveOf(e)
+	drive, setup := b.library.Add(e)
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	at := b.now() // for news, as the broker's clock may differ from ours
@@ -119,7 +119,7 @@ func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
 	s := b.source(e.Source)
 	if s.Run != e.Run {
 		s.summary, s.arrivals = summary{Name: e.Source, Run: e.Run, State: event.Online}, nil
-		s.heard = at
+		s.lastSeen = at
 	}
 	if e.Setup != nil {
 		s.Setup = review.WithoutFiles(e.Setup)
@@ -138,7 +138,7 @@ func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
 	case e.State == event.Gap:
 		s.Gaps, s.Lost = s.Gaps+1, s.Lost+e.Lost
 	case e.Type == event.Status:
-		s.State, s.Detail, s.heard = e.State, e.Detail, at
+		s.State, s.Detail, s.lastSeen = e.State, e.Detail, at
 	}
 	return nil
 }

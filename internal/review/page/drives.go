@@ -1,10 +1,12 @@
 package page
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,21 +17,26 @@ import (
 )
 
 const (
-	maxWindow           = 60 // seconds of frames
-	usualPage, mostPage = 100, 500
+	maxWindow              = 60 // seconds of frames
+	defaultLimit, maxLimit = 100, 500
 )
 
 // routeDrives adds the routes that static/types.d.ts describes.
 func (p *Page) routeDrives(routes *http.ServeMux) {
 	routes.HandleFunc("GET /drives", func(w http.ResponseWriter, r *http.Request) {
-		p.shelf.Refresh(r.Context())
+		var name string
+		if p.file != nil {
+			// Copying a long file may outlast the request. The page then asks again, and finds it done.
+			p.file.Refresh(context.WithoutCancel(r.Context()))
+			name = p.file.Name()
+		}
 		p.answer(func(l *review.Library, _ *request) (any, error) {
-			return map[string]any{"file": p.name, "drives": l.Drives(), "notes": l.Notes()}, nil
+			return map[string]any{"file": name, "drives": l.Drives(), "notes": l.Notes()}, nil
 		})(w, r)
 	})
-	routes.Handle("GET /incidents", p.answer(func(l *review.Library, r *request) (any, error) { return l.Incidents(r.drive()) }))
-	routes.Handle("GET /timeline", p.answer(func(l *review.Library, r *request) (any, error) { return l.Timeline(r.Context(), r.drive()) }))
-	routes.Handle("GET /route", p.answer(func(l *review.Library, r *request) (any, error) { return l.Route(r.drive()) }))
+	routes.Handle("GET /incidents", p.answer(incidents))
+	routes.Handle("GET /timeline", p.answer(timeline))
+	routes.Handle("GET /route", p.answer(route))
 	routes.Handle("GET /frames", p.answer(frames))
 	routes.Handle("GET /events", p.answer(search))
 }
@@ -38,8 +45,8 @@ func (p *Page) answer(ask func(*review.Library, *request) (any, error)) http.Han
 	return func(w http.ResponseWriter, r *http.Request) {
 		var answer any
 		var err error
-		p.shelf.Use(func(l *review.Library) { answer, err = ask(l, &request{Request: r}) })
-		allowUntil(w, time.Now().Add(writeTimeout)) // the first search of a large database may have used up the time
+		p.useLibrary(func(l *review.Library) { answer, err = ask(l, &request{Request: r}) })
+		setWriteDeadline(w, time.Now().Add(writeTimeout)) // the first search of a large database may have used up the time
 		if err != nil {
 			fail(w, err)
 			return
@@ -47,6 +54,10 @@ func (p *Page) answer(ask func(*review.Library, *request) (any, error)) http.Han
 		sendJSON(w, answer)
 	}
 }
+
+func incidents(l *review.Library, r *request) (any, error) { return l.Incidents(r.drive()) }
+func timeline(l *review.Library, r *request) (any, error)  { return l.Timeline(r.Context(), r.drive()) }
+func route(l *review.Library, r *request) (any, error)     { return l.Route(r.drive()) }
 
 func frames(l *review.Library, r *request) (any, error) {
 	from, to := r.number("from"), r.number("to")
@@ -56,7 +67,7 @@ func frames(l *review.Library, r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	found, err := l.Frames(r.Context(), r.drive(), from, to)
+	found, err := l.Frames(r.drive(), from, to)
 	broken := requirements{}
 	for _, e := range found {
 		broken.explain(e)
@@ -69,11 +80,12 @@ func frames(l *review.Library, r *request) (any, error) {
 
 func search(l *review.Library, r *request) (any, error) {
 	query := review.Query{
-		Drive: r.drive(), Source: r.FormValue("source"), Kind: r.FormValue("kind"), Text: r.FormValue("q"), From: r.number("from"),
-		Newest: r.FormValue("order") == "newest", After: int64(r.index("next")), Limit: min(r.index("limit"), mostPage),
+		Drive: r.drive(), Source: r.FormValue("source"), Kind: r.FormValue("kind"), Text: r.FormValue("q"),
+		From: r.number("from"), Newest: r.FormValue("order") == "newest",
+		After: int64(r.index("next")), Limit: min(r.index("limit"), maxLimit),
 	}
 	if query.Limit == 0 {
-		query.Limit = usualPage
+		query.Limit = defaultLimit
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -121,21 +133,23 @@ func (r *request) index(name string) int {
 	return n
 }
 
+var notFound = []error{
+	review.ErrNoDrive, playback.ErrNoPart, playback.ErrNotVideo,
+	footage.ErrUnnamed, footage.ErrMissing, footage.ErrChanged,
+}
+
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
-	for _, absent := range []error{review.ErrNoDrive, playback.ErrNoPart, playback.ErrNotVideo, footage.ErrUnnamed, footage.ErrMissing, footage.ErrChanged} {
-		if errors.Is(err, absent) {
-			status = http.StatusNotFound
-		}
-	}
 	if errors.Is(err, errBadRequest) {
 		status = http.StatusBadRequest
+	} else if slices.ContainsFunc(notFound, func(target error) bool { return errors.Is(err, target) }) {
+		status = http.StatusNotFound
 	}
 	http.Error(w, sentence(err.Error()), status)
 }
 
-// allowUntil moves the time by which an answer must have been sent. The zero time is never.
-func allowUntil(w http.ResponseWriter, deadline time.Time) {
+// setWriteDeadline moves the time by which an answer must have been sent. The zero time is never.
+func setWriteDeadline(w http.ResponseWriter, deadline time.Time) {
 	_ = http.NewResponseController(w).SetWriteDeadline(deadline) // it fails only if the browser has gone
 }
 

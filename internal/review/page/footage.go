@@ -17,15 +17,15 @@ import (
 
 // routeFootage adds the routes to the video. A request names a drive and numbers within it, never a path.
 func (p *Page) routeFootage(routes *http.ServeMux) {
-	for route, serve := range map[string]func(http.ResponseWriter, *request, filmed) error{
+	for route, serve := range map[string]func(http.ResponseWriter, *request, footagePosition) error{
 		"GET /part": p.servePart, "GET /video": p.serveVideo, "GET /piece": p.servePiece, "GET /still": p.serveStill,
 	} {
 		routes.HandleFunc(route, func(w http.ResponseWriter, plain *http.Request) {
 			r := &request{Request: plain}
-			f := filmed{offset: max(r.number("offset"), 0), file: r.index("file"), piece: r.index("piece")}
+			f := footagePosition{offset: max(r.number("offset"), 0), file: r.index("file"), piece: r.index("piece")}
 			var err error
-			p.shelf.Use(func(l *review.Library) { f.setup, f.length, err = l.Footage(r.drive()) })
-			allowUntil(w, time.Time{}) // a browser that has paused stops reading
+			p.useLibrary(func(l *review.Library) { f.setup, f.length, err = l.Footage(r.drive()) })
+			setWriteDeadline(w, time.Time{}) // a browser that has paused stops reading
 			if err = cmp.Or(r.err, err); err == nil {
 				err = serve(w, r, f)
 			}
@@ -36,14 +36,14 @@ func (p *Page) routeFootage(routes *http.ServeMux) {
 	}
 }
 
-// filmed is a place in a drive's footage.
-type filmed struct {
+// footagePosition is a place in a drive's footage.
+type footagePosition struct {
 	setup          *event.Setup
 	length, offset float64
 	file, piece    int
 }
 
-func (p *Page) servePart(w http.ResponseWriter, r *request, f filmed) error {
+func (p *Page) servePart(w http.ResponseWriter, r *request, f footagePosition) error {
 	codecs := strings.Split(r.FormValue("plays"), ",")
 	webm := !slices.Contains(codecs, "h264") && slices.Contains(codecs, "vp8")
 	if convert, _ := strconv.ParseBool(r.FormValue("convert")); convert {
@@ -70,7 +70,7 @@ func (p *Page) servePart(w http.ResponseWriter, r *request, f filmed) error {
 	return nil
 }
 
-func (p *Page) serveVideo(w http.ResponseWriter, r *request, f filmed) error {
+func (p *Page) serveVideo(w http.ResponseWriter, r *request, f footagePosition) error {
 	file, mediaType, err := p.player.Open(r.Context(), f.setup, f.file)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (p *Page) serveVideo(w http.ResponseWriter, r *request, f filmed) error {
 	return nil
 }
 
-func (p *Page) servePiece(w http.ResponseWriter, r *request, f filmed) error {
+func (p *Page) servePiece(w http.ResponseWriter, r *request, f footagePosition) error {
 	webm, mediaType := r.FormValue("as") == "webm", "video/mp4"
 	if webm {
 		mediaType = "video/webm"
@@ -93,7 +93,7 @@ func (p *Page) servePiece(w http.ResponseWriter, r *request, f filmed) error {
 	return err
 }
 
-func (p *Page) serveStill(w http.ResponseWriter, r *request, f filmed) error {
+func (p *Page) serveStill(w http.ResponseWriter, r *request, f footagePosition) error {
 	still, err := p.player.Still(r.Context(), f.setup, f.offset)
 	if err == nil {
 		sendBytes(w, r, "image/jpeg", still)

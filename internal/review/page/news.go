@@ -51,7 +51,7 @@ func (b *board) snapshot(after uint64) news {
 	}
 	for _, s := range b.sources {
 		if s.Run != "" {
-			told := s.tell(b.now())
+			told := s.summarise(b.now())
 			told.Shots = newer(s.Shots, after)
 			n.Sources = append(n.Sources, told)
 		}

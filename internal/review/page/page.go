@@ -33,34 +33,23 @@ var static embed.FS
 // Page is a running server, and the output that feeds it.
 type Page struct {
 	*board
-	shelf   shelf
-	name    string // of the file under review
+	file    *review.File // nil unless it is under review
 	player  *playback.Player
 	address net.Addr
 	server  *http.Server
 
-	polled, toldOfStop atomic.Int64 // Unix nanoseconds
+	polled, stopSent atomic.Int64 // Unix nanoseconds
 }
-
-// A shelf has the library to answer from.
-type shelf interface {
-	Use(func(*review.Library))
-	Refresh(context.Context)
-	Close() error
-}
-
-// running is the shelf of a process's own runs.
-type running struct{ *review.Library }
-
-func (r running) Use(use func(*review.Library)) { use(r.Library) }
-func (running) Refresh(context.Context)         {}
 
 // Serve starts a page for runs that are to come. The end of ctx tells browsers that roadstream was stopped.
 func Serve(ctx context.Context, address string) (*Page, error) {
-	library := review.New()
-	p := &Page{board: newBoard(ctx, library), shelf: running{library}, player: playback.New("")}
-	if err := p.listen(address); err != nil {
+	library, err := review.New()
+	if err != nil {
 		return nil, err
+	}
+	p := &Page{board: newBoard(ctx, library), player: playback.New("")}
+	if err := p.listen(address); err != nil {
+		return nil, errors.Join(err, library.Close())
 	}
 	slog.Info("serving the live page", "url", p.URL())
 	return p, nil
@@ -68,7 +57,7 @@ func Serve(ctx context.Context, address string) (*Page, error) {
 
 // Review starts a page on a file, which it closes when it is closed. Footage that has moved is looked for under a folder.
 func Review(ctx context.Context, address string, file *review.File, footage string) (*Page, error) {
-	p := &Page{board: newBoard(ctx, nil), shelf: file, name: file.Name(), player: playback.New(footage)}
+	p := &Page{board: newBoard(ctx, nil), file: file, player: playback.New(footage)}
 	if err := p.listen(address); err != nil {
 		return nil, err
 	}
@@ -101,18 +90,29 @@ func (p *Page) URL() string { return "http://" + p.address.String() }
 
 // Close stops the server.
 func (p *Page) Close() error {
-	p.letBrowsersHear()
-	return errors.Join(p.server.Close(), p.shelf.Close())
+	p.awaitLastPolls()
+	if p.file != nil {
+		return errors.Join(p.server.Close(), p.file.Close())
+	}
+	return errors.Join(p.server.Close(), p.library.Close())
 }
 
-// letBrowsersHear gives those that are watching time to learn of a clean stop, which they would take for a fault.
-func (p *Page) letBrowsersHear() {
+func (p *Page) useLibrary(use func(*review.Library)) {
+	if p.file != nil {
+		p.file.Use(use)
+	} else {
+		use(p.library)
+	}
+}
+
+// awaitLastPolls gives those that are watching time to learn of a clean stop, which they would take for a fault.
+func (p *Page) awaitLastPolls() {
 	const (
 		longestPoll = 2500 * time.Millisecond
 		otherTabs   = 300 * time.Millisecond
 	)
 	since := func(at *atomic.Int64) time.Duration { return time.Since(time.Unix(0, at.Load())) }
-	for p.isStopped() && since(&p.polled) < longestPoll && (p.toldOfStop.Load() == 0 || since(&p.toldOfStop) < otherTabs) {
+	for p.isStopped() && since(&p.polled) < longestPoll && (p.stopSent.Load() == 0 || since(&p.stopSent) < otherTabs) {
 		time.Sleep(20 * time.Millisecond)
 	}
 }
@@ -158,7 +158,7 @@ func (p *Page) serveNews(w http.ResponseWriter, r *http.Request) {
 	sendJSON(w, told)
 	p.polled.Store(time.Now().UnixNano())
 	if told.State == "stopped" {
-		p.toldOfStop.CompareAndSwap(0, time.Now().UnixNano())
+		p.stopSent.CompareAndSwap(0, time.Now().UnixNano())
 	}
 }
 

@@ -15,7 +15,7 @@ const (
 
 	stalled event.State = "stalled"
 	// A source has stalled after three of its usual waits for a clip, but no sooner than this.
-	leastStall = 10 * time.Second
+	minStall   = 10 * time.Second
 	firstStall = 30 * time.Second // before its usual wait is known
 )
 
@@ -24,7 +24,7 @@ type source struct {
 	summary
 	waiting  []wire.Preview
 	arrivals []arrival
-	heard    time.Time // when its last frame came, or its state changed
+	lastSeen time.Time // when its last frame came, or its state changed
 }
 
 // summary is what a browser is told of a source.
@@ -36,7 +36,7 @@ type summary struct {
 	Setup      *event.Setup `json:"setup"`
 	Rate       float64      `json:"rate"`   // frames a second
 	Lag        *float64     `json:"lag"`    // seconds from a live frame's capture to its event
-	Silent     float64      `json:"silent"` // seconds since it was heard
+	Silent     float64      `json:"silent"` // seconds since it was last seen
 	Gaps       int          `json:"gaps"`
 	Lost       int          `json:"lost"`
 	Frames     int          `json:"frames"`
@@ -57,7 +57,7 @@ func (s *source) show(shot entry, at time.Time) {
 		shot.picture, shot.HasPicture = s.waiting[i].Image, true
 		s.waiting = slices.Delete(s.waiting, 0, i+1)
 	}
-	s.Shots, s.heard = appendRecent(s.Shots, shot, maxShots), at
+	s.Shots, s.lastSeen = appendRecent(s.Shots, shot, maxShots), at
 	if s.Setup != nil && s.Setup.Live {
 		s.Lag = new(at.Sub(time.UnixMicro(e.Time)).Seconds())
 	}
@@ -70,20 +70,20 @@ func (s *source) show(shot entry, at time.Time) {
 	s.Frames++
 }
 
-// tell gives the figures as they stand now. The rate counts whole bursts, so it does not swing between
+// summarise gives the figures as they stand now. The rate counts whole bursts, so it does not swing between
 // them. Once the next is overdue, the rate sinks and the lag grows.
-func (s *source) tell(now time.Time) summary {
-	told, silent := s.summary, max(now.Sub(s.heard), 0)
+func (s *source) summarise(now time.Time) summary {
+	told, silent := s.summary, max(now.Sub(s.lastSeen), 0)
 	told.Silent = silent.Seconds()
 	if s.State != event.Online {
 		return told
 	}
-	overdue, stall := max(silent-leastStall, 0), firstStall
+	overdue, stall := max(silent-minStall, 0), firstStall
 	if n := len(s.arrivals); n >= 2 {
 		first, last := s.arrivals[0], s.arrivals[n-1]
 		span := last.at.Sub(first.at)
 		usual := span / time.Duration(n-1)
-		overdue, stall = max(now.Sub(last.at)-2*usual, 0), max(3*usual, leastStall)
+		overdue, stall = max(now.Sub(last.at)-2*usual, 0), max(3*usual, minStall)
 		told.Rate = float64(last.before-first.before) / (span + overdue).Seconds()
 	}
 	if s.Lag != nil && overdue > 0 {

@@ -16,24 +16,25 @@ const maxChecked = 256 << 20
 
 var errDamaged = errors.New("the database fails its check")
 
-// Check is [DB.Check] for a database that is not open. It changes nothing.
+// Check is [Reader.Check] for a database that is not open.
 func Check(path string) error {
-	pool, _, err := connect(path, "ro")
+	r, err := OpenReader(path)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
-	return (&DB{pool: pool}).Check(path)
+	defer r.Close()
+	return r.Check(path)
 }
 
 // Check reads a database for damage, or only its newest events if it is large.
-func (d *DB) Check(path string) error {
-	query := `SELECT NOT EXISTS (SELECT 1 FROM (SELECT json FROM events ORDER BY id DESC LIMIT 1000) WHERE NOT json_valid(json))`
+func (r Reader) Check(path string) error {
+	query := `SELECT NOT EXISTS (
+		SELECT 1 FROM (SELECT json FROM events ORDER BY id DESC LIMIT 1000) WHERE NOT json_valid(json))`
 	if info, err := os.Stat(path); err == nil && info.Size() <= maxChecked {
 		query += ` AND (SELECT * FROM pragma_quick_check LIMIT 1) = 'ok'`
 	}
 	var sound bool
-	if err := d.pool.QueryRow(query).Scan(&sound); err != nil || sound {
+	if err := r.pool.QueryRow(query).Scan(&sound); err != nil || sound {
 		return err
 	}
 	return errDamaged

@@ -1,36 +1,22 @@
-// Package eventdb keeps events in SQLite, with the tubes and label intervals that they describe.
+// Package eventdb keeps events in SQLite, with the tubes, label intervals and incidents that they describe.
 package eventdb
 
 import (
 	"database/sql"
-	_ "embed"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	_ "modernc.org/sqlite" // which needs no cgo
 )
 
-//go:embed schema-1.sql
-var schema1 string
-
-//go:embed schema-2.sql
-var schema2 string
-
-// migrations[v] takes a database from version v to the next. A new one goes through them all.
-var migrations = [version]string{schema1, schema2}
-
-const (
-	applicationID = 0x524f4144 // "ROAD"
-	version       = 2
-)
+const applicationID = 0x524f4144 // "ROAD"
 
 // DB is an open database. What is added shows once it is flushed.
 type DB struct {
-	pool       *sql.DB
+	Reader
 	inProgress bool
 	prepared   map[string]*sql.Stmt
 }
@@ -49,7 +35,8 @@ func connect(path, mode string) (pool *sql.DB, found int, err error) {
 	}
 	pool.SetMaxOpenConns(1)
 	var id, tables int
-	err = pool.QueryRow(`SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).Scan(&id, &found, &tables)
+	const header = `SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`
+	err = pool.QueryRow(header).Scan(&id, &found, &tables)
 	switch {
 	case err != nil:
 	case id != applicationID && (tables > 0 || mode == "ro"):
@@ -75,9 +62,10 @@ func Open(path string) (*DB, error) {
 	}
 	// With a write-ahead log, a long query does not hold up the sink.
 	if _, err := pool.Exec("PRAGMA busy_timeout = 2000; PRAGMA journal_mode = WAL"); err != nil {
-		return nil, errors.Join(fmt.Errorf("another program may be in the midst of reading it: %w", err), pool.Close())
+		_ = pool.Close()
+		return nil, fmt.Errorf("another program may be in the midst of reading it: %w", err)
 	}
-	d := &DB{pool: pool, prepared: map[string]*sql.Stmt{}}
+	d := &DB{Reader: Reader{pool}, prepared: map[string]*sql.Stmt{}}
 	_, err = pool.Exec("PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL")
 	if err == nil && found < version {
 		err = d.migrate(max(found, 0))
@@ -86,17 +74,6 @@ func Open(path string) (*DB, error) {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
-}
-
-// migrate takes one transaction, so that a failure or a crash leaves the old version whole.
-func (d *DB) migrate(from int) error {
-	_, err := d.pool.Exec(fmt.Sprintf("BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-		strings.Join(migrations[from:], ""), applicationID, version))
-	if err != nil {
-		d.rollBack()
-		return fmt.Errorf("it cannot be brought from version %d to %d, and is left as it was: %w", from, version, err)
-	}
-	return nil
 }
 
 // exec runs a statement in the open transaction, and returns how many rows it changed. A failure
@@ -133,7 +110,7 @@ func (d *DB) rollBack() {
 
 // Clear removes every event, and leaves any tables and views that the user added.
 func (d *DB) Clear() error {
-	for _, table := range []string{"events", "intervals", "tubes", "runs"} {
+	for _, table := range append([]string{"events"}, derivedTables...) {
 		if _, err := d.exec("DELETE FROM " + table); err != nil {
 			return err
 		}
@@ -164,21 +141,4 @@ func (d *DB) Close() error {
 	err := d.Flush()
 	_, _ = d.pool.Exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 	return errors.Join(err, d.pool.Close())
-}
-
-// Has reports whether a database can be read, and holds an event.
-func Has(path, run string, seq uint64) bool {
-	return exists(path, "events WHERE run = ? AND seq = ?", run, seq)
-}
-
-// HasLiveRun reports whether a live run began in a database.
-func HasLiveRun(path string) bool { return exists(path, "runs WHERE setup ->> 'live'") }
-
-func exists(path, rows string, arguments ...any) (found bool) {
-	pool, _, err := connect(path, "ro")
-	if err != nil {
-		return false
-	}
-	defer pool.Close()
-	return pool.QueryRow("SELECT EXISTS (SELECT 1 FROM "+rows+")", arguments...).Scan(&found) == nil && found
 }

@@ -1,14 +1,117 @@
 package eventdb
 
 import (
-	"bytes"
-	"errors"
+	"database/sql"
 	"fmt"
 	"iter"
+	"math"
 	"strings"
 
 	"roadstream/event"
 )
+
+// A Reader reads a database of any version, and never changes it.
+type Reader struct{ pool *sql.DB }
+
+// Row is one row of the events table. Its Event is nil if it is damaged.
+type Row struct {
+	ID     int64
+	Seq    uint64
+	Event  *event.Event
+	damage error
+}
+
+// OpenReader opens a database for reading.
+func OpenReader(path string) (Reader, error) {
+	pool, _, err := connect(path, "ro")
+	return Reader{pool}, err
+}
+
+// Close closes the database.
+func (r Reader) Close() error { return r.pool.Close() }
+
+// scan calls more after it has read each row of a query into some variables, until that returns false.
+func (r Reader) scan(query string, arguments, into []any, more func() bool) error {
+	rows, err := r.pool.Query(query, arguments...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil || !more() {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// each decodes a column of the events that meet a condition.
+func (r Reader) each(column, condition string, arguments []any, more func(Row) bool) error {
+	var row Row
+	record := event.Record{Format: event.JSON}
+	query := "SELECT id, seq, " + column + " FROM events WHERE " + condition
+	return r.scan(query, arguments, []any{&row.ID, &row.Seq, &record.Bytes}, func() bool {
+		row.Event, row.damage = record.Decode()
+		return more(row)
+	})
+}
+
+// collect has ended its query when it returns, as a reader holds up a writer that is starting.
+func (r Reader) collect(column, condition string, arguments ...any) (rows []Row, err error) {
+	err = r.each(column, condition, arguments, func(row Row) bool { rows = append(rows, row); return true })
+	return rows, err
+}
+
+// counts runs a query for a name and a number.
+func (r Reader) counts(query string, arguments ...any) (map[string]int, error) {
+	counts, name, count := map[string]int{}, "", 0
+	return counts, r.scan(query, arguments, []any{&name, &count}, func() bool { counts[name] = count; return true })
+}
+
+// Runs lists the runs in the order that they were added.
+func (r Reader) Runs() (runs []string, err error) {
+	var run string
+	add := func() bool { runs = append(runs, run); return true }
+	err = r.scan(`SELECT run FROM runs ORDER BY rowid`, nil, []any{&run}, add)
+	return runs, err
+}
+
+// Agents counts a run's tubes by their agent.
+func (r Reader) Agents(run string) (map[string]int, error) {
+	return r.counts(`SELECT agent, count(*) FROM tubes WHERE run = ? GROUP BY agent`, run)
+}
+
+// Sample returns, in order, a run's first and last events, its statuses and incidents, its last
+// frame, and about one frame in every stride events. The frames lack their objects.
+func (r Reader) Sample(run string, stride int) ([]Row, error) {
+	// A plus keeps a column's index out of the plan.
+	return r.collect(`iif(type = 'frame' AND json_valid(json), json_remove(json, '$.objects'), json)`, `id IN (
+		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'violation', 'cleared')
+		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq LIMIT 1)
+		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq DESC LIMIT 1)
+		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND +type = 'frame' ORDER BY seq DESC LIMIT 1)
+		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND seq >= mark.seq AND seq < mark.seq + ?2
+			AND +type = 'frame' ORDER BY seq LIMIT 1) FROM events AS mark WHERE run = ?1 AND seq % ?2 = 1
+	) ORDER BY seq`, run, stride)
+}
+
+// Changes returns the next few thousand of a run's start, update and end events after a seq.
+func (r Reader) Changes(run string, after uint64) ([]Row, error) {
+	const changes = `run = ? AND seq > ? AND +type IN ('start', 'update', 'end') ORDER BY seq LIMIT 4000`
+	return r.collect("json", changes, run, after)
+}
+
+// Frames returns the frame events with offsets from from up to to, looking only between two seqs.
+func (r Reader) Frames(run string, first, last uint64, from, to float64) ([]Row, error) {
+	const frames = `run = ? AND seq BETWEEN ? AND ? AND +type = 'frame' AND seconds >= ? AND seconds < ? ORDER BY seq`
+	return r.collect("json", frames, run, first, min(last, math.MaxInt64), from, to)
+}
+
+// Event returns one event, or nil if it is absent or damaged.
+func (r Reader) Event(run string, seq uint64) (e *event.Event, err error) {
+	err = r.each("json", "run = ? AND seq = ?", []any{run, seq}, func(row Row) bool { e = row.Event; return false })
+	return e, err
+}
 
 // Query picks events without reading the others. The zero value is all of them.
 type Query struct {
@@ -20,9 +123,21 @@ type Query struct {
 // Read yields a database's events in the order that they were added, and stops after an error.
 func Read(path string) iter.Seq2[*event.Event, error] { return Select(path, Query{}) }
 
-// Select is Read for some of the events. It never changes the database, whatever its version.
-func Select(path string, query Query) iter.Seq2[*event.Event, error] {
-	condition, arguments := query.where()
+// Select is Read for some of the events.
+func Select(path string, q Query) iter.Seq2[*event.Event, error] {
+	condition, arguments := "true", []any{}
+	if len(q.Types) > 0 {
+		condition += " AND type IN (?" + strings.Repeat(", ?", len(q.Types)-1) + ")"
+		for _, kind := range q.Types {
+			arguments = append(arguments, kind)
+		}
+	}
+	if q.Run != "" {
+		condition, arguments = condition+" AND run = ?", append(arguments, q.Run)
+	}
+	if q.To > 0 {
+		condition, arguments = condition+" AND seconds BETWEEN ? AND ?", append(arguments, q.From, q.To)
+	}
 	return selectWhere(path, condition, arguments...)
 }
 
@@ -43,54 +158,44 @@ func Setups(path string, visit func(*event.Event)) {
 
 func selectWhere(path, condition string, arguments ...any) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
-		if err := read(path, condition, arguments, yield); err != nil {
+		r, err := OpenReader(path)
+		if err == nil {
+			defer r.Close()
+			err = r.each("json", condition+" ORDER BY id", arguments, func(row Row) bool {
+				if row.damage != nil {
+					row.damage = fmt.Errorf("row %d: %w", row.ID, row.damage)
+				}
+				return yield(row.Event, row.damage) && row.damage == nil
+			})
+		}
+		if err != nil {
 			yield(nil, err)
 		}
 	}
 }
 
-func (q Query) where() (condition string, arguments []any) {
-	condition = "true"
-	if len(q.Types) > 0 {
-		condition += " AND type IN (?" + strings.Repeat(", ?", len(q.Types)-1) + ")"
-		for _, kind := range q.Types {
-			arguments = append(arguments, kind)
-		}
-	}
-	if q.Run != "" {
-		condition, arguments = condition+" AND run = ?", append(arguments, q.Run)
-	}
-	if q.To > 0 {
-		condition, arguments = condition+" AND seconds BETWEEN ? AND ?", append(arguments, q.From, q.To)
-	}
-	return condition, arguments
+// Absent counts, for each run, the events that the database lacks before the last that it has.
+func Absent(path string) (map[string]int, error) {
+	return countsIn(path, "SELECT run, max(max(seq) - count(*), 0) FROM events GROUP BY run")
 }
 
-func read(path, condition string, arguments []any, yield func(*event.Event, error) bool) error {
-	pool, _, err := connect(path, "ro")
+// Has reports whether a database can be read, and holds an event.
+func Has(path, run string, seq uint64) bool {
+	found, _ := countsIn(path, "SELECT run, 1 FROM events WHERE run = ? AND seq = ?", run, seq)
+	return len(found) > 0
+}
+
+// HasLiveRun reports whether a live run began in a database.
+func HasLiveRun(path string) bool {
+	found, _ := countsIn(path, "SELECT run, 1 FROM runs WHERE setup ->> 'live' LIMIT 1")
+	return len(found) > 0
+}
+
+func countsIn(path, query string, arguments ...any) (map[string]int, error) {
+	r, err := OpenReader(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer pool.Close()
-	rows, err := pool.Query("SELECT id, json FROM events WHERE "+condition+" ORDER BY id", arguments...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var id string
-		var line []byte
-		if err := rows.Scan(&id, &line); err != nil {
-			return err
-		}
-		for e, err := range event.Read(bytes.NewReader(line)) {
-			if err != nil {
-				return fmt.Errorf("row %s: %w", id, errors.Unwrap(err))
-			}
-			if !yield(e, nil) {
-				return nil
-			}
-		}
-	}
-	return rows.Err()
+	defer r.Close()
+	return r.counts(query, arguments...)
 }

@@ -47,7 +47,8 @@ func (r Reader) Read(path string) iter.Seq2[*event.Event, error] {
 			}
 			defer input.Close()
 		}
-		events := event.ReadSkipping(hooked{input, r.BeforeRead}, func(err error) bool { return r.Skip != nil && r.Skip(err) })
+		skip := func(damage error) bool { return r.Skip != nil && r.Skip(damage) }
+		events := event.ReadSkipping(hooked{input, r.BeforeRead}, skip)
 		if IsDatabase(path) {
 			events = eventdb.Select(path, r.Query)
 		}

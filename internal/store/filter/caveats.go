@@ -16,7 +16,7 @@ type Caveats struct {
 	// Following is for a broker, which holds some events back and has no end at which to sum up.
 	Following bool
 	// Absent is for a reader that passes over some events. It has how many each run really lacks.
-	Absent map[string]uint64
+	Absent map[string]int
 
 	runs   []*run // those that have not ended
 	heard  map[string]bool
@@ -75,7 +75,7 @@ func (c *Caveats) runOf(e *event.Event) *run {
 	if c.heard == nil {
 		c.heard = map[string]bool{}
 	}
-	begun := &run{source: e.Source, id: e.Run, absent: c.Absent[e.Run]}
+	begun := &run{source: e.Source, id: e.Run, absent: uint64(c.Absent[e.Run])}
 	c.heard[e.Source], c.runs = true, append(c.runs, begun)
 	if e.Setup == nil && !c.Following && len(c.labels()) > 0 {
 		begun.warn("this run's first event is not here, so it is not known whether it scored the filter's labels")

@@ -1,0 +1,68 @@
+package eventdb
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+)
+
+// To change the schema, add the next schema-N.sql and raise version. A released file never changes, and
+// a Reader must go on working on every version, since it cannot migrate.
+const version = 3
+
+//go:embed schema-*.sql
+var schemas embed.FS
+
+// schema is the script that brings the version before v to v.
+func schema(v int) string {
+	script, _ := schemas.ReadFile(fmt.Sprintf("schema-%d.sql", v)) // it is embedded
+	return string(script)
+}
+
+// migrate takes one transaction, so that a failure or a crash leaves the old version whole.
+func (d *DB) migrate(from int) error {
+	_, err := d.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version))
+	for v := from + 1; v <= version && err == nil; v++ {
+		if v == 3 {
+			err = d.dropPairingView()
+		}
+		if err == nil {
+			_, err = d.exec(schema(v))
+		}
+	}
+	if err == nil {
+		err = d.rebuildIncidents() // last, as today's code writes only today's tables
+	}
+	if err == nil {
+		err = d.Flush()
+	}
+	if err != nil {
+		d.rollBack()
+		return fmt.Errorf("it cannot be brought from version %d to %d, and is left as it was: %w", from, version, err)
+	}
+	return nil
+}
+
+// dropPairingView drops version 2's incidents, unless a user has taken the name or given it a trigger.
+func (d *DB) dropPairingView() error {
+	const definitions = `SELECT coalesce(group_concat(sql), '') FROM sqlite_schema WHERE tbl_name = 'incidents'`
+	var found string
+	err := d.pool.QueryRow(definitions).Scan(&found)
+	if view, isView := strings.CutPrefix(found, "CREATE VIEW "); isView && strings.Contains(schema(2), view+";") {
+		_, err = d.exec("DROP VIEW incidents")
+	}
+	return err
+}
+
+func (d *DB) rebuildIncidents() error {
+	rows, err := d.collect("json", `type IN ('violation', 'cleared') ORDER BY id`)
+	if err == nil {
+		_, err = d.exec("DELETE FROM incident_rows")
+	}
+	for _, row := range rows {
+		if err == nil && row.Event != nil { // Check finds the damage
+			err = d.addToIncidents(row.Event)
+		}
+	}
+	return err
+}

@@ -1,0 +1,24 @@
+-- Version 3 stores each incident as the program pairs it, where version 2 paired them again in a view.
+
+CREATE TABLE incident_rows (
+    run           TEXT NOT NULL,
+    seq           INTEGER NOT NULL, -- of the violation
+    source        TEXT NOT NULL,
+    rule          TEXT NOT NULL,
+    tube          INTEGER NOT NULL,
+    agent         TEXT NOT NULL,
+    first_seconds REAL NOT NULL,
+    last_seconds  REAL NOT NULL,
+    time          INTEGER,
+    lat           REAL,
+    lon           REAL,
+    distance      REAL,
+    ttc           REAL,
+    ended         INTEGER NOT NULL,
+    PRIMARY KEY (run, seq)
+) WITHOUT ROWID;
+CREATE INDEX open_incident_rows ON incident_rows (run, tube) WHERE ended = 0;
+
+CREATE VIEW IF NOT EXISTS incidents AS
+SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended
+FROM incident_rows;
