@@ -4,10 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/perception/nn/inference"
@@ -29,7 +25,7 @@ type Calibration struct {
 func Calibrate(ctx context.Context, options Options, clips []*wire.Clip) (*Calibration, error) {
 	var survey layer.Survey
 	options.Precision, options.networkOnly, options.survey = string(layer.FP32), true, &survey
-	d, err := open(ctx, options)
+	d, err := Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -56,15 +52,12 @@ func (s surveyor) Run(inputs ...inference.Tensor) ([]inference.Tensor, error) {
 
 // ReadCalibration reads a Calibration from a JSON file.
 func ReadCalibration(path string) (*Calibration, error) {
-	content, err := os.ReadFile(path)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
+	text, err := textfile.Read(path, 64<<20)
 	if err != nil {
 		return nil, fmt.Errorf("calibration: %w", err)
 	}
 	var c Calibration
-	switch err := textfile.DecodeJSON(content, &c); {
+	switch err := textfile.DecodeJSON([]byte(text), &c); {
 	case err != nil:
 		return nil, fmt.Errorf("calibration %s is not the JSON that `roadstream model calibrate` writes: %w", path, err)
 	case c.Version > calibrationVersion:
@@ -73,7 +66,7 @@ func ReadCalibration(path string) (*Calibration, error) {
 		return nil, fmt.Errorf("calibration %s has no version or no ranges; `roadstream model calibrate` writes one", path)
 	}
 	var asWritten struct{ Ranges map[string][]*float32 } // an array of two would be padded or cut in silence
-	_ = json.Unmarshal(content, &asWritten)
+	_ = json.Unmarshal([]byte(text), &asWritten)
 	for name, span := range asWritten.Ranges {
 		if len(span) != 2 || span[0] == nil || span[1] == nil || *span[0] > *span[1] {
 			return nil, fmt.Errorf("calibration %s: the range of %q must be two numbers, the lower first", path, name)

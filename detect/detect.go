@@ -62,7 +62,8 @@ type description struct {
 func (d description) with(suffix, digest string, labels []int) description {
 	labels = slices.Concat(d.labels, labels)
 	slices.Sort(labels)
-	d.name, d.digest, d.labels = d.name+suffix, fmt.Sprintf("%x", sha256.Sum256([]byte(d.digest+digest))), slices.Compact(labels)
+	d.name, d.labels = d.name+suffix, slices.Compact(labels)
+	d.digest = fmt.Sprintf("%x", sha256.Sum256([]byte(d.digest+digest)))
 	return d
 }
 
@@ -77,9 +78,6 @@ type Detector struct {
 }
 
 type closer interface{ Close() }
-
-// Open loads the network. A missing runtime or device is found before any download.
-func Open(ctx context.Context, options Options) (*Detector, error) { return open(ctx, options) }
 
 // Name says which network it is.
 func (d *Detector) Name() string { return d.detector.describe(wire.Camera{}).name }
@@ -104,7 +102,8 @@ func (d *Detector) Identity() string {
 // Stamp notes on a clip which detector processed it.
 func (d *Detector) Stamp(clip *wire.Clip) {
 	described := d.detector.describe(clip.Camera).seenFrom(clip.Camera)
-	clip.Detector = wire.Detector{Name: described.name, Digest: described.digest, Ego: described.ego, Distances: described.distances}
+	clip.Detector = wire.Detector{Name: described.name, Digest: described.digest,
+		Ego: described.ego, Distances: described.distances}
 	for _, label := range described.labels {
 		clip.Detector.Labels = append(clip.Detector.Labels, rules.Name(label))
 	}

@@ -15,7 +15,8 @@ const (
 	sameBoxOverlap    = 0.5
 )
 
-// Drift says how far a lower precision moves float32's boxes: the best in each frame, and all with an agentness over 0.3.
+// Drift says how far a lower precision moves float32's boxes:
+// the best in each frame, and all with an agentness over 0.3.
 type Drift struct {
 	Boxes      int    `json:"boxes"`
 	Found      int    `json:"found"`       // again, at an IoU of 0.5 or more; the rest is about these

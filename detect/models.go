@@ -44,7 +44,8 @@ type model struct {
 
 // models is every detector. The first row that accepts the file is used.
 var models = []model{
-	{accepts: func(f modelFile) bool { return f.path == "" || f.isTrackHead() }, load: loadDETR, agentsOnly: true, tight: true},
+	{accepts: func(f modelFile) bool { return f.path == "" || f.isTrackHead() },
+		load: loadDETR, agentsOnly: true, tight: true},
 	{accepts: modelFile.isONNX, load: loadONNX, agentsOnly: true},
 	{accepts: func(modelFile) bool { return true }, load: loadRetinaNet},
 }
@@ -74,8 +75,10 @@ func (f modelFile) isONNX() bool {
 }
 
 func loadONNX(_ context.Context, file modelFile, options Options) (network, error) {
-	if precision := layer.Precision(options.Precision); precision == layer.FP16 || precision == layer.Int8 || options.Calibration != nil || options.survey != nil {
-		return nil, usage.Errorf("%s runs in the precision that it was exported in, so it takes no --precision and no calibration: export it in float16, or quantise it, with its makers' tools", file.path)
+	if precision := layer.Precision(options.Precision); precision == layer.FP16 || precision == layer.Int8 ||
+		options.Calibration != nil || options.survey != nil {
+		return nil, usage.Errorf("%s runs in the precision that it was exported in, so it takes no --precision and no "+
+			"calibration: export it in float16, or quantise it, with its makers' tools", file.path)
 	}
 	net, err := imported.Load(file.path, options.Classes)
 	if err != nil {

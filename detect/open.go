@@ -1,5 +1,3 @@
-//go:build cgo
-
 package detect
 
 import (
@@ -21,7 +19,8 @@ import (
 	"roadstream/internal/support/usage"
 )
 
-func open(ctx context.Context, options Options) (*Detector, error) {
+// Open loads the network. A missing runtime or device is found before any download.
+func Open(ctx context.Context, options Options) (*Detector, error) {
 	device, err := options.device()
 	if err != nil {
 		return nil, err
@@ -62,7 +61,8 @@ func open(ctx context.Context, options Options) (*Detector, error) {
 }
 
 // startWithScene adds to a network that only names agents all that scores the other labels. Head may be nil.
-func startWithScene(ctx context.Context, kind model, net network, head *trained, options Options, device inference.Options) (*Detector, error) {
+func startWithScene(ctx context.Context, kind model, net network, head *trained,
+	options Options, device inference.Options) (*Detector, error) {
 	// A small network keeps its threads waiting, and the flow that follows it has only one. A second clip fills the cores.
 	if device.Device == inference.CPU && runtime.GOMAXPROCS(0) > 1 {
 		options.InFlight = cmp.Or(options.InFlight, 2)
@@ -103,9 +103,10 @@ func (o Options) threads() int {
 }
 
 func (o Options) device() (device inference.Options, err error) {
-	device = inference.Options{Device: inference.Device(o.Device), GPU: o.GPU, Memory: o.GPUMemory, Threads: o.threads(), Half: o.Precision == string(layer.FP16)}
+	device = inference.Options{Device: inference.Device(o.Device), GPU: o.GPU, Memory: o.GPUMemory,
+		Threads: o.threads(), Half: o.Precision == string(layer.FP16)}
 	if o.Precision == string(layer.Int8) {
-		if device.Device = cmp.Or(device.Device, inference.Auto); device.Device != inference.Auto && device.Device != inference.CPU {
+		if !slices.Contains([]inference.Device{"", inference.Auto, inference.CPU}, device.Device) {
 			return device, fmt.Errorf("int8 is for the CPU: on %s, use --precision fp16", device.Device)
 		}
 		device.Device = inference.CPU

@@ -30,7 +30,8 @@ func (o Options) withPrecisionFor(net network, device inference.Device) (Options
 
 // arithmetic also describes the network, since another precision or calibration gives other answers.
 func (o Options) arithmetic(net network) (layer.Options, description, error) {
-	options, d := layer.Options{Precision: layer.Precision(o.Precision)}, description{name: net.Name(), digest: net.Digest(), labels: net.Labels()}
+	options := layer.Options{Precision: layer.Precision(o.Precision)}
+	d := description{name: net.Name(), digest: net.Digest(), labels: net.Labels()}
 	if head, may := net.(interface{ ScoresEgo() bool }); may && head.ScoresEgo() {
 		d.ego = rules.EgoActions()
 	}
@@ -40,7 +41,8 @@ func (o Options) arithmetic(net network) (layer.Options, description, error) {
 	case layer.FP16:
 	case layer.Int8:
 		if o.Calibration == nil {
-			return options, d, errors.New("int8 needs a calibration: make one with `roadstream model calibrate`, and give it as --calibration")
+			return options, d, errors.New("int8 needs a calibration: " +
+				"make one with `roadstream model calibrate`, and give it as --calibration")
 		}
 		if o.Calibration.Digest != net.Digest() {
 			return options, d, fmt.Errorf("the calibration is for %s (weights %.12s), not for %s (weights %.12s)",

@@ -1,5 +1,3 @@
-//go:build cgo
-
 package detect
 
 import (
@@ -23,7 +21,8 @@ func openRoad(ctx context.Context, options Options, device inference.Options) (r
 	}
 	model, err := roadway.Open(ctx, hub.Options{Folder: options.RoadFolder, Progress: options.Progress}, device)
 	if errors.Is(err, roadway.ErrNoBackbone) && options.RoadFolder == "" && ctx.Err() == nil {
-		slog.Warn("lanes, pavements and crossing will not be scored; to use a copy of the road model in another folder, give --road-model", "error", err)
+		slog.Warn("lanes, pavements and crossing will not be scored; "+
+			"to use a copy of the road model in another folder, give --road-model", "error", err)
 		return nil, nil
 	}
 	if err != nil {

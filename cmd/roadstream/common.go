@@ -34,13 +34,15 @@ func checkStride(stride int) error {
 }
 
 // parseSize returns 0 by 0, which is the network's size, if --size is not given.
-func parseSize(size string) (width, height int, err error) {
+func parseSize(size string) (width, height int, err error) { return parseSizeFlag("--size", size) }
+
+func parseSizeFlag(flag, size string) (width, height int, err error) {
 	if size == "" {
 		return 0, 0, nil
 	}
 	width, height, err = picture.ParseSize(size)
 	if err != nil {
-		err = usage.Errorf("--size %s: %w", size, err)
+		err = usage.Errorf("%s %s: %w", flag, size, err)
 	}
 	return width, height, err
 }

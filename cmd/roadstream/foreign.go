@@ -3,7 +3,6 @@ package main
 import (
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/logic/labelset"
-	"roadstream/internal/media/picture"
 	"roadstream/internal/perception/model/imported"
 	"roadstream/internal/store/filter"
 	"roadstream/internal/support/usage"
@@ -16,14 +15,7 @@ type sourceSizeFlag struct {
 
 // sourceSize returns 0 by 0 if there is none.
 func (f sourceSizeFlag) sourceSize() (width, height int, err error) {
-	if f.SourceSize == "" {
-		return 0, 0, nil
-	}
-	width, height, err = picture.ParseSize(f.SourceSize)
-	if err != nil {
-		err = usage.Errorf("--source-size %s: %w", f.SourceSize, err)
-	}
-	return width, height, err
+	return parseSizeFlag("--source-size", f.SourceSize)
 }
 
 // foreignFlags are for detections in other tools' formats.
@@ -39,7 +31,7 @@ func (f foreignFlags) foreign(classes string) (r interchange.Reading, err error)
 	}
 	r.Agent = labelset.MustIndex(agents[0])
 	if classes != "" {
-		r.Classes, err = imported.GivenNames(classes)
+		r.Classes, err = imported.ReadNames(classes)
 		if err != nil {
 			return r, usage.Errorf("--classes: %w", err)
 		}

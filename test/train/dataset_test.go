@@ -114,8 +114,7 @@ func frozen(t testing.TB) string {
 	for i := range weights["cls_heads.6.bias"].Data {
 		weights["cls_heads.6.bias"].Data[i] = -3
 	}
-	file, err := os.Create(path)
-	rig.Must(t, err, weights.WriteSafetensors(file), file.Close())
+	rig.Must(t, weights.Save(path))
 	return path
 }
 

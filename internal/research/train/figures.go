@@ -72,7 +72,7 @@ func newEvaluator(ctx context.Context, head Head, requirements *rules.Rules) (e 
 	for _, clause := range requirements.Clauses() {
 		literals := clause.Literals()
 		unscored := func(l rules.Literal) bool {
-			return l.Label >= rules.NumLabels || !head.learned(l.Label) && !head.given(l.Label)
+			return l.Label >= rules.NumLabels || !head.learned(l.Label) && !head.isInput(l.Label)
 		}
 		if !slices.ContainsFunc(literals, unscored) && slices.ContainsFunc(literals, func(l rules.Literal) bool { return head.learned(l.Label) }) {
 			e.clauses = append(e.clauses, literals)
@@ -88,7 +88,7 @@ func (e *evaluator) figures(ctx context.Context, all []scored) (Figures, error) 
 	for i := range all {
 		s := &all[i]
 		for label := range s.scores {
-			if e.head.given(label) {
+			if e.head.isInput(label) {
 				s.scores[label] = float32(s.truth >> label & 1)
 			} else if !e.head.scoresLabel(s.truth, label) {
 				s.scores[label] = float32(math.NaN())

@@ -85,14 +85,14 @@ func Prepare(state, extraction, fitting string, inputs []string) (unlock func(),
 	}
 	unlock = func() { _ = lock.Unlock() }
 	for _, part := range [][2]string{{"epoch", extraction + fitting}, {"gathered", extraction}} {
-		notes := filepath.Join(state, part[0])
-		before, err := os.ReadFile(notes + ".settings")
+		path := filepath.Join(state, part[0])
+		before, err := os.ReadFile(path + ".settings")
 		if string(before) == part[1] {
 			continue
 		} else if err == nil {
-			slog.Warn("the settings or the inputs have changed, so some work starts afresh", "dropped", notes)
+			slog.Warn("the settings or the inputs have changed, so some work starts afresh", "dropped", path)
 		}
-		if err := errors.Join(os.RemoveAll(notes), os.WriteFile(notes+".settings", []byte(part[1]), 0o644)); err != nil {
+		if err := errors.Join(os.RemoveAll(path), os.WriteFile(path+".settings", []byte(part[1]), 0o644)); err != nil {
 			unlock()
 			return nil, err
 		}

@@ -1,5 +1,3 @@
-//go:build cgo
-
 package train
 
 import (
@@ -73,7 +71,7 @@ func (h *lastLayer) nets(*rand.Rand) (nets []mlp.Net) {
 
 func (h *lastLayer) learned(int) bool            { return true }
 func (h *lastLayer) scoresLabel(truth, int) bool { return true }
-func (h *lastLayer) given(int) bool              { return false }
+func (h *lastLayer) isInput(int) bool            { return false }
 
 func (h *lastLayer) finish([]mlp.Net, func() ([]scored, error)) (checkpoint.Weights, error) {
 	h.session.Close() // to make room

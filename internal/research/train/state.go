@@ -35,8 +35,8 @@ type gathered struct {
 
 // gather extracts the examples, a video at a time. It returns a store for each use and net.
 func gather(ctx context.Context, head Head, nets []mlp.Net, videos Videos, o Options) (sets [uses][]*store, err error) {
-	notes, done := filepath.Join(o.State, "gathered"), gathered{Counts: map[string]int{}}
-	if err := readNotes(notes, &done); err != nil {
+	path, done := filepath.Join(o.State, "gathered"), gathered{Counts: map[string]int{}}
+	if err := readGob(path, &done); err != nil {
 		return sets, err
 	}
 	for use := range sets {
@@ -73,7 +73,7 @@ func gather(ctx context.Context, head Head, nets []mlp.Net, videos Videos, o Opt
 			}
 			err = errors.Join(err, ctx.Err())
 			if err == nil {
-				err = writeNotes(notes, done)
+				err = writeGob(path, done)
 			}
 			if err != nil {
 				return sets, fmt.Errorf("%s: %w", video.Name, err)
@@ -103,12 +103,12 @@ func save(state string, epoch int, nets []mlp.Net, steps []*step) error {
 	for _, step := range steps {
 		s.Memories = append(s.Memories, step.Memory)
 	}
-	return writeNotes(filepath.Join(state, "epoch"), s)
+	return writeGob(filepath.Join(state, "epoch"), s)
 }
 
 func restore(state string, nets []mlp.Net, steps []*step) (epochs int, err error) {
 	var s snapshot
-	if err := readNotes(filepath.Join(state, "epoch"), &s); err != nil || s.Epoch == 0 {
+	if err := readGob(filepath.Join(state, "epoch"), &s); err != nil || s.Epoch == 0 {
 		return 0, err
 	}
 	slog.Info("resuming", "after_epoch", s.Epoch)
@@ -122,20 +122,20 @@ func restore(state string, nets []mlp.Net, steps []*step) (epochs int, err error
 	return s.Epoch, nil
 }
 
-func writeNotes(path string, notes any) error {
+func writeGob(path string, value any) error {
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(notes); err != nil {
+	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
 	return output.WriteFile(path, encoded.Bytes())
 }
 
-func readNotes(path string, notes any) error {
+func readGob(path string, value any) error {
 	encoded, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err == nil && gob.NewDecoder(bytes.NewReader(encoded)).Decode(notes) != nil {
+	if err == nil && gob.NewDecoder(bytes.NewReader(encoded)).Decode(value) != nil {
 		return fmt.Errorf("%s is damaged; remove its folder to start afresh", path)
 	}
 	return err

@@ -73,7 +73,7 @@ func (h *trackHead) nets(random *rand.Rand) []mlp.Net {
 	return []mlp.Net{mlp.New(random, trackhead.NumFeatures, 48, 32, rules.NumLabels)}
 }
 
-func (h *trackHead) given(label int) bool { return label < trackhead.Agents }
+func (h *trackHead) isInput(label int) bool { return label < trackhead.Agents }
 
 func (h *trackHead) learned(column int) bool {
 	for agent := range trackhead.Agents {

@@ -42,8 +42,8 @@ type Head interface {
 	learned(column int) bool
 	// scoresLabel reports whether the head, in use, would score a label for such a box.
 	scoresLabel(t truth, label int) bool
-	// given reports whether a label is an input, and so is known.
-	given(label int) bool
+	// isInput reports whether a label is an input, and so is known.
+	isInput(label int) bool
 	// extract passes on a video's examples.
 	extract(ctx context.Context, video *road.Video, use int, random *rand.Rand, add func(net int, e example) error) error
 	// finish returns the checkpoint. It may adjust the nets to the validation examples, which it can have scored.

@@ -3,12 +3,10 @@
 package main
 
 import (
-	"bytes"
 	"hash/crc32"
 	"log"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 
 	"roadstream/internal/formats/road"
@@ -76,11 +74,7 @@ func featuresOf(backbone *roadway.Model, video string, frames []frame, views []v
 	if *cache == "" {
 		return all, nil
 	}
-	var file bytes.Buffer
-	if err := (checkpoint.Weights{"features": {Shape: []int{size}, Data: all}}).WriteSafetensors(&file); err != nil {
-		return nil, err
-	}
-	return all, os.WriteFile(path, file.Bytes(), 0o644)
+	return all, checkpoint.Weights{"features": {Shape: []int{size}, Data: all}}.Save(path)
 }
 
 // view is how another camera might have seen a frame. Places are shares of the frame.

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -59,11 +58,7 @@ func run() error {
 		return errors.New("there are too few masks to learn from")
 	}
 	head := fit(examples, rand.New(rand.NewPCG(1, 1)))
-	var file bytes.Buffer
-	if err := head.WriteSafetensors(&file); err != nil {
-		return err
-	}
-	if err := os.WriteFile(*out, file.Bytes(), 0o644); err != nil || len(heldOut) == 0 {
+	if err := head.Save(*out); err != nil || len(heldOut) == 0 {
 		return err
 	}
 	return measure(head, heldOut)

@@ -1,11 +1,12 @@
 package checkpoint
 
 import (
-	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 )
 
@@ -59,6 +60,15 @@ func safetensorsView(description json.RawMessage, data []byte) (view, error) {
 	return view{storage: &storage{elements[kind], data[begin:end]}, shape: e.Shape, strides: rowMajor(e.Shape)}, nil
 }
 
+// Save writes a safetensors file.
+func (w Weights) Save(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(w.WriteSafetensors(file), file.Close())
+}
+
 // WriteSafetensors saves the weights as float32.
 func (w Weights) WriteSafetensors(out io.Writer) error {
 	names := slices.Sorted(maps.Keys(w))
@@ -79,7 +89,7 @@ func (w Weights) WriteSafetensors(out io.Writer) error {
 		return err
 	}
 	for _, name := range names {
-		if err := binary.Write(out, le, w[name].Data); err != nil {
+		if _, err := out.Write(bytesOf(w[name].Data)); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,8 @@ const resnet = "model.backbone.conv_encoder.model."
 
 // backbone is ResNet-50 (He et al., 2016), with each stage's stride on its 3×3 convolution.
 func (n network) backbone(x layer.Maps) layer.Maps {
-	x = n.Pooled(n.Convolve(x, n.folded(resnet+"conv1", resnet+"bn1"), layer.Step{Stride: 2, Rectify: true, Fine: true}), 1)
+	stem := n.folded(resnet+"conv1", resnet+"bn1")
+	x = n.Pooled(n.Convolve(x, stem, layer.Step{Stride: 2, Rectify: true, Fine: true}), 1)
 	for stage, blocks := range []int{3, 4, 6, 3} {
 		for block := range blocks {
 			x = n.bottleneck(x, stage+1, block)
@@ -43,5 +44,6 @@ func (n network) filter(name string) *layer.Filter {
 // folded is a convolution with the batch normalisation after it.
 func (n network) folded(conv, norm string) *layer.Filter {
 	of := func(part string) []float32 { return n.weights[norm+"."+part].Data }
-	return n.filter(conv).Fold(layer.Norm{Gain: of("weight"), Shift: of("bias"), Mean: of("running_mean"), Variance: of("running_var")})
+	return n.filter(conv).Fold(layer.Norm{Gain: of("weight"), Shift: of("bias"),
+		Mean: of("running_mean"), Variance: of("running_var")})
 }

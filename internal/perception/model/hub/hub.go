@@ -34,7 +34,8 @@ type Options struct {
 }
 
 // Fetch returns the path of a copy of file whose digest it has checked, downloading it if the cache has none.
-// It honours HF_HUB_CACHE, HF_HOME, HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE. Processes that ask at once share one download.
+// It honours HF_HUB_CACHE, HF_HOME, HF_ENDPOINT, HF_TOKEN and HF_HUB_OFFLINE.
+// Processes that ask at once share one download.
 func Fetch(ctx context.Context, file File, options Options) (string, error) {
 	if options.Folder != "" {
 		path := filepath.Join(options.Folder, file.Name)
@@ -56,7 +57,8 @@ func Fetch(ctx context.Context, file File, options Options) (string, error) {
 		return entry.snapshot, nil
 	}
 	if offline() {
-		return "", fmt.Errorf("HF_HUB_OFFLINE is set and the cache has no sound copy of %s: unset it, or %s", file, entry.advice())
+		return "", fmt.Errorf("HF_HUB_OFFLINE is set and the cache has no sound copy of %s: unset it, or %s",
+			file, entry.advice())
 	}
 	if err := entry.fill(ctx, options); err != nil {
 		if ctx.Err() != nil {

@@ -28,14 +28,14 @@ type transfer struct {
 	reached  atomic.Bool // a machine with no network should fail at once
 }
 
-// refusal is an answer that is not the file.
-type refusal struct {
+// statusError is an answer that is not the file.
+type statusError struct {
 	host   string
 	status int
 	wait   time.Duration
 }
 
-func (r refusal) Error() string {
+func (r statusError) Error() string {
 	text := fmt.Sprintf("%s answered %d %s", r.host, r.status, http.StatusText(r.status))
 	if r.status == http.StatusUnauthorized || r.status == http.StatusTooManyRequests {
 		text += " (check or set HF_TOKEN)"
@@ -43,7 +43,7 @@ func (r refusal) Error() string {
 	return text
 }
 
-func (r refusal) temporary() bool {
+func (r statusError) temporary() bool {
 	return r.status >= 500 || r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests
 }
 
@@ -54,13 +54,15 @@ func (t *transfer) run(ctx context.Context) error {
 		if t.received > before {
 			failures = 1
 		}
-		refused, answered := errors.AsType[refusal](err)
+		refused, answered := errors.AsType[statusError](err)
 		_, onDisk := errors.AsType[*os.PathError](err)
-		if err == nil || ctx.Err() != nil || onDisk || !t.reached.Load() || answered && !refused.temporary() || failures == maxFailures {
+		if err == nil || ctx.Err() != nil || onDisk || !t.reached.Load() ||
+			answered && !refused.temporary() || failures == maxFailures {
 			return err
 		}
 		wait := max(t.options.Pause<<(failures-1), refused.wait)
-		_, _ = fmt.Fprintf(t.options.Progress, "downloading %s: %v; trying again in %v\n", t.file, err, wait.Round(time.Millisecond))
+		_, _ = fmt.Fprintf(t.options.Progress, "downloading %s: %v; trying again in %v\n",
+			t.file, err, wait.Round(time.Millisecond))
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -103,7 +105,8 @@ func (t *transfer) attempt(ctx context.Context) (err error) {
 }
 
 func (t *transfer) get(ctx context.Context) (*http.Response, error) {
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { t.reached.Store(true) }})
+	ctx = httptrace.WithClientTrace(ctx,
+		&httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { t.reached.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.file.url(), nil)
 	if err != nil {
 		return nil, errors.New("HF_ENDPOINT is not a URL")
@@ -120,7 +123,7 @@ func (t *transfer) get(ctx context.Context) (*http.Response, error) {
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusPartialContent {
 		_ = response.Body.Close()
-		return nil, refusal{request.URL.Host, response.StatusCode, retryafter.Wait(response.Header)}
+		return nil, statusError{request.URL.Host, response.StatusCode, retryafter.Wait(response.Header)}
 	}
 	return response, nil
 }

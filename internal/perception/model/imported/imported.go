@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"roadstream/internal/clip/wire"
+	"roadstream/internal/media/cvimage"
 	"roadstream/internal/media/picture"
 	"roadstream/internal/perception/model/roaduser"
 	"roadstream/internal/perception/nn/inference"
@@ -61,7 +62,8 @@ func load(path, classes string) (*Detector, error) {
 	d.reader = d.family.reader
 	d.reader.Classes = roaduser.Classes(names)
 	if len(d.Labels()) == 0 {
-		return nil, fmt.Errorf("none of its classes (%s) is a road user: with --classes, give them names such as person, car, bus or traffic light", abridged(names))
+		return nil, fmt.Errorf("none of its classes (%s) is a road user: "+
+			"with --classes, give them names such as person, car, bus or traffic light", abridged(names))
 	}
 	d.info = describe(file, d, names, source)
 	// The same weights give other results under other names.
@@ -94,7 +96,7 @@ func (d *Detector) Detect(graph inference.Runner, pictures []picture.RGB, frames
 
 func (d *Detector) guess(graph inference.Runner, frame picture.RGB) ([]roaduser.Guess, error) {
 	at := d.input.place(frame, d.family.fit)
-	pixels := d.family.colours.planes(resize(frame, at.picture.Dx(), at.picture.Dy()), at)
+	pixels := d.family.colours.planes(cvimage.Resize(frame, at.picture.Dx(), at.picture.Dy()), at)
 	outputs, err := graph.Run(d.input.tensors(pixels, at.canvas)...)
 	if err != nil {
 		return nil, err

@@ -286,7 +286,7 @@ func TestNamesAsPeopleSaveThem(t *testing.T) {
 		"older.yml":    "names: [person, traffic light, car]",
 		"config.json":  "{\n\t\"id2label\": {\"0\": \"person\", \"2\": \"car\", \"1\": \"traffic light\"},\n\t\"note\": \"\\ud83d\\ude97\"\n}",
 	} {
-		if got, err := GivenNames(rig.File(t, name, content)); err != nil || !slices.Equal(got, []string{"person", "traffic light", "car"}) {
+		if got, err := ReadNames(rig.File(t, name, content)); err != nil || !slices.Equal(got, []string{"person", "traffic light", "car"}) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}

@@ -27,7 +27,8 @@ type Use struct {
 }
 
 func describe(file onnx.File, d *Detector, names []string, source string) Info {
-	info := Info{Name: d.family.name + " (ONNX)", Inputs: listed(file.Inputs), Outputs: listed(file.Outputs), NamesFrom: source, Ignored: []string{}}
+	info := Info{Name: d.family.name + " (ONNX)", Inputs: listed(file.Inputs),
+		Outputs: listed(file.Outputs), NamesFrom: source, Ignored: []string{}}
 	for i, class := range d.reader.Classes {
 		switch {
 		case class != roaduser.Other:
@@ -61,7 +62,8 @@ func (i Info) String() string {
 	if len(i.Ignored) > 0 {
 		ignored = strings.Join(i.Ignored, ", ")
 	}
-	return fmt.Sprintf("%s\ninputs      %s\noutputs     %s\nnames from  %s\nused        %s\nignored     %s\ndigest      %s\n",
+	return fmt.Sprintf("%s\ninputs      %s\noutputs     %s\nnames from  %s\n"+
+		"used        %s\nignored     %s\ndigest      %s\n",
 		i.Name, strings.Join(i.Inputs, ", "), strings.Join(i.Outputs, ", "), i.NamesFrom, used, ignored, i.Digest)
 }
 

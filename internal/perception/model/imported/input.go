@@ -29,7 +29,8 @@ func isPicture(p onnx.Port) bool {
 }
 
 func isMask(p onnx.Port) bool {
-	return p.Name == "pixel_mask" && len(p.Shape) == 3 && slices.Contains([]onnx.Type{onnx.Int64, onnx.Float, onnx.Half}, p.Type)
+	return p.Name == "pixel_mask" && len(p.Shape) == 3 &&
+		slices.Contains([]onnx.Type{onnx.Int64, onnx.Float, onnx.Half}, p.Type)
 }
 
 func inputOf(file onnx.File) (in input, ok bool) {
@@ -96,7 +97,8 @@ func (in input) place(frame picture.RGB, how fit) placement {
 func (p placement) inFrame(b geom.Box[float32]) geom.Box[float32] {
 	left, top := float32(p.picture.Min.X), float32(p.picture.Min.Y)
 	width, height := float32(p.picture.Dx()), float32(p.picture.Dy())
-	return geom.Box[float32]{(b.Left() - left) / width, (b.Top() - top) / height, (b.Right() - left) / width, (b.Bottom() - top) / height}
+	return geom.Box[float32]{(b.Left() - left) / width, (b.Top() - top) / height,
+		(b.Right() - left) / width, (b.Bottom() - top) / height}
 }
 
 // colours is how a family wants its pixels: each plane is (byte − mean) / spread.
@@ -108,7 +110,8 @@ type colours struct {
 var (
 	bgrBytes = colours{order: [3]int{2, 1, 0}, spread: [3]float32{1, 1, 1}}
 	rgbUnit  = colours{order: [3]int{0, 1, 2}, spread: [3]float32{255, 255, 255}}
-	imageNet = colours{[3]int{0, 1, 2}, [3]float32{0.485 * 255, 0.456 * 255, 0.406 * 255}, [3]float32{0.229 * 255, 0.224 * 255, 0.225 * 255}}
+	imageNet = colours{[3]int{0, 1, 2}, [3]float32{0.485 * 255, 0.456 * 255, 0.406 * 255},
+		[3]float32{0.229 * 255, 0.224 * 255, 0.225 * 255}}
 )
 
 // padding is the grey that every YOLO is trained with.

@@ -28,7 +28,7 @@ func classNames(given, metadata string, count int) (names []string, source strin
 	switch {
 	case given != "":
 		source = "--classes"
-		names, err = GivenNames(given)
+		names, err = ReadNames(given)
 	case metadata != "":
 		source = "the model's metadata"
 		names, err = structuredNames(metadata)
@@ -51,8 +51,8 @@ func classNames(given, metadata string, count int) (names []string, source strin
 	return names, source, nil
 }
 
-// GivenNames reads a file of names, or a list of them.
-func GivenNames(given string) ([]string, error) {
+// ReadNames reads a file of names, or a list of them.
+func ReadNames(given string) ([]string, error) {
 	_, missing := os.Stat(given)
 	if missing != nil && (strings.Contains(given, ",") || !strings.ContainsAny(given, "./")) {
 		return listedNames(given)

@@ -52,17 +52,29 @@ func recognise(file onnx.File) (d *Detector, classes int, err error) {
 		d.family, classes, ok = recogniseYOLO(blank[0], size)
 	}
 	if !ok {
-		return nil, 0, unknown(file, fmt.Sprintf("its output for a picture of %d×%d, of the shape %v, is in no known layout", size.X, size.Y, blank[0].Shape))
+		return nil, 0, unknown(file, fmt.Sprintf("its output for a picture of %d×%d, of the shape %v, is in no known layout",
+			size.X, size.Y, blank[0].Shape))
 	}
 	return d, classes, nil
+}
+
+func runOnce(model onnx.Model, inputs []inference.Tensor) ([]inference.Tensor, error) {
+	session, err := inference.Open(model, inference.Options{Device: inference.CPU})
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	return session.Run(inputs...)
 }
 
 func checkPurpose(file onnx.File) error {
 	switch task := file.Metadata["task"]; {
 	case file.Producer == "roadstream" && file.Inputs[0].Name == "frames":
-		return errors.New("it is a 3D-RetinaNet that `roadstream model export` wrote for other programs: give the checkpoint that it was made from")
+		return errors.New("it is a 3D-RetinaNet that `roadstream model export` wrote for other programs: " +
+			"give the checkpoint that it was made from")
 	case file.ExternalWeights:
-		return errors.New("its weights are in another file: save it as one file, as onnx.save(onnx.load(FILE), NEW) does in Python")
+		return errors.New("its weights are in another file: " +
+			"save it as one file, as onnx.save(onnx.load(FILE), NEW) does in Python")
 	case file.Metadata["author"] == "Ultralytics" && task != "" && task != "detect":
 		return unknown(file, fmt.Sprintf("its task is %q, not \"detect\"", task))
 	}
@@ -70,11 +82,13 @@ func checkPurpose(file onnx.File) error {
 }
 
 func unknown(file onnx.File, why string) error {
-	return fmt.Errorf("%s; %s. Use an export of YOLOX, of Ultralytics' YOLO, or of DETR, RT-DETR or D-FINE from transformers", why, ports(file))
+	return fmt.Errorf("%s; %s. Use an export of YOLOX, of Ultralytics' YOLO, or of DETR, "+
+		"RT-DETR or D-FINE from transformers", why, ports(file))
 }
 
 func ports(file onnx.File) string {
-	return fmt.Sprintf("it takes %s, and gives %s", strings.Join(listed(file.Inputs), ", "), strings.Join(listed(file.Outputs), ", "))
+	return fmt.Sprintf("it takes %s, and gives %s",
+		strings.Join(listed(file.Inputs), ", "), strings.Join(listed(file.Outputs), ", "))
 }
 
 // table is the first picture's part of an output that has three axes.

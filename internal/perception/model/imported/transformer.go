@@ -36,9 +36,11 @@ func recogniseTransformer(file onnx.File, blankLogits, blankBoxes inference.Tens
 		}
 	}
 	if empty > logits.rows/2 {
-		return family{"DETR", stretched, imageNet, decodeQueries(detr.Probabilities), detr.Reader(nil)}, logits.columns - 1, logits.columns > 1
+		return family{"DETR", stretched, imageNet, decodeQueries(detr.Probabilities), detr.Reader(nil)},
+			logits.columns - 1, logits.columns > 1
 	}
-	f = family{"RT-DETR or D-FINE", square, rgbUnit, decodeQueries(sigmoids), roaduser.Reader{SameObject: 0.7, SureCycle: 0.5}}
+	f = family{"RT-DETR or D-FINE", square, rgbUnit, decodeQueries(sigmoids),
+		roaduser.Reader{SameObject: 0.7, SureCycle: 0.5}}
 	// These two keep DETR's pictures, its numbering of COCO, and its name for the backbone.
 	if logits.columns == len(roaduser.COCO) || bytes.Contains(file.Bytes, []byte("conv_encoder")) {
 		f.name, f.fit, f.colours = "Conditional or Deformable DETR", stretched, imageNet

@@ -40,7 +40,8 @@ func recogniseYOLO(blank inference.Tensor, size image.Point) (f family, classes 
 	const anchors = 3 // to a cell, in YOLOv5
 	t := tableOf(blank)
 	inPixels := func(t table) bool { _, most := t.span(0); return most > float32(size.X)/2 }
-	scored := func(t table) bool { least, most := t.span(4); return least >= 0 && most <= 1.01 } // quantising can overshoot
+	// Quantising can overshoot.
+	scored := func(t table) bool { least, most := t.span(4); return least >= 0 && most <= 1.01 }
 	// The overlaps are those at which each maker's own program suppresses a box.
 	f = family{fit: centred, colours: rgbUnit, reader: roaduser.Reader{SameObject: 0.45, SureCycle: 0.5}}
 	switch {
@@ -91,7 +92,8 @@ func centreAndSize(row []float32) geom.Box[float32] {
 }
 
 // decodeWithObjectness reads rows of centre, size, objectness and each class's score.
-func decodeWithObjectness(outputs []inference.Tensor, at placement, reader roaduser.Reader) (guesses []roaduser.Guess, _ error) {
+func decodeWithObjectness(outputs []inference.Tensor, at placement,
+	reader roaduser.Reader) (guesses []roaduser.Guess, _ error) {
 	t := tableOf(outputs[0])
 	for i := range t.rows {
 		if row := t.row(i); row[4] >= weakest {
@@ -110,13 +112,15 @@ func decodeRawYOLOX(outputs []inference.Tensor, at placement, reader roaduser.Re
 	}
 	for i, c := range cells {
 		row := t.row(i)
-		row[0], row[1], row[2], row[3] = (row[0]+c.x)*c.stride, (row[1]+c.y)*c.stride, exp(row[2])*c.stride, exp(row[3])*c.stride
+		row[0], row[1] = (row[0]+c.x)*c.stride, (row[1]+c.y)*c.stride
+		row[2], row[3] = exp(row[2])*c.stride, exp(row[3])*c.stride
 	}
 	return decodeWithObjectness(outputs, at, reader)
 }
 
 // decodeColumns reads columns of centre, size and each class's score.
-func decodeColumns(outputs []inference.Tensor, at placement, reader roaduser.Reader) (guesses []roaduser.Guess, _ error) {
+func decodeColumns(outputs []inference.Tensor, at placement,
+	reader roaduser.Reader) (guesses []roaduser.Guess, _ error) {
 	t := tableOf(outputs[0]).transposed()
 	for i := range t.rows {
 		row := t.row(i)
@@ -126,7 +130,8 @@ func decodeColumns(outputs []inference.Tensor, at placement, reader roaduser.Rea
 }
 
 // decodeSuppressed reads rows of corners, score and class.
-func decodeSuppressed(outputs []inference.Tensor, at placement, reader roaduser.Reader) (guesses []roaduser.Guess, _ error) {
+func decodeSuppressed(outputs []inference.Tensor, at placement,
+	reader roaduser.Reader) (guesses []roaduser.Guess, _ error) {
 	t := tableOf(outputs[0])
 	for i := range t.rows {
 		row := t.row(i)
@@ -135,7 +140,8 @@ func decodeSuppressed(outputs []inference.Tensor, at placement, reader roaduser.
 		}
 		class := int(math.Round(float64(row[5])))
 		if class < 0 || class >= len(reader.Classes) {
-			return nil, fmt.Errorf("the model found class %d, but there are names for 0 to %d: give them all with --classes", class, len(reader.Classes)-1)
+			return nil, fmt.Errorf("the model found class %d, but there are names for 0 to %d: give them all with --classes",
+				class, len(reader.Classes)-1)
 		}
 		guess := roaduser.Guess{Box: geom.Box[float32](row)}
 		guess.Scores[reader.Classes[class]] = row[4]

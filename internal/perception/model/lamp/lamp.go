@@ -56,7 +56,8 @@ func Read(frame picture.RGB, box [4]float32) (scores [Colours]float32) {
 	for colour, glow := range lit {
 		glow = max(glow, 0)
 		if glow > 0 {
-			scores[colour] = float32(glow / (glow + max(faint, slices.Max(slices.Delete(slices.Clone(lit[:]), colour, colour+1)))))
+			others := slices.Delete(slices.Clone(lit[:]), colour, colour+1)
+			scores[colour] = float32(glow / (glow + max(faint, slices.Max(others))))
 		}
 	}
 	return scores

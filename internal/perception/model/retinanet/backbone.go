@@ -26,7 +26,8 @@ func (b *builder) resNet(x featureMaps) (c3, c4, c5 featureMaps) {
 		x = b.trimmed(x)
 	}
 	through := func(x featureMaps, number int) featureMaps {
-		return b.stage(x, stage{fmt.Sprint("backbone.layer", number), b.blocks()[number-1], min(number, 2), 1, "downsample.1"})
+		return b.stage(x, stage{fmt.Sprint("backbone.layer", number),
+			b.blocks()[number-1], min(number, 2), 1, "downsample.1"})
 	}
 	x = through(b.stem(x, "backbone.", 1, 0), 1)
 	if b.backbone == i3d {

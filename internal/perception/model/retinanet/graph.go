@@ -38,7 +38,8 @@ type featureMaps struct {
 
 // writeGraph writes the whole detector, from bytes to detections, for frames
 // of any size. It uses up the tensors.
-func writeGraph(tensors checkpoint.Weights, a architecture, options layer.Options, withPatches bool) (onnx.Model, error) {
+func writeGraph(tensors checkpoint.Weights, a architecture, options layer.Options,
+	withPatches bool) (onnx.Model, error) {
 	b := &builder{Graph: layer.New(a.String(), options), weights: weights{left: tensors}, architecture: a}
 	backbone := b.resNet
 	if a.backbone == slowFast {

@@ -61,8 +61,10 @@ func (b *builder) detections(h heads, levels []featureMaps) {
 	b.Output("kept", kept, onnx.Int64, "kept", 2)
 	b.Output("boxes", b.Op("GatherND", nil, boxes, kept), onnx.Float, "kept", 4)
 	b.Output("agentness", b.Op("GatherND", nil, agentness, kept), onnx.Float, "kept")
-	b.Output("labels", b.labelScores(b.features, onlyClasses(h.classes, 1, 1+labelCount), kept), onnx.Float, "kept", labelCount)
-	b.Output("candidates", b.Cast(b.Op("ReduceSum", onnx.Attrs{"keepdims": 0}, passed, b.List(1)), onnx.Int64), onnx.Int64, "answers")
+	b.Output("labels", b.labelScores(b.features, onlyClasses(h.classes, 1, 1+labelCount), kept),
+		onnx.Float, "kept", labelCount)
+	b.Output("candidates", b.Cast(b.Op("ReduceSum", onnx.Attrs{"keepdims": 0}, passed, b.List(1)), onnx.Int64),
+		onnx.Int64, "answers")
 }
 
 // tower sees one frame at a time, so frames that would be repeated go through it once.
@@ -79,7 +81,8 @@ func (b *builder) tower(x featureMaps, layers []filter) featureMaps {
 func (b *builder) convolveClip(x featureMaps, stacked *layer.Filter) onnx.Value {
 	const taps = 3
 	y := b.Convolve(x.Maps, stacked, layer.Step{Fine: true}).Value
-	picks := b.TapPicks(taps, x.Frames, clipFrames, func(frame, shift int) (int, bool) { return storedAs(frame+shift, x.Frames) })
+	picks := b.TapPicks(taps, x.Frames, clipFrames,
+		func(frame, shift int) (int, bool) { return storedAs(frame+shift, x.Frames) })
 	rows := b.Mul(b.Shape(y, 0, 1), b.List(taps))
 	if b.ForCPU {
 		picks = b.Head(b.Head(picks, 0, b.answers), 1, rows)

@@ -3,7 +3,6 @@
 package retinanet
 
 import (
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -32,10 +31,9 @@ func check(t testing.TB, err error) {
 
 func save(t testing.TB, weights checkpoint.Weights) string {
 	t.Helper()
-	file, err := os.Create(filepath.Join(t.TempDir(), "model.safetensors"))
-	check(t, err)
-	check(t, errors.Join(weights.WriteSafetensors(file), file.Close()))
-	return file.Name()
+	path := filepath.Join(t.TempDir(), "model.safetensors")
+	check(t, weights.Save(path))
+	return path
 }
 
 // loaded is a network with its graph in the runtime.

@@ -119,7 +119,8 @@ func (i Info) String() string {
 	if i.Ego {
 		scores = "agentness, the 41 labels and the vehicle's own action"
 	}
-	return fmt.Sprintf("%s\nbackbone    %s, depth %d\nfamily      %s, %d classes\nscores      %s\nparameters  %.1f million\ndigest      %s\n",
+	return fmt.Sprintf("%s\nbackbone    %s, depth %d\nfamily      %s, %d classes\n"+
+		"scores      %s\nparameters  %.1f million\ndigest      %s\n",
 		i.Name, i.Backbone, i.Depth, i.Family, i.Classes, scores, float64(i.Parameters)/1e6, i.Digest)
 }
 
@@ -161,7 +162,8 @@ func (n *Network) Detect(graph inference.Runner, frames []picture.RGB, answers i
 }
 
 // run returns the graph's outputs. A short clip repeats its last frame.
-func (n *Network) run(graph inference.Runner, frames []picture.RGB, answers int, more ...inference.Tensor) ([]inference.Tensor, error) {
+func (n *Network) run(graph inference.Runner, frames []picture.RGB, answers int,
+	more ...inference.Tensor) ([]inference.Tensor, error) {
 	if len(frames) == 0 || len(frames) > clipFrames {
 		return nil, fmt.Errorf("a clip has 1 to %d frames, not %d", clipFrames, len(frames))
 	}

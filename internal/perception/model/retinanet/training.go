@@ -45,7 +45,8 @@ func (b *builder) exposePatches() {
 
 // Patches returns what the last classification layer reads at the anchors that the network keeps now,
 // by frame and best first, and then at those wanted, of which there must be some.
-func (n *Network) Patches(graph inference.Runner, frames []picture.RGB, wanted []Anchor) (kept []Anchor, patches mlp.Matrix, err error) {
+func (n *Network) Patches(graph inference.Runner, frames []picture.RGB,
+	wanted []Anchor) (kept []Anchor, patches mlp.Matrix, err error) {
 	var pairs []int64
 	for _, a := range wanted {
 		pairs = append(pairs, int64(a.Frame), int64(a.Index))

@@ -120,7 +120,8 @@ func (ws *weights) biasedFilter(name string, in, out width, size extent) filter 
 
 func (ws *weights) norm(name string, channels width) layer.Norm {
 	part := func(suffix string) []float32 { return ws.take(name+suffix, []width{channels}) }
-	n := layer.Norm{Gain: part(".weight"), Shift: part(".bias"), Mean: part(".running_mean"), Variance: part(".running_var")}
+	n := layer.Norm{Gain: part(".weight"), Shift: part(".bias"),
+		Mean: part(".running_mean"), Variance: part(".running_var")}
 	if slices.ContainsFunc(n.Variance, func(v float32) bool { return v < 0 }) {
 		ws.failf("tensor %q holds a negative variance", name+".running_var")
 	}

@@ -1,5 +1,3 @@
-//go:build cgo
-
 package roadway
 
 import (
@@ -59,7 +57,8 @@ func build(backbone, head checkpoint.Weights, quantised bool) onnx.Model {
 // embed returns the class token followed by one for each patch, and the patches' rows and columns.
 func (n network) embed(pixels onnx.Value) (tokens, grid onnx.Value) {
 	const projection = "embeddings.patch_embeddings.projection"
-	maps := n.Op("Conv", onnx.Attrs{"strides": []int{patchSide, patchSide}}, pixels, n.constant(projection+".weight"), n.constant(projection+".bias"))
+	maps := n.Op("Conv", onnx.Attrs{"strides": []int{patchSide, patchSide}}, pixels,
+		n.constant(projection+".weight"), n.constant(projection+".bias"))
 	positions := n.weights["embeddings.position_embeddings"].Data
 	learned := n.Transpose(n.Floats(positions[channels:], 1, positionSide, positionSide, channels), 0, 3, 1, 2)
 	maps = n.Add(maps, n.Op("Resize", onnx.Attrs{"mode": "linear"}, learned, "", "", n.Shape(maps, 0, 4)))

@@ -1,5 +1,3 @@
-//go:build cgo
-
 package roadway
 
 import "roadstream/internal/clip/geom"

@@ -1,5 +1,3 @@
-//go:build cgo
-
 // Package roadway finds the roadway in a picture, with a small head on the frozen features of DINOv2
 // (Oquab et al., "DINOv2: Learning Robust Visual Features without Supervision", 2023).
 package roadway
@@ -55,7 +53,8 @@ func Open(ctx context.Context, source hub.Options, device inference.Options) (*M
 }
 
 // OpenWith is Open for training. Without a head, the model is good only for Run, which then gives the features.
-func OpenWith(ctx context.Context, source hub.Options, device inference.Options, head checkpoint.Weights) (*Model, error) {
+func OpenWith(ctx context.Context, source hub.Options, device inference.Options,
+	head checkpoint.Weights) (*Model, error) {
 	path, err := hub.Fetch(ctx, published, source)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoBackbone, err)
@@ -86,7 +85,8 @@ func (m *Model) Find(whole picture.RGB) (*Mask, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Mask{rows: rows * Cells, columns: columns * Cells, top: float64(top) / float64(whole.Height), cells: cells}, nil
+	sky := float64(top) / float64(whole.Height)
+	return &Mask{rows: rows * Cells, columns: columns * Cells, top: sky, cells: cells}, nil
 }
 
 // Grid divides an area whose width is aspect times its height into patches that are nearly square.

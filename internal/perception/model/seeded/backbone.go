@@ -3,7 +3,7 @@ package seeded
 import "fmt"
 
 // backbone returns the widths of C3, C4 and C5.
-func (n Network) backbone(l *layout, base int) [3]int {
+func (n Network) backbone(l *tensorList, base int) [3]int {
 	if n.Backbone != "SlowFast" {
 		n.resNet(l, base)
 		return [3]int{8 * base, 16 * base, 32 * base}
@@ -17,8 +17,10 @@ func (n Network) backbone(l *layout, base int) [3]int {
 		l.conv(fmt.Sprint(prefix, "Tconv", stage+1), linear, 2*fast, fast, 5, 1)
 		slow += 2 * fast
 		for block := range blocks {
-			slow = l.block(fmt.Sprintf("%sslow_res%d.%d.", prefix, stage+1, block), "downsample_bn", slow, base<<stage, 1+stage/2*2, block == 0)
-			fast = l.block(fmt.Sprintf("%sfast_res%d.%d.", prefix, stage+1, block), "downsample_bn", fast, base/8<<stage, 3, block == 0)
+			slow = l.block(fmt.Sprintf("%sslow_res%d.%d.", prefix, stage+1, block),
+				"downsample_bn", slow, base<<stage, 1+stage/2*2, block == 0)
+			fast = l.block(fmt.Sprintf("%sfast_res%d.%d.", prefix, stage+1, block),
+				"downsample_bn", fast, base/8<<stage, 3, block == 0)
 		}
 	}
 	return [3]int{9 * base, 18 * base, 36 * base}
@@ -31,7 +33,7 @@ func (n Network) blocks() [4]int {
 	return [4]int{3, 4, 6, 3}
 }
 
-func (n Network) resNet(l *layout, base int) {
+func (n Network) resNet(l *tensorList, base int) {
 	l.stem("backbone.", base, 1)
 	in := base
 	for stage, blocks := range n.blocks() {
@@ -46,7 +48,7 @@ func (n Network) resNet(l *layout, base int) {
 }
 
 // temporalStep returns how many frames the block's first convolution sees.
-func (n Network) temporalStep(l *layout, block string, inner int) int {
+func (n Network) temporalStep(l *tensorList, block string, inner int) int {
 	switch n.Backbone {
 	case "C2D":
 	case "RCN":
@@ -62,12 +64,12 @@ func (n Network) temporalStep(l *layout, block string, inner int) int {
 	return 1
 }
 
-func (l *layout) stem(prefix string, out, span int) {
+func (l *tensorList) stem(prefix string, out, span int) {
 	l.conv(prefix+"conv1", rectified, out, 3, span, 7)
 	l.norm(prefix+"bn1", out, 1, 0.25)
 }
 
-func (l *layout) block(name, shortcutNorm string, in, inner, span int, first bool) (out int) {
+func (l *tensorList) block(name, shortcutNorm string, in, inner, span int, first bool) (out int) {
 	l.conv(name+"conv1", rectified, inner, in, span, 1)
 	l.norm(name+"bn1", inner, 1, 0.25)
 	l.conv(name+"conv2", rectified, inner, inner, 1, 3)
@@ -82,7 +84,7 @@ func (l *layout) block(name, shortcutNorm string, in, inner, span int, first boo
 }
 
 // gates is a biased convolution with no time axis.
-func (l *layout) gates(name string, out, in int) {
+func (l *tensorList) gates(name string, out, in int) {
 	l.conv(name, linear, out, in, 1, 1)
 	(*l)[len(*l)-1].Shape = []int{out, in, 1, 1}
 	l.vector(name+".bias", out, 0, 0.1)

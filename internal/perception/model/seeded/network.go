@@ -1,10 +1,8 @@
 package seeded
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"os"
 
 	"roadstream/internal/perception/model/checkpoint"
 )
@@ -21,13 +19,7 @@ type Network struct {
 func (n Network) Weights() checkpoint.Weights { return Fill(n.Tensors(), seed) }
 
 // Save writes the checkpoint as a safetensors file.
-func (n Network) Save(path string) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(n.Weights().WriteSafetensors(file), file.Close())
-}
+func (n Network) Save(path string) error { return n.Weights().Save(path) }
 
 const seed = 9
 
@@ -52,7 +44,7 @@ func (n Network) Tensors() []Tensor {
 	if n.RoadR {
 		classes = 42
 	}
-	var l layout
+	var l tensorList
 	widths := n.backbone(&l, base)
 
 	head := 4 * base
@@ -62,7 +54,8 @@ func (n Network) Tensors() []Tensor {
 		l.conv(fmt.Sprint("backbone.lateral_layer", i+1), linear, head, widths[2-i], 1, 1)
 		l.conv(fmt.Sprint("backbone.corr_layer", i+1), linear, head, head, 1, 3)
 	}
-	for _, name := range []string{"reg_heads.0", "reg_heads.2", "reg_heads.4", "cls_heads.0", "cls_heads.2", "cls_heads.4"} {
+	for _, name := range []string{"reg_heads.0", "reg_heads.2", "reg_heads.4",
+		"cls_heads.0", "cls_heads.2", "cls_heads.4"} {
 		l.conv(name, rectified, head, head, 1, 3)
 		l.vector(name+".bias", head, 0, 0.1)
 	}
@@ -94,18 +87,18 @@ const (
 	linear    = 3
 )
 
-type layout []Tensor
+type tensorList []Tensor
 
-func (l *layout) conv(name string, gain float64, out, in, frames, side int) {
+func (l *tensorList) conv(name string, gain float64, out, in, frames, side int) {
 	bound := math.Sqrt(gain / float64(in*frames*side*side))
 	*l = append(*l, Tensor{name + ".weight", []int{out, in, frames, side, side}, -bound, bound})
 }
 
-func (l *layout) vector(name string, length int, middle, spread float64) {
+func (l *tensorList) vector(name string, length int, middle, spread float64) {
 	*l = append(*l, Tensor{name, []int{length}, middle - spread, middle + spread})
 }
 
-func (l *layout) norm(name string, channels int, gain, spread float64) {
+func (l *tensorList) norm(name string, channels int, gain, spread float64) {
 	l.vector(name+".weight", channels, gain, spread)
 	l.vector(name+".bias", channels, 0, 0.1)
 	l.vector(name+".running_mean", channels, 0, 0.1)

@@ -35,7 +35,8 @@ func Features(agent int, track []Sample, aspect float64) []float32 {
 	features := make([]float32, NumFeatures)
 	for i, value := range [NumFeatures - Agents]float64{
 		3 * x.mean, 3 * math.Abs(x.mean), 5 * foot.mean, size.mean + 1.5, 4 * (build.mean + 0.9), aside.mean,
-		5 * x.slope, 2 * x.slope / height, 2 * math.Abs(x.slope/height), 2 * aside.slope, 2 * x.slope / height * math.Copysign(1, x.mean),
+		5 * x.slope, 2 * x.slope / height, 2 * math.Abs(x.slope/height), 2 * aside.slope,
+		2 * x.slope / height * math.Copysign(1, x.mean),
 		4 * foot.slope / height, 4 * size.slope, 2 * build.slope, 15 * build.scatter, 30 * x.scatter / height,
 		2 * span, 1 / float64(len(track)),
 	} {

@@ -50,7 +50,8 @@ func From(weights checkpoint.Weights) (*Head, error) {
 	var fault error
 	take := func(name string, rows int) mlp.Matrix {
 		t := weights[prefix+name]
-		if len(t.Shape) != 2 || t.Shape[0] != rows || slices.ContainsFunc(t.Data, func(x float32) bool { return !(math.Abs(float64(x)) < 1e6) }) {
+		if len(t.Shape) != 2 || t.Shape[0] != rows ||
+			slices.ContainsFunc(t.Data, func(x float32) bool { return !(math.Abs(float64(x)) < 1e6) }) {
 			fault = fmt.Errorf("the track head's tensor %q is missing, misshapen or out of range", name)
 			return mlp.Matrix{}
 		}

@@ -35,7 +35,8 @@ type track struct {
 	boxes   []*wire.Box
 }
 
-// follow chains each box to the most similar in the neighbouring frames. The boxes with the most agentness choose first.
+// follow chains each box to the most similar in the neighbouring frames.
+// The boxes with the most agentness choose first.
 func follow(frames []wire.Frame, aspect float64) (tracks []track) {
 	type place struct{ frame, box int }
 	at := func(p place) *wire.Box { return &frames[p.frame].Seen.Boxes[p.box] }

@@ -100,7 +100,8 @@ func (v Vector) Error(found []wire.Detections) (score, pixels float64) {
 					away = max(away, math.Abs(float64(corner*sides[i%2]-min(max(top.Box[i], 0), sides[i%2]))))
 				}
 				// Clipping makes some boxes the same, so the scores count too.
-				if differs := farthest(top.Scores, slices.Concat([]float32{box.Agentness}, box.Scores)); !(away+100*differs >= itsPixels+100*itsScore) {
+				differs := farthest(top.Scores, slices.Concat([]float32{box.Agentness}, box.Scores))
+				if !(away+100*differs >= itsPixels+100*itsScore) {
 					itsScore, itsPixels = differs, away
 				}
 			}

@@ -55,7 +55,8 @@ func visibleCard(gpu int, visible string, limited bool) (string, error) {
 	return "", fmt.Errorf("CUDA_VISIBLE_DEVICES is %q, which has no GPU %d", visible, gpu)
 }
 
-// loadCUDA names the first thing that is missing. The provider has no RUNPATH, so it finds set-up's libraries only if they are loaded.
+// loadCUDA names the first thing that is missing.
+// The provider has no RUNPATH, so it finds set-up's libraries only if they are loaded.
 func loadCUDA() error {
 	const remedy = "run `make setup RUNTIME=gpu`, or set " + libraryVariable + " to what that made"
 	if load("libcuda.so.1") != nil { // which WSL2 has too, unlike /proc/driver/nvidia
@@ -64,7 +65,8 @@ func loadCUDA() error {
 	if _, err := os.Stat(filepath.Join(libraryFolder, "libonnxruntime_providers_cuda.so")); err != nil {
 		return errors.New("this ONNX Runtime is the build without CUDA: " + remedy)
 	}
-	needed := []string{"libcudart.so.13", "libnvrtc.so.13", "libcublasLt.so.13", "libcublas.so.13", "libcurand.so.10", "libcudnn.so.9"}
+	needed := []string{"libcudart.so.13", "libnvrtc.so.13", "libcublasLt.so.13",
+		"libcublas.so.13", "libcurand.so.10", "libcudnn.so.9"}
 	own := filepath.Join(libraryFolder, "cuda")
 	entries, _ := os.ReadDir(own)
 	if len(entries) == 0 { // the system's are used, of whichever release the provider was built for
@@ -137,6 +139,7 @@ func engineFolder(model onnx.Model) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	folder := filepath.Join(cache, "roadstream", "tensorrt", fmt.Sprintf("%s-%.12x", ort.GetVersion(), sha256.Sum256(model.Bytes)))
+	folder := filepath.Join(cache, "roadstream", "tensorrt",
+		fmt.Sprintf("%s-%.12x", ort.GetVersion(), sha256.Sum256(model.Bytes)))
 	return folder, os.MkdirAll(folder, 0o755)
 }

@@ -101,7 +101,8 @@ func checkLibrary(path string) error {
 		return fmt.Errorf("cannot load ONNX Runtime (%w): %s", err, remedy)
 	}
 	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major < 1 || major == 1 && minor < oldestMinor {
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil ||
+		major < 1 || major == 1 && minor < oldestMinor {
 		return fmt.Errorf("%s is ONNX Runtime %s, but 1.%d or later is needed: %s", path, version, oldestMinor, remedy)
 	}
 	return nil

@@ -6,7 +6,8 @@ import (
 	"sync/atomic"
 )
 
-// ErrDeviceLost is wrapped by the error of a run whose GPU can do no more, so that its work is better left to another process.
+// ErrDeviceLost is wrapped by the error of a run whose GPU can do no more,
+// so that its work is better left to another process.
 var ErrDeviceLost = errors.New("the GPU has stopped working")
 
 // ErrNoHalf is wrapped by the error of a float16 model on a card that has no such arithmetic.
@@ -26,7 +27,8 @@ const (
 
 var reasons atomic.Value
 
-// Reasons says, as keys and values for a log, why Auto passed over other devices. It has none for a choice that was warned of.
+// Reasons says, as keys and values for a log, why Auto passed over other devices.
+// It has none for a choice that was warned of.
 func Reasons() []any {
 	why, _ := reasons.Load().([]any)
 	return why

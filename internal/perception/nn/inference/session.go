@@ -92,7 +92,8 @@ func (s *Session) attach(attachments []onnx.Attachment) (err error) {
 		return nil
 	}
 	debug.FreeOSMemory() // the model's bytes
-	s.memory, err = syscall.Mmap(-1, 0, 4*count, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	s.memory, err = syscall.Mmap(-1, 0, 4*count, syscall.PROT_READ|syscall.PROT_WRITE,
+		syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
 		return err
 	}
@@ -114,7 +115,8 @@ func (s *Session) Run(inputs ...Tensor) ([]Tensor, error) {
 	switch {
 	case err == nil || s.device == CPU:
 	case outOfMemory.MatchString(err.Error()): // as every later clip would be
-		err = fmt.Errorf("%w, for want of memory; lower --in-flight or --size, or raise any --gpu-memory: %w", ErrDeviceLost, err)
+		err = fmt.Errorf("%w, for want of memory; lower --in-flight or --size, or raise any --gpu-memory: %w",
+			ErrDeviceLost, err)
 	case probe(s.device) != nil:
 		err = fmt.Errorf("%w: %w", ErrDeviceLost, err)
 	}

@@ -82,11 +82,13 @@ var startVulkan = sync.OnceValues(func() ([]ort.EpDevice, error) {
 	if err := os.Setenv(allowSoftware, "1"); err != nil {
 		return nil, err
 	}
-	if err := ort.RegisterExecutionProviderLibrary("webgpu", filepath.Join(libraryFolder, "libonnxruntime_providers_webgpu.so")); err != nil {
+	provider := filepath.Join(libraryFolder, "libonnxruntime_providers_webgpu.so")
+	if err := ort.RegisterExecutionProviderLibrary("webgpu", provider); err != nil {
 		return nil, fmt.Errorf("the WebGPU plug-in cannot be loaded, so run `make setup`: %w", oneLine(err))
 	}
 	devices, err := ort.GetEpDevices()
-	if i := slices.IndexFunc(devices, func(d ort.EpDevice) bool { return d.EpName() == "WebGpuExecutionProvider" }); i >= 0 {
+	isWebGPU := func(d ort.EpDevice) bool { return d.EpName() == "WebGpuExecutionProvider" }
+	if i := slices.IndexFunc(devices, isWebGPU); i >= 0 {
 		return devices[i : i+1], nil
 	}
 	return nil, errors.Join(errors.New("the WebGPU plug-in does not take "+card.Name), err)

@@ -14,22 +14,23 @@ type Step struct {
 	Fine             bool // stays in floating point under Int8
 }
 
-// form names a constant that the graph holds once, however many maps go through its filter.
-type form struct {
+// constantKey names a constant that the graph holds once, however many maps go through its filter.
+type constantKey struct {
 	filter *Filter
 	kind   string
 }
 
 func (g *Graph) shared(f *Filter, kind string, add func() onnx.Value) onnx.Value {
-	if _, ok := g.constants[form{f, kind}]; !ok {
-		g.constants[form{f, kind}] = add()
+	if _, ok := g.constants[constantKey{f, kind}]; !ok {
+		g.constants[constantKey{f, kind}] = add()
 	}
-	return g.constants[form{f, kind}]
+	return g.constants[constantKey{f, kind}]
 }
 
 // Convolve applies f with same padding, in time too.
 func (g *Graph) Convolve(x Maps, f *Filter, step Step) Maps {
-	step.Stride, step.Dilation, step.FrameStride = cmp.Or(step.Stride, 1), cmp.Or(step.Dilation, 1), cmp.Or(step.FrameStride, 1)
+	step.Stride, step.FrameStride = cmp.Or(step.Stride, 1), cmp.Or(step.FrameStride, 1)
+	step.Dilation = cmp.Or(step.Dilation, 1)
 	y := Maps{Frames: x.Frames / step.FrameStride, Channels: f.Out, Cut: x.Cut, Halvings: x.Halvings + step.Stride/2}
 	if g.Precision == Int8 && !step.Fine {
 		return g.convolveBytes(x, y, f, step)
@@ -65,7 +66,8 @@ func (g *Graph) convolvePlane(x Maps, f *Filter, step Step) onnx.Value {
 	if g.gainsByWinograd(f, step) {
 		return g.winograd(x, f)
 	}
-	inputs := []onnx.Value{x.Value, g.shared(f, "weight", func() onnx.Value { return g.Reals(f.Weight, f.Out, f.In, f.Side, f.Side) })}
+	inputs := []onnx.Value{x.Value,
+		g.shared(f, "weight", func() onnx.Value { return g.Reals(f.Weight, f.Out, f.In, f.Side, f.Side) })}
 	if f.Bias != nil {
 		inputs = append(inputs, g.bias(f))
 	}
@@ -78,7 +80,8 @@ func (g *Graph) bias(f *Filter) onnx.Value {
 
 func (s Step) attributes(f *Filter) onnx.Attrs {
 	pad := f.Side / 2 * s.Dilation
-	return onnx.Attrs{"strides": []int{s.Stride, s.Stride}, "dilations": []int{s.Dilation, s.Dilation}, "pads": []int{pad, pad, pad, pad}}
+	return onnx.Attrs{"strides": []int{s.Stride, s.Stride}, "dilations": []int{s.Dilation, s.Dilation},
+		"pads": []int{pad, pad, pad, pad}}
 }
 
 // TapPicks is the matrix of ones and zeros that turns a row for each tap of each stored frame into

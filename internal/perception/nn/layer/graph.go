@@ -34,7 +34,7 @@ type Options struct {
 type Graph struct {
 	*onnx.Graph
 	Options
-	constants map[form]onnx.Value
+	constants map[constantKey]onnx.Value
 	tilings   map[string]tiling
 	fault     error
 }
@@ -46,12 +46,13 @@ type Maps struct {
 	Frames, Channels int
 	Cut              bool // only the first frames are there, and how many is not known until the graph runs
 	Halvings         int  // maps that were halved as often have the same rows and columns
-	grid             *grid
+	quantiser        *quantiser
 }
 
 // New starts an empty graph.
 func New(name string, options Options) *Graph {
-	return &Graph{Graph: onnx.New(name), Options: options, constants: map[form]onnx.Value{}, tilings: map[string]tiling{}}
+	return &Graph{Graph: onnx.New(name), Options: options,
+		constants: map[constantKey]onnx.Value{}, tilings: map[string]tiling{}}
 }
 
 // Finish encodes the graph.
@@ -111,8 +112,9 @@ func (g *Graph) Float32(x onnx.Value) onnx.Value {
 
 // Declared tells the runtime which maps are equal in size, so that it can fuse their sums into convolutions.
 func (g *Graph) Declared(x Maps) Maps {
-	if x.grid == nil {
-		g.Declare(x.Value, g.real(), x.frames(), x.Channels, fmt.Sprint("rows", x.Halvings), fmt.Sprint("columns", x.Halvings))
+	if x.quantiser == nil {
+		g.Declare(x.Value, g.real(), x.frames(), x.Channels, fmt.Sprint("rows", x.Halvings),
+			fmt.Sprint("columns", x.Halvings))
 	}
 	return x
 }

@@ -12,47 +12,48 @@ import (
 // overflow there, so every processor gives the same sums.
 const maxWeight = 64
 
-// grid says what a map's bytes stand for: step × (byte − zero). See Jacob et al., "Quantization and
+// quantiser says what a map's bytes stand for: step × (byte − zero). See Jacob et al., "Quantization and
 // Training of Neural Networks for Efficient Integer-Arithmetic-Only Inference" (CVPR 2018).
-type grid struct {
+type quantiser struct {
 	size       float32
 	step, zero onnx.Value
 }
 
-func (g *Graph) gridFor(name string, x Maps) *grid {
+func (g *Graph) quantiserFor(name string, x Maps) *quantiser {
 	span, ok := g.Ranges[rangeName(name, x)]
 	if !ok {
 		g.fault = fmt.Errorf("the calibration has no range for %q: calibrate again", rangeName(name, x))
 	}
 	low, high := min(span[0], 0), max(span[1], 1e-6)
 	size := (high - low) / 255
-	return &grid{size, g.Scalar(size), g.Constant(onnx.Uint8, []uint8{uint8(math.Round(float64(-low / size)))})}
+	return &quantiser{size, g.Scalar(size), g.Constant(onnx.Uint8, []uint8{uint8(math.Round(float64(-low / size)))})}
 }
 
 func (g *Graph) quantised(name string, x Maps) Maps {
-	if x.grid == nil {
-		x.grid = g.gridFor(name, x)
-		x.Value = g.Op("QuantizeLinear", nil, x.Value, x.grid.step, x.grid.zero)
+	if x.quantiser == nil {
+		x.quantiser = g.quantiserFor(name, x)
+		x.Value = g.Op("QuantizeLinear", nil, x.Value, x.quantiser.step, x.quantiser.zero)
 	}
 	return x
 }
 
 // Real returns x in floating point.
 func (g *Graph) Real(x Maps) Maps {
-	if x.grid != nil {
-		x.Value, x.grid = g.Op("DequantizeLinear", nil, x.Value, x.grid.step, x.grid.zero), nil
+	if x.quantiser != nil {
+		x.Value, x.quantiser = g.Op("DequantizeLinear", nil, x.Value, x.quantiser.step, x.quantiser.zero), nil
 	}
 	return x
 }
 
-// convolveBytes needs no rectifier: a rectified layer's grid starts at zero, and clips there.
+// convolveBytes needs no rectifier: a rectified layer's range starts at zero, and clips there.
 func (g *Graph) convolveBytes(x, y Maps, f *Filter, step Step) Maps {
-	x, y.grid = g.quantised(f.Name+" in", x), g.gridFor(f.Name, y)
-	weight, sizes, bias := f.quantised(x.grid.size)
+	x, y.quantiser = g.quantised(f.Name+" in", x), g.quantiserFor(f.Name, y)
+	weight, sizes, bias := f.quantised(x.quantiser.size)
 	apply := func(input onnx.Value, attributes onnx.Attrs) onnx.Value {
-		return g.Op("QLinearConv", attributes, input, x.grid.step, x.grid.zero,
+		return g.Op("QLinearConv", attributes, input, x.quantiser.step, x.quantiser.zero,
 			g.Constant(onnx.Int8, weight, f.Out, f.In, f.Frames*f.Side, f.Side), g.Floats(sizes, f.Out),
-			g.Constant(onnx.Int8, make([]int8, f.Out), f.Out), y.grid.step, y.grid.zero, g.Constant(onnx.Int32, bias, f.Out))
+			g.Constant(onnx.Int8, make([]int8, f.Out), f.Out), y.quantiser.step,
+			y.quantiser.zero, g.Constant(onnx.Int32, bias, f.Out))
 	}
 	if f.Frames == 1 {
 		y.Value = apply(x.Value, step.attributes(f))
@@ -131,5 +132,6 @@ func (g *Graph) LinearInt8(x onnx.Value, weight, bias []float32) onnx.Value {
 			levels[in*outputs+out] = int8(math.RoundToEven(float64(w / steps[out])))
 		}
 	}
-	return g.Op(onnx.Microsoft+"DynamicQuantizeMatMul", nil, x, g.Constant(onnx.Int8, levels, inputs, outputs), g.Floats(steps, outputs), "", g.Floats(bias, outputs))
+	return g.Op(onnx.Microsoft+"DynamicQuantizeMatMul",
+		nil, x, g.Constant(onnx.Int8, levels, inputs, outputs), g.Floats(steps, outputs), "", g.Floats(bias, outputs))
 }

@@ -13,7 +13,7 @@ func (g *Graph) Rectified(x Maps) Maps {
 func (g *Graph) Sum(name string, x, y Maps, rectify bool) Maps {
 	x = g.Real(x)
 	x.Value = g.Add(x.Value, g.Real(y).Value)
-	if g.Precision == Int8 { // the runtime fuses all this into one sum of bytes, whose grid clips at zero
+	if g.Precision == Int8 { // the runtime fuses all this into one sum of bytes, whose range clips at zero
 		return g.quantised(name, x)
 	}
 	if rectify {
@@ -61,8 +61,9 @@ func (g *Graph) First(x Maps, count onnx.Value) Maps {
 func (g *Graph) MaxOfPairs(x Maps) Maps {
 	half := x
 	half.Frames /= 2
-	if x.grid != nil {
-		half.Value = g.fromTimeline(g.Op("MaxPool", onnx.Attrs{"kernel_shape": []int{2, 1}, "strides": []int{2, 1}}, g.timeline(x)), half, x.Value)
+	if x.quantiser != nil {
+		half.Value = g.fromTimeline(g.Op("MaxPool", onnx.Attrs{"kernel_shape": []int{2, 1}, "strides": []int{2, 1}},
+			g.timeline(x)), half, x.Value)
 		return half
 	}
 	greater := g.Op("ReduceMax", onnx.Attrs{"axes": []int{1}}, g.Reshape(x.Value, half.Frames, 2, -1))

@@ -34,7 +34,8 @@ func (g *Graph) winograd(x Maps, f *Filter) onnx.Value {
 	// With one constant, the runtime sees that two filters of the same maps can share this.
 	transform := g.shared(nil, "forth", func() onnx.Value { return g.Floats(squared(forth), patch*patch, patch*patch) })
 	spectra := g.MatMul(transform, g.Reshape(patches, patch*patch, -1))
-	weights := g.shared(f, "spectra", func() onnx.Value { return g.Attach(f.spectra(squared(spread)), patch*patch, f.In, f.Out) })
+	weights := g.shared(f, "spectra",
+		func() onnx.Value { return g.Attach(f.spectra(squared(spread)), patch*patch, f.In, f.Out) })
 	products := g.MatMul(g.Reshape(spectra, patch*patch, -1, f.In), weights)
 	tiles := g.MatMul(g.Floats(squared(back), tile*tile, patch*patch), g.Reshape(products, patch*patch, -1))
 	return g.Transpose(g.biased(g.Gather(g.Reshape(tiles, -1, f.Out), 0, t.cells), f), 0, 3, 1, 2)
@@ -72,7 +73,8 @@ func (g *Graph) tiling(x Maps, table onnx.Value) tiling {
 
 	var t tiling
 	one := g.List(1)
-	t.padding = g.Concat(0, g.List(0, 1, 1, 0, 0), g.Sub(g.Sub(height, rows), one), g.Sub(g.Sub(width, columns), one), g.List(0))
+	t.padding = g.Concat(0, g.List(0, 1, 1, 0, 0), g.Sub(g.Sub(height, rows), one),
+		g.Sub(g.Sub(width, columns), one), g.List(0))
 	row := g.Add(g.Add(g.Mul(frame, height), along(g.Mul(g.upTo(down), four), 1)), along(within, 4))
 	t.patches = g.Add(g.Mul(row, width), g.Add(g.Mul(g.upTo(across), four), along(within, 3)))
 
@@ -160,7 +162,8 @@ func (f *Filter) spectra(spread []float32) []float32 {
 
 // A narrow filter saves little, and meets maps so large that their transform would set the peak of memory.
 func (g *Graph) gainsInTime(x Maps, f *Filter, step Step) bool {
-	return g.ForCPU && g.Precision != FP16 && f.Frames == 3 && f.Side == 1 && step.FrameStride == 1 && x.Frames%tile == 0 && f.Out >= 128
+	return g.ForCPU && g.Precision != FP16 && f.Frames == 3 && f.Side == 1 &&
+		step.FrameStride == 1 && x.Frames%tile == 0 && f.Out >= 128
 }
 
 // winogradInTime is F(4, 3) for a 3×1×1 filter: six products for four frames, in place of twelve.

@@ -30,7 +30,8 @@ func NewGraph() *Graph { return &Graph{graph: G.NewGraph()} }
 func (g *Graph) Input(m mlp.Matrix) Node {
 	g.count++ // gorgonia merges nodes of one name
 	value := tensor.New(tensor.WithShape(m.Rows, m.Columns), tensor.WithBacking(m.Data))
-	return G.NewMatrix(g.graph, tensor.Float32, G.WithShape(m.Rows, m.Columns), G.WithValue(value), G.WithName(fmt.Sprint("m", g.count)))
+	return G.NewMatrix(g.graph, tensor.Float32, G.WithShape(m.Rows, m.Columns),
+		G.WithValue(value), G.WithName(fmt.Sprint("m", g.count)))
 }
 
 // Parameter adds a matrix that is trained.
@@ -104,7 +105,8 @@ func (t *Trainer) Step(rate float64) float32 {
 	loss, gradients := t.Gradients()
 	clip := t.clipping(gradients)
 	t.Steps++
-	step := float32(rate * math.Sqrt(1-math.Pow(1-forgetSquares, float64(t.Steps))) / (1 - math.Pow(1-forgetMean, float64(t.Steps))))
+	steps := float64(t.Steps)
+	step := float32(rate * math.Sqrt(1-math.Pow(1-forgetSquares, steps)) / (1 - math.Pow(1-forgetMean, steps)))
 	for p, gradient := range gradients {
 		mean, squares, values := t.Mean[p], t.Squares[p], t.parameters[p].Data
 		for i, slope := range gradient {
