@@ -28,9 +28,9 @@ type Corrector struct {
 	threshold      float32 // as scores are, so that a score of 0.3 is not over 0.3
 	thresholdLogit float64
 	requirements   []requirement
-	diagram        *diagram.Diagram // nil if maxSAT solves
-	maxSAT         maxSAT
-	boxes          *sync.Pool // of *box
+	diagram        *diagram.Diagram // nil if gophersat solves
+	clauses        [][]int          // for gophersat
+	boxes          *sync.Pool       // of *box
 
 	// The solvers add whole numbers, so that ties are exact. A flip costs its weight in steps, and
 	// below the lowest step 1 more, so that of two sets of equal weight the one with fewer flips wins.
@@ -61,7 +61,7 @@ func NewContext(ctx context.Context, options Options) (*Corrector, error) {
 		return nil, err
 	}
 	threshold := float32(options.Threshold)
-	c := &Corrector{options: options, threshold: threshold, thresholdLogit: math.Log(odds(threshold))}
+	c := &Corrector{options: options, threshold: threshold, thresholdLogit: logit(threshold)}
 	labels := options.Rules.Vocabulary().Len()
 	c.boxes = &sync.Pool{New: func() any { return newBox(labels) }}
 	c.costPerStep = int64(max(64, labels+1))
@@ -88,7 +88,7 @@ func (c *Corrector) compile(ctx context.Context) error {
 	if c.diagram != nil {
 		c.options.Solver, satisfiable = Diagram, c.diagram.Satisfiable()
 	} else {
-		c.options.Solver, c.maxSAT = Gophersat, maxSAT{clauses}
+		c.options.Solver, c.clauses = Gophersat, clauses
 		satisfiable, err = sat.NewBudget(sat.Steps).Satisfiable(ctx, clauses, c.options.Rules.Vocabulary().Len())
 		if err != nil {
 			return err
@@ -103,24 +103,17 @@ func (c *Corrector) compile(ctx context.Context) error {
 // Correct returns a box's cheapest admissible set. On the diagram it does not allocate.
 // Gophersat takes as long as it needs, so use CorrectContext with requirements that may be hard.
 func (c *Corrector) Correct(scores []float32) Result {
-	result, _ := c.correct(context.Background(), nil, scores) // only a budget makes errors
+	result, _ := c.correct(context.Background(), math.MaxInt64, scores) // which nothing can stop
 	return result
 }
 
 // CorrectContext is Correct, but gophersat stops when the context ends, or with
 // ErrTooHard when it has used up the budget for one box. The diagram never fails.
 func (c *Corrector) CorrectContext(ctx context.Context, scores []float32) (Result, error) {
-	if c.diagram != nil {
-		return c.correct(ctx, nil, scores)
-	}
-	result, err := c.correct(ctx, sat.NewBudget(sat.Steps), scores)
-	if err != nil {
-		return Result{}, fmt.Errorf("rules %s: correcting a box: %w", c.options.Rules.Name(), err)
-	}
-	return result, nil
+	return c.correct(ctx, sat.Steps, scores)
 }
 
-func (c *Corrector) correct(ctx context.Context, budget *sat.Budget, scores []float32) (Result, error) {
+func (c *Corrector) correct(ctx context.Context, steps int64, scores []float32) (Result, error) {
 	b := c.predict(scores)
 	defer c.boxes.Put(b)
 	if slices.Max(b.on) == 0 && !c.options.CorrectBackground {
@@ -140,8 +133,8 @@ func (c *Corrector) correct(ctx context.Context, budget *sat.Budget, scores []fl
 	copy(b.flipped, b.on)
 	if c.diagram != nil {
 		c.diagram.MoveToNearest(b.on, b.costs)
-	} else if err := c.maxSAT.moveToNearest(ctx, budget, b.on, b.costs); err != nil {
-		return Result{}, err
+	} else if err := moveToNearest(ctx, sat.NewBudget(steps), c.clauses, b.on, b.costs); err != nil {
+		return Result{}, fmt.Errorf("rules %s: correcting a box: %w", c.options.Rules.Name(), err)
 	}
 	for i := range b.on {
 		b.on[i] &= b.scored[i]

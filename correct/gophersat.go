@@ -17,12 +17,8 @@ var ErrTooHard = sat.ErrTooHard
 // a bound on them in 30 bits.
 const gophersatTotal = 1 << 29
 
-// maxSAT solves each box afresh.
-type maxSAT struct {
-	clauses [][]int
-}
-
-func (m maxSAT) moveToNearest(ctx context.Context, budget *sat.Budget, on labelset.Bits, costs []int64) error {
+// moveToNearest solves each box afresh, as a MaxSAT problem.
+func moveToNearest(ctx context.Context, budget *sat.Budget, clauses [][]int, on labelset.Bits, costs []int64) error {
 	var total int64
 	for _, cost := range costs {
 		total += cost
@@ -41,7 +37,7 @@ func (m maxSAT) moveToNearest(ctx context.Context, budget *sat.Budget, on labels
 		weights = append(weights, int(math.Ceil(float64(cost)/float64(total)*gophersatTotal)))
 	}
 
-	values, err := budget.Cheapest(ctx, m.clauses, len(costs), flips, weights)
+	values, err := budget.Cheapest(ctx, clauses, len(costs), flips, weights)
 	clear(on)
 	for label, value := range values {
 		if value {

@@ -27,10 +27,7 @@ func (c *Corrector) weigh(b *box, scores []float32) {
 	switch policy {
 	case Likelihood:
 		for label, score := range scores {
-			weights[label] = odds(score)
-		}
-		for label, ratio := range weights { // in one loop with the above, each label would wait for the one before
-			weights[label] = math.Abs(math.Log(ratio) - c.thresholdLogit)
+			weights[label] = math.Abs(logit(score) - c.thresholdLogit)
 		}
 	case MD:
 		for label := range weights {
@@ -49,20 +46,10 @@ func (c *Corrector) weigh(b *box, scores []float32) {
 	}
 }
 
-func odds(score float32) float64 {
+func logit(score float32) float64 {
 	o := clamp(score, 1e-6) // the logit of 0 or 1 is infinite
-	return o / (1 - o)
+	return math.Log(o / (1 - o))
 }
 
-// clamp keeps a score at least margin inside 0 to 1. It branches, because the
-// built-in min and max are slower on floats.
-func clamp(score float32, margin float64) float64 {
-	switch o := float64(score); {
-	case o < margin:
-		return margin
-	case o > 1-margin:
-		return 1 - margin
-	default:
-		return o
-	}
-}
+// clamp keeps a score at least margin inside 0 to 1.
+func clamp(score float32, margin float64) float64 { return min(max(float64(score), margin), 1-margin) }

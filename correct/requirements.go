@@ -94,7 +94,8 @@ type box struct {
 }
 
 func newBox(labels int) *box {
-	return &box{labelset.NewBits(labels), labelset.NewBits(labels), labelset.NewBits(labels), make([]float64, labels), make([]int64, labels)}
+	return &box{labelset.NewBits(labels), labelset.NewBits(labels), labelset.NewBits(labels),
+		make([]float64, labels), make([]int64, labels)}
 }
 
 // predict returns a box of the pool.

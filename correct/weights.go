@@ -53,7 +53,8 @@ func parseWeights(r io.Reader, labels *rules.Vocabulary) ([]float64, error) {
 		return nil, fmt.Errorf("no value for %s", strings.Join(missing, ", "))
 	}
 	if slices.Max(weights) == 0 {
-		return nil, errors.New("every value is 0, so the weights cannot tell one flip from another; use the policy md or likelihood")
+		return nil, errors.New("every value is 0, so the weights cannot tell one flip from another; " +
+			"use the policy md or likelihood")
 	}
 	return weights, nil
 }
@@ -68,7 +69,8 @@ func decodeWeights(decoder *json.Decoder, labels *rules.Vocabulary) (weights []f
 	for previous := "the opening brace"; ; {
 		token, err := decoder.Token()
 		if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
-			return nil, given, fmt.Errorf("after %s, JSON needs a comma and a label in double quotes, or no comma and the closing brace", previous)
+			return nil, given, fmt.Errorf("after %s, JSON needs a comma and a label in double quotes, "+
+				"or no comma and the closing brace", previous)
 		} else if err != nil {
 			return nil, given, fmt.Errorf("after %s: %w", previous, err)
 		}

@@ -13,8 +13,9 @@ import (
 func BenchmarkRows(b *testing.B) {
 	const rows = 100_000
 	in, out := make([]float32, rows*rules.NumLabels), make([]float32, rows*rules.NumLabels)
+	random := rand.New(rand.NewPCG(1, 2))
 	for i := range in {
-		in[i] = rand.Float32()
+		in[i] = random.Float32()
 	}
 	c, err := correct.New(correct.Options{CorrectBackground: true})
 	if err != nil {

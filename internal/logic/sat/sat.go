@@ -25,7 +25,7 @@ const (
 // ErrTooHard is wrapped by the error of a search that used up its budget.
 var ErrTooHard = errors.New("the requirements are too hard to solve")
 
-// Budget is the steps that some searches may take together. A nil Budget has no limit, and heeds no context.
+// Budget is the steps that some searches may take together.
 type Budget struct{ limit, spent int64 }
 
 // NewBudget returns a budget of so many steps.
@@ -33,7 +33,8 @@ func NewBudget(steps int64) *Budget { return &Budget{limit: steps} }
 
 func (b *Budget) spend(ctx context.Context, steps int64) error {
 	if b.spent += steps; b.spent > b.limit {
-		return fmt.Errorf("%w: gophersat found no answer within its budget of %d million steps; use fewer or simpler ones", ErrTooHard, b.limit/1e6)
+		return fmt.Errorf("%w: gophersat found no answer within its budget of %d million steps; use fewer or simpler ones",
+			ErrTooHard, b.limit/1e6)
 	}
 	return ctx.Err()
 }
@@ -68,31 +69,24 @@ func (b *Budget) Cheapest(ctx context.Context, clauses [][]int, variables int, c
 // turn lets one search run at a time, as gophersat 1.4 learns clauses in a global buffer.
 var turn = make(chan struct{}, 1)
 
-func (b *Budget) search(ctx context.Context, clauses [][]int, variables int, costly []solver.Lit, weights []int, solve func(*solver.Solver)) error {
+func (b *Budget) search(ctx context.Context, clauses [][]int, variables int, costly []solver.Lit,
+	weights []int, solve func(*solver.Solver)) error {
 	var literals int64
 	for _, clause := range clauses {
 		literals += int64(len(clause))
 	}
-	var stopped <-chan struct{}
-	if b != nil {
-		if err := b.spend(ctx, literals*stepsToLoadLiteral); err != nil {
-			return err
-		}
-		stopped = ctx.Done()
+	if err := b.spend(ctx, literals*stepsToLoadLiteral); err != nil {
+		return err
 	}
 	select {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
-	case <-stopped:
+	case <-ctx.Done():
 		return ctx.Err()
 	}
 
 	problem := solver.ParseSliceNb(clauses, variables)
 	problem.SetCostFunc(costly, weights)
-	s := solver.New(problem)
-	if b == nil {
-		solve(s)
-		return nil
-	}
-	return supervise(s, solve, func() error { return b.spend(ctx, stepsPerConflict+literals/literalsPerStep) })
+	conflict := func() error { return b.spend(ctx, stepsPerConflict+literals/literalsPerStep) }
+	return supervise(solver.New(problem), solve, conflict)
 }
