@@ -36,7 +36,7 @@ func dataPath(t testing.TB, name string) string {
 // kitti is a real detector's boxes at 10 frames/s, corrected with the default options.
 func kitti(t testing.TB) (sequences []sequence) {
 	annotations := must(road.LoadAnnotations(dataPath(t, "tracks/road_trainval_v1.0.json")))
-	dump := must(road.OpenDump(dataPath(t, "tracks/detections.txt")))
+	dump := must(road.IndexDump(must(os.Open(dataPath(t, "tracks/detections.txt")))))
 	defer dump.Close()
 	corrector := must(correct.New(correct.Options{}))
 

@@ -35,7 +35,8 @@ func (c *correctCommand) Run(ctx context.Context, console *console) error {
 		return usage.Errorf("--label-file needs --in: the stream of events always has ROAD's 41 labels")
 	}
 	if c.NATS == "" {
-		return usage.Errorf("give --in DUMP to correct a file, or --nats URL to serve a broker, which `roadstream broker` starts")
+		return usage.Errorf("give --in DUMP to correct a file, or --nats URL to serve a broker, " +
+			"which `roadstream broker` starts")
 	}
 	corrector, err := c.corrector(ctx)
 	if err != nil {
@@ -92,7 +93,8 @@ type dumpFlags struct {
 func (f dumpFlags) format() (offline.Format, error) {
 	switch extension := strings.ToLower(filepath.Ext(f.Out)); {
 	case sink.IsEventsFile(f.Out):
-		return 0, usage.Errorf("%s is a name for events, which `roadstream run --detections` writes; correct writes a dump or a pickle", f.Out)
+		return 0, usage.Errorf("%s is a name for events, which `roadstream run --detections` writes; "+
+			"correct writes a dump or a pickle", f.Out)
 	case extension == ".gz":
 		return 0, usage.Errorf("correct does not compress: leave out --out, and pipe it to gzip")
 	case f.Task != "" && !slices.Contains([]string{"", ".pkl", ".pickle"}, extension):
@@ -104,7 +106,8 @@ func (f dumpFlags) format() (offline.Format, error) {
 	case extension == ".pkl" || extension == ".pickle":
 		return 0, usage.Errorf("%s needs --task: 1 for each box's scores, or 2 for its labels", f.Out)
 	case !slices.Contains([]string{"", ".txt", ".csv"}, extension):
-		return 0, usage.Errorf("cannot tell what to write to %s: a dump's name ends in .txt or .csv, and that of a pickle for --task in .pkl", f.Out)
+		return 0, usage.Errorf("cannot tell what to write to %s: "+
+			"a dump's name ends in .txt or .csv, and that of a pickle for --task in .pkl", f.Out)
 	default:
 		return offline.Dump, nil
 	}

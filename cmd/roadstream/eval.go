@@ -33,7 +33,8 @@ type evalCommand struct {
 }
 
 func (*evalCommand) Help() string {
-	return "Detections are scored as they are. The flags of correct govern linking, the requirements counted, and the report's policies."
+	return "Detections are scored as they are. The flags of correct govern linking, the requirements counted, " +
+		"and the report's policies."
 }
 
 func (c *evalCommand) Validate() error {
@@ -74,8 +75,10 @@ func (c *evalCommand) Run(ctx context.Context, console *console) error {
 	// The heap is mostly scores, which the collector need not scan. So it can collect often.
 	debug.SetGCPercent(30)
 	r, err := report.Job{
-		Annotations: c.Annotations, Split: c.Split, Detections: c.Detections, Tubes: c.Tubes, Published: c.Published, FPS: c.rate(), RateAssumed: c.FPS == nil,
-		Labels: labels, Foreign: foreign, Correction: c.correctOptions, WeightsFile: c.Weights, NeedsWeights: c.WeightsOut != "", TryPolicies: c.Report != "", Status: console.Show,
+		Annotations: c.Annotations, Split: c.Split, Detections: c.Detections, Tubes: c.Tubes,
+		Published: c.Published, FPS: c.rate(), RateAssumed: c.FPS == nil,
+		Labels: labels, Foreign: foreign, Correction: c.correctOptions, WeightsFile: c.Weights,
+		NeedsWeights: c.WeightsOut != "", TryPolicies: c.Report != "", Status: console.Show,
 	}.Run(ctx)
 	console.Clear()
 	if err != nil {

@@ -96,7 +96,8 @@ func (c *rulesCheckCommand) Run(ctx context.Context, console *console) error {
 	return cmp.Or(err, report.Err())
 }
 
-func (c *rulesCheckCommand) check(ctx context.Context, r *rules.Rules, annotations *road.Annotations) (audit.Report, error) {
+func (c *rulesCheckCommand) check(ctx context.Context, r *rules.Rules,
+	annotations *road.Annotations) (audit.Report, error) {
 	switch {
 	case c.Labels != nil:
 		labels, err := audit.ParseLabels(r.Vocabulary(), *c.Labels)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -70,7 +71,9 @@ func TestOnlyAForwardCameraGetsLanesAndEgo(t *testing.T) {
 
 // laneScores returns OutgoLane's and IncomLane's scores, summed over the pedestrians of a dump's first frame.
 func laneScores(t *testing.T, path string) (sums [2]float64) {
-	dump, err := road.OpenDump(path)
+	file, err := os.Open(path)
+	rig.Must(t, err)
+	dump, err := road.IndexDump(file)
 	rig.Must(t, err)
 	defer dump.Close()
 	lines, err := dump.Frame("walkers", 1)

@@ -96,7 +96,8 @@ func (r Reading) classesOf(file cocoFile) map[int]roaduser.Class {
 			names, ids = append(names, category.Name), append(ids, category.ID)
 		}
 	case fromZero:
-		slog.Warn("COCO has no category 0, so these are taken to be its 80 classes, counted from 0 as YOLO does; --classes names others")
+		slog.Warn("COCO has no category 0, so these are taken to be its 80 classes, counted from 0 as YOLO does; " +
+			"--classes names others")
 		names, first = slices.DeleteFunc(slices.Clone(roaduser.COCO), func(name string) bool { return name == "" }), 0
 	default:
 		names = roaduser.COCO[1:]
@@ -133,7 +134,8 @@ func (f cocoFile) frames() ([]string, error) {
 			}
 		}
 		if !alike {
-			return nil, fmt.Errorf("result %d: the images %.60q and %.60q differ in more than a frame's number; give each video a file of its own", i+1, first, name)
+			return nil, fmt.Errorf("result %d: the images %.60q and %.60q differ in more than a frame's number; "+
+				"give each video a file of its own", i+1, first, name)
 		}
 	}
 	frames := make([]string, len(numbers))

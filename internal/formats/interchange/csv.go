@@ -39,12 +39,15 @@ func Rows(e *event.Event) (rows [][]any) {
 		if i < len(objects) {
 			o := objects[i]
 			agent = []any{
-				o.Tube, o.Agent, strings.Join(o.Actions, " "), strings.Join(o.Locations, " "), o.Box[0], o.Box[1], o.Box[2], o.Box[3],
+				o.Tube, o.Agent, strings.Join(o.Actions, " "), strings.Join(o.Locations, " "),
+				o.Box[0], o.Box[1], o.Box[2], o.Box[3],
 				o.Score, unlessZero(o.Distance), unlessZero(o.TTC), strings.Join(o.Flipped, " "),
 			}
 		}
-		rows = append(rows, slices.Concat([]any{e.Source, e.Run, e.Seq, string(e.Type), e.Frame, e.Offset, when}, agent, []any{ego}, place,
-			[]any{unlessZero(e.Rule), unlessZero(e.FirstFrame), unlessZero(string(e.State)), unlessZero(e.Lost), unlessZero(e.Detail)}))
+		rows = append(rows, slices.Concat([]any{e.Source, e.Run, e.Seq, string(e.Type), e.Frame, e.Offset, when},
+			agent, []any{ego}, place,
+			[]any{unlessZero(e.Rule), unlessZero(e.FirstFrame), unlessZero(string(e.State)),
+				unlessZero(e.Lost), unlessZero(e.Detail)}))
 	}
 	return rows
 }

@@ -60,7 +60,8 @@ func (r Reading) parseMOT(text string) (found []detection, scored labelset.Mask,
 		}
 		if found == nil && !slices.ContainsFunc(cells, isNumber) {
 			if len(cells) >= leastColumns && (strings.HasPrefix(line, ",") || !sizeColumns.MatchString(cells[4]+" "+cells[5])) {
-				return nil, 0, fmt.Errorf("line %d: the header does not begin with the columns %s", number, strings.Join(motColumns[:], ", "))
+				return nil, 0, fmt.Errorf("line %d: the header does not begin with the columns %s",
+					number, strings.Join(motColumns[:], ", "))
 			}
 			continue
 		}
@@ -68,7 +69,8 @@ func (r Reading) parseMOT(text string) (found []detection, scored labelset.Mask,
 			columns = len(cells)
 		}
 		if len(cells) != columns || columns < leastColumns {
-			return nil, 0, fmt.Errorf("line %d does not have %d columns, beginning with %s", number, max(columns, leastColumns), strings.Join(motColumns[:], ", "))
+			return nil, 0, fmt.Errorf("line %d does not have %d columns, beginning with %s",
+				number, max(columns, leastColumns), strings.Join(motColumns[:], ", "))
 		}
 		d, err := r.parseRow(cells)
 		if err != nil {

@@ -49,7 +49,8 @@ func (r Reading) OpenAsDump(path string) (dump *os.File, converted bool, err err
 		return dump, false, err
 	}
 	if r.Width == 0 {
-		return nil, false, usage.Errorf("%s has MOTChallenge rows or COCO results, whose boxes are in the video's pixels: give its size with --source-size, such as 1920x1080", path)
+		return nil, false, usage.Errorf("%s has MOTChallenge rows or COCO results, whose boxes are in the video's pixels: "+
+			"give its size with --source-size, such as 1920x1080", path)
 	}
 	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
@@ -122,10 +123,12 @@ func tidied(path string, found []detection) []detection {
 
 func (r Reading) writeDump(dump *os.File, found []detection, scored labelset.Mask) error {
 	out := bufio.NewWriter(dump)
-	line := road.Line{Video: videoName(dump.Name()), Scores: slices.Repeat([]float32{float32(math.NaN())}, rules.NumLabels)}
+	line := road.Line{Video: videoName(dump.Name()),
+		Scores: slices.Repeat([]float32{float32(math.NaN())}, rules.NumLabels)}
 	outside := 0
 	for _, d := range found {
-		shares := geom.Box[float64]{d.box[0], d.box[1], d.box[0] + d.box[2], d.box[1] + d.box[3]}.Scaled(1/float64(r.Width), 1/float64(r.Height))
+		pixels := geom.Box[float64]{d.box[0], d.box[1], d.box[0] + d.box[2], d.box[1] + d.box[3]}
+		shares := pixels.Scaled(1/float64(r.Width), 1/float64(r.Height))
 		if shares[0] > 1 || shares[1] > 1 {
 			outside++
 		}
@@ -139,7 +142,8 @@ func (r Reading) writeDump(dump *os.File, found []detection, scored labelset.Mas
 		_, _ = out.Write(road.AppendLine(out.AvailableBuffer(), line)) // Flush reports any error
 	}
 	if outside > 0 {
-		slog.Warn("some boxes lie wholly outside the frame; check --source-size", "file", dump.Name(), "boxes", outside, "of", len(found))
+		slog.Warn("some boxes lie wholly outside the frame; check --source-size",
+			"file", dump.Name(), "boxes", outside, "of", len(found))
 	}
 	err := out.Flush()
 	_, seekErr := dump.Seek(0, io.SeekStart)

@@ -37,7 +37,8 @@ func (b *Boxes) Append(record []byte, e *event.Event) (_ []byte, err error) {
 	for i := 0; i < len(e.Objects) && err == nil; i++ {
 		o := &e.Objects[i]
 		pixels := func(share float64, side int) float64 { return math.Round(100*share*float64(size[side])) / 100 }
-		box := [4]float64{pixels(o.Box[0], 0), pixels(o.Box[1], 1), pixels(o.Box[2]-o.Box[0], 0), pixels(o.Box[3]-o.Box[1], 1)}
+		box := [4]float64{pixels(o.Box[0], 0), pixels(o.Box[1], 1),
+			pixels(o.Box[2]-o.Box[0], 0), pixels(o.Box[3]-o.Box[1], 1)}
 		switch {
 		case !b.COCO:
 			record = appendMOT(record, e.Frame, o, box)
@@ -60,11 +61,14 @@ func (b *Boxes) sizeOf(e *event.Event) (size [2]int, err error) {
 	}
 	switch first := b.written; {
 	case e.Source != first.Source:
-		return size, usage.Errorf("this format holds one video, but the events have %q and %q; choose one with --source", first.Source, e.Source)
+		return size, usage.Errorf("this format holds one video, but the events have %q and %q; choose one with --source",
+			first.Source, e.Source)
 	case e.Run != first.Run:
-		return size, fmt.Errorf("this format holds one video, but the events have two runs of %q; choose one with --since or --until, or use --format csv", e.Source)
+		return size, fmt.Errorf("this format holds one video, but the events have two runs of %q; "+
+			"choose one with --since or --until, or use --format csv", e.Source)
 	case size[0] == 0:
-		return size, usage.Errorf("the events do not give the size of %q in pixels; give it with --source-size, such as 1920x1080", e.Source)
+		return size, usage.Errorf("the events do not give the size of %q in pixels; "+
+			"give it with --source-size, such as 1920x1080", e.Source)
 	}
 	return size, nil
 }

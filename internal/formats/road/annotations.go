@@ -117,7 +117,8 @@ func (a *Annotations) ownVocabulary() (*rules.Vocabulary, error) {
 	if added == nil {
 		return rules.ROAD(), nil
 	}
-	slog.Info("the annotations have labels of their own", "labels", len(names), "beyond_ROAD", fmt.Sprintf("%.40q", added[:min(len(added), maxNamesShown)]))
+	slog.Info("the annotations have labels of their own",
+		"labels", len(names), "beyond_ROAD", fmt.Sprintf("%.40q", added[:min(len(added), maxNamesShown)]))
 	return rules.NewVocabulary(names, groups)
 }
 
@@ -134,7 +135,8 @@ func (a *Annotations) Split(name string) ([]*Video, error) {
 		}
 	}
 	if len(videos) == 0 {
-		return nil, fmt.Errorf("unknown split %q: the annotations have %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		return nil, fmt.Errorf("unknown split %q: the annotations have %s",
+			name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 	}
 	return videos, nil
 }

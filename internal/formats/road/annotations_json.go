@@ -2,7 +2,6 @@ package road
 
 import (
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unique"
 
+	"roadstream/internal/logic/labelset"
 	"roadstream/rules"
 )
 
@@ -73,25 +72,14 @@ type (
 	rawBox struct {
 		key, track string
 		corners    [4]float64
-		ids        unique.Handle[string] // of its idLists, which many boxes share
+		ids        [numGroups][]labelID
 	}
 	rawTube struct {
 		id      string
-		labelID uint
+		labelID labelID
 		annos   map[int]string // the key of its box in each frame
 	}
 )
-
-// idLists packs a box's ids in each group: the group's number and the id, for each.
-func idLists(groups [numGroups][]labelID) unique.Handle[string] {
-	var packed []byte
-	for group, ids := range groups {
-		for _, id := range ids {
-			packed = binary.AppendUvarint(append(packed, byte(group)), uint64(id))
-		}
-	}
-	return unique.Make(string(packed))
-}
 
 func readAnnotations(src io.Reader, vocabulary *rules.Vocabulary) (*Annotations, error) {
 	a := Annotations{Vocabulary: vocabulary}
@@ -151,7 +139,7 @@ func (v *rawVideo) decode(dec *json.Decoder) error {
 		case key == "split_ids":
 			return dec.Decode(&v.Splits)
 		case key == "numf":
-			return dec.Decode((*whole)(&v.NumFrames))
+			return dec.Decode((*wholeNumber)(&v.NumFrames))
 		case key == "frames":
 			return eachKey(dec, func(number string) (err error) {
 				n, ok := parseFrame(number)
@@ -182,12 +170,12 @@ func decodeTube(dec *json.Decoder, name string) (rawTube, error) {
 		}
 		annos[n] = key
 	}
-	return rawTube{name, uint(tube.LabelID), annos}, nil
+	return rawTube{name, tube.LabelID, annos}, nil
 }
 
 func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 	var frame struct {
-		Annotated     whole `json:"annotated"`
+		Annotated     wholeNumber `json:"annotated"`
 		Width, Height float64
 		Annos         map[string]struct {
 			Box       []number  `json:"box"`
@@ -203,7 +191,7 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 	boxes := make([]rawBox, 0, len(frame.Annos))
 	for _, key := range slices.Sorted(maps.Keys(frame.Annos)) {
 		anno := frame.Annos[key]
-		b := rawBox{key: key, track: anno.Track}
+		b := rawBox{key: key, track: anno.Track, ids: [...][]labelID{anno.Agents, anno.Actions, anno.Locations}}
 		// Corners a little outside the frame occur; those far outside are in pixels.
 		if len(anno.Box) != len(b.corners) || slices.Min(anno.Box) < -1 || slices.Max(anno.Box) > 2 {
 			return rawFrame{}, fmt.Errorf("%s: box is %v, want x1, y1, x2, y2 from 0 to 1", key, anno.Box)
@@ -211,7 +199,6 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 		for i, c := range anno.Box {
 			b.corners[i] = min(max(float64(c), 0), 1)
 		}
-		b.ids = idLists([numGroups][]labelID{anno.Agents, anno.Actions, anno.Locations})
 		boxes = append(boxes, b)
 	}
 	raw := rawFrame{annotated: frame.Annotated > 0, boxes: boxes}
@@ -224,13 +211,13 @@ func decodeFrame(dec *json.Decoder) (rawFrame, error) {
 // labelTable maps each kind's ids to the labels in use, or to unused.
 type labelTable struct {
 	byID [numKinds][]int
-	sets map[unique.Handle[string]]*rules.Set
+	sets labelset.Pool
 }
 
 const unused = -1
 
 func newLabelTable(a *Annotations, names [numKinds][]string) labelTable {
-	t := labelTable{sets: map[unique.Handle[string]]*rules.Set{}}
+	t := labelTable{sets: labelset.Pool{}}
 	table := &t.byID
 	for kind, list := range names {
 		if list == nil && kind < numGroups { // a file that uses all its labels needs only one list
@@ -245,7 +232,8 @@ func newLabelTable(a *Annotations, names [numKinds][]string) labelTable {
 			table[kind] = append(table[kind], label)
 		}
 		// ROAD itself has names that are not in use, but lacks none that is.
-		if len(unknown) > 0 && slices.ContainsFunc(a.byID(kind), func(label int) bool { return !slices.Contains(table[kind], label) }) {
+		if len(unknown) > 0 &&
+			slices.ContainsFunc(a.byID(kind), func(label int) bool { return !slices.Contains(table[kind], label) }) {
 			slog.Warn("the annotations have unknown labels, which are left out; check their spelling",
 				"list", "all_"+kinds[kind]+"_labels", "names", fmt.Sprintf("%.40q", unknown[:min(len(unknown), maxNamesShown)]))
 		}
@@ -253,31 +241,25 @@ func newLabelTable(a *Annotations, names [numKinds][]string) labelTable {
 	return t
 }
 
-func (t *labelTable) label(kind int, id uint) (int, error) {
-	if id >= uint(len(t.byID[kind])) {
+func (t *labelTable) label(kind int, id labelID) (int, error) {
+	if id >= labelID(len(t.byID[kind])) {
 		return 0, fmt.Errorf("%s id %d, but all_%[1]s_labels has %[3]d names", kinds[kind], id, len(t.byID[kind]))
 	}
 	return t.byID[kind][id], nil
 }
 
 func (t *labelTable) box(raw rawBox) (Box, error) {
-	set, known := t.sets[raw.ids]
-	if !known {
-		set = new(rules.Set)
-		for packed := []byte(raw.ids.Value()); len(packed) > 0; {
-			id, size := binary.Uvarint(packed[1:])
-			label, err := t.label(int(packed[0]), uint(id))
-			if err != nil {
+	var set rules.Set
+	for group, ids := range raw.ids {
+		for _, id := range ids {
+			if label, err := t.label(group, id); err != nil {
 				return Box{}, err
+			} else if label != unused {
+				set = set.With(label)
 			}
-			if label != unused {
-				*set = set.With(label)
-			}
-			packed = packed[1+size:]
 		}
-		t.sets[raw.ids] = set
 	}
-	return Box{Corners: raw.corners, Track: raw.track, labels: set}, nil
+	return Box{Corners: raw.corners, Track: raw.track, labels: t.sets.Share(set)}, nil
 }
 
 func (v *rawVideo) resolve(labels labelTable) (*Video, error) {
@@ -320,10 +302,12 @@ func (v *rawVideo) resolveTube(raw rawTube, kind int, labels labelTable) (Tube, 
 	if err != nil || label == unused {
 		return Tube{Label: unused}, err
 	}
-	t := Tube{ID: raw.id, Label: label, Frames: slices.Sorted(maps.Keys(raw.annos)), Boxes: make([][4]float64, len(raw.annos))}
+	t := Tube{ID: raw.id, Label: label, Frames: slices.Sorted(maps.Keys(raw.annos)),
+		Boxes: make([][4]float64, len(raw.annos))}
 	for i, n := range t.Frames {
 		boxes := v.frames[n].boxes
-		at, ok := slices.BinarySearchFunc(boxes, raw.annos[n], func(b rawBox, key string) int { return strings.Compare(b.key, key) })
+		at, ok := slices.BinarySearchFunc(boxes, raw.annos[n],
+			func(b rawBox, key string) int { return strings.Compare(b.key, key) })
 		if !ok {
 			return Tube{}, fmt.Errorf("frame %d has no box %q", n, raw.annos[n])
 		}

@@ -65,7 +65,8 @@ func Locate(folder string, videos []*Video) ([]Footage, error) {
 		found = append(found, Footage{video.Name, path, video.NumFrames})
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s lacks %d of the %d videos to replay:\n%w", folder, len(missing), len(videos), errors.Join(missing...))
+		return nil, fmt.Errorf("%s lacks %d of the %d videos to replay:\n%w",
+			folder, len(missing), len(videos), errors.Join(missing...))
 	}
 	return found, nil
 }

@@ -2,7 +2,6 @@ package road
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -23,7 +22,7 @@ type Dump struct {
 }
 
 type videoIndex struct {
-	frames map[int]group
+	frames map[int]*group
 	last   int
 	scored labelset.Mask
 }
@@ -43,18 +42,6 @@ func CheckRegular(path string) error {
 	return nil
 }
 
-// OpenDump is IndexDump for the file at path.
-func OpenDump(path string) (*Dump, error) {
-	if err := CheckRegular(path); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	return IndexDump(file)
-}
-
 // IndexDump checks every line of a file, and takes it over.
 func IndexDump(file *os.File) (*Dump, error) {
 	d := &Dump{file: file}
@@ -68,50 +55,34 @@ func IndexDump(file *os.File) (*Dump, error) {
 func (d *Dump) index(r *Reader) error {
 	d.names, d.videos = nil, map[string]videoIndex{}
 	var previous Line
-	var current group
-	var scored labelset.Mask // by the current group
-	for {
-		l, err := r.Read()
-		if err != nil && !errors.Is(err, io.EOF) {
+	var current *group
+	for l, err := range r.All {
+		if err != nil {
 			return err
 		}
-		if current.count > 0 && (l.Video != previous.Video || l.Frame != previous.Frame) {
-			d.add(previous.Video, previous.Frame, current, scored)
-			current, scored = group{}, 0
+		video, known := d.videos[l.Video]
+		if !known {
+			video.frames, d.names = map[int]*group{}, append(d.names, l.Video)
 		}
-		if err != nil {
-			d.dialect = r.dialect
-			break
-		}
-		if current.count == 0 {
-			current.start = r.start
+		if l.Video != previous.Video || l.Frame != previous.Frame {
+			current = &group{start: r.start}
+			video.frames[l.Frame], video.last = current, max(video.last, l.Frame)
 		}
 		current.end = r.end
 		current.count++
 		current.sum += checksum(l)
 		for label, score := range l.Scores {
 			if !math.IsNaN(float64(score)) {
-				scored |= 1 << label
+				video.scored |= 1 << label
 			}
 		}
-		previous = l
+		d.videos[l.Video], previous = video, l
 	}
+	d.dialect = r.dialect
 	if len(d.names) == 0 {
 		return fmt.Errorf("%s: the dump holds no detections", d.file.Name())
 	}
 	return nil
-}
-
-func (d *Dump) add(video string, frame int, g group, scored labelset.Mask) {
-	index, known := d.videos[video]
-	if !known {
-		index.frames = map[int]group{}
-		d.names = append(d.names, video)
-	}
-	index.frames[frame] = g
-	index.last = max(index.last, frame)
-	index.scored |= scored
-	d.videos[video] = index
 }
 
 // Videos returns the videos' names, in the order in which they first appear.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -58,8 +57,20 @@ func save(t testing.TB, content string) string {
 	return path
 }
 
+// openDump takes the steps that ingest does.
+func openDump(path string) (*Dump, error) {
+	if err := CheckRegular(path); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return IndexDump(file)
+}
+
 func open(t testing.TB, path string) *Dump {
-	d, err := OpenDump(path)
+	d, err := openDump(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,20 +100,6 @@ func TestRoundTrip(t *testing.T) {
 	}
 	if got, err := readAll(text(lines...)); err != nil || !same(got, lines) {
 		t.Errorf("the lines changed; error %v", err)
-	}
-}
-
-func TestShortDecimalsAgreeWithStrconv(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	for range 200_000 {
-		number := make([]byte, r.IntN(11))
-		for i := range number {
-			number[i] = "0123456789."[r.IntN(11)]
-		}
-		want, err := strconv.ParseFloat(string(number), 32)
-		if got, ok := parseShortDecimal(string(number)); ok && (err != nil || got != float32(want)) {
-			t.Fatalf("%q: got %v, want %v, %v", number, got, want, err)
-		}
 	}
 }
 
@@ -168,7 +165,7 @@ func TestBadDumpsAreRefusedOnOpening(t *testing.T) {
 		t.TempDir():                                     "regular file",
 		filepath.Join(t.TempDir(), "absent"):            "no such file",
 	} {
-		if _, err := OpenDump(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+		if _, err := openDump(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want the path and %q", err, want)
 		}
 	}

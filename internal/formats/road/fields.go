@@ -11,7 +11,8 @@ import (
 func (r *Reader) split(line string) (err error) {
 	plainFields := r.plainFields()
 	r.fields, err = splitAtCommas(r.fields[:0], strings.TrimSpace(line), plainFields)
-	if err == nil && r.hasLabelColumns && len(r.fields) == plainFields-1 && strings.HasSuffix(strings.TrimSpace(line), ",") {
+	if err == nil && r.hasLabelColumns && len(r.fields) == plainFields-1 &&
+		strings.HasSuffix(strings.TrimSpace(line), ",") {
 		r.fields = append(r.fields, "") // the header shows that the last comma comes before a field
 	}
 	if err == nil && hasFrame(r.fields) {
@@ -26,7 +27,8 @@ func (r *Reader) split(line string) (err error) {
 			r.fields = usePoints(fields)
 			return nil
 		}
-		if len(fields) > max(len(r.fields), scoresField) && separator != " " || len(r.fields) == 1 && len(fields) >= plainFields {
+		if len(fields) > max(len(r.fields), scoresField) && separator != " " ||
+			len(r.fields) == 1 && len(fields) >= plainFields {
 			r.fields, err = fields, nil
 		}
 	}
@@ -80,14 +82,6 @@ func splitAt(separator, line string, plainFields int) []string {
 // splitAtCommas appends the fields of text, less the empty one after a trailing comma.
 func splitAtCommas(fields []string, text string, plainFields int) ([]string, error) {
 	endsQuoted := strings.HasSuffix(text, `,""`)
-	if start := 0; !strings.Contains(text, `"`) && !strings.Contains(text, " ") && !strings.Contains(text, "\t") { // the usual line, with nothing to trim
-		for i := range len(text) {
-			if text[i] == ',' {
-				fields, start = append(fields, text[start:i]), i+1
-			}
-		}
-		text = text[start:]
-	}
 	for text != "" {
 		field, rest, _ := strings.Cut(text, ",")
 		field = strings.TrimSpace(field)

@@ -79,19 +79,19 @@ func (n *number) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// whole is a number from 0, which may be written as 36.0. Like a missing one, null is 0.
-type whole int
+// wholeNumber is a number from 0, which may be written as 36.0. Like a missing one, null is 0.
+type wholeNumber int
 
-func (w *whole) UnmarshalJSON(text []byte) error {
+func (w *wholeNumber) UnmarshalJSON(text []byte) error {
 	value, ok := textfile.WholeNumber(string(text))
 	if string(text) != "null" && (!ok || value < 0) {
 		return fmt.Errorf("want a whole number from 0, not %.40s", text)
 	}
-	*w = whole(value)
+	*w = wholeNumber(value)
 	return nil
 }
 
-// labelID is a whole that null cannot stand for, since 0 is a label.
+// labelID is a wholeNumber that null cannot stand for, since 0 is a label.
 type labelID uint
 
 func (i *labelID) UnmarshalJSON(text []byte) error {

@@ -104,12 +104,22 @@ func (r *Reader) Read() (Line, error) {
 	}
 	switch err := r.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return Line{}, fmt.Errorf("%s:%d: the line does not end within %d bytes: a quote is left open, or this is not a detection dump",
+		return Line{}, fmt.Errorf("%s:%d: the line does not end within %d bytes: "+
+			"a quote is left open, or this is not a detection dump",
 			r.name, r.nextLine, maxLineBytes)
 	case err != nil:
 		return Line{}, fmt.Errorf("%s:%d: %w", r.name, r.nextLine, err)
 	}
 	return Line{}, io.EOF
+}
+
+// All yields the detections that are left. It ends after an error.
+func (r *Reader) All(yield func(Line, error) bool) {
+	for {
+		if l, err := r.Read(); errors.Is(err, io.EOF) || !yield(l, err) || err != nil {
+			return
+		}
+	}
 }
 
 // plainFields is the number of fields up to the last score.
@@ -191,15 +201,15 @@ func (r *Reader) parse(text string) (l Line, found bool, err error) {
 
 // isHeader reports whether there are only words where a detection has its first numbers.
 func isHeader(fields []string) bool {
-	return len(fields) > frameField && !slices.ContainsFunc(fields[frameField:min(len(fields), scoresField)], func(field string) bool {
-		return field != "" && field[0] >= '0' && field[0] <= '9'
-	})
+	isNumber := func(field string) bool { return field != "" && field[0] >= '0' && field[0] <= '9' }
+	return len(fields) > frameField && !slices.ContainsFunc(fields[frameField:min(len(fields), scoresField)], isNumber)
 }
 
 // checkHeader refuses labels in another order, whose scores would be misread.
 func (r *Reader) checkHeader(fields []string) error {
 	for i, field := range fields {
-		if label, ok := r.Labels.Index(field); ok && i != scoresField+label && i >= min(scoresField, len(fields)-r.Labels.Len()) {
+		if label, ok := r.Labels.Index(field); ok && i != scoresField+label &&
+			i >= min(scoresField, len(fields)-r.Labels.Len()) {
 			return fmt.Errorf("the header has %s as field %d, but a dump has it as field %d", field, i+1, scoresField+label+1)
 		}
 	}
@@ -220,7 +230,8 @@ func (r *Reader) checkFieldCount() error {
 	}
 	switch {
 	case used != plainFields && used != correctedFields && n != correctedFields:
-		return fmt.Errorf("want %[2]d comma-separated fields, not %[1]d: video, frame, x1, y1, x2, y2, agentness and %[3]d scores, each followed by a comma",
+		return fmt.Errorf("want %[2]d comma-separated fields, not %[1]d: "+
+			"video, frame, x1, y1, x2, y2, agentness and %[3]d scores, each followed by a comma",
 			n, plainFields, r.Labels.Len())
 	case r.fieldCount != 0 && n != r.fieldCount:
 		return fmt.Errorf("%d fields, where earlier lines have %d", n, r.fieldCount)
@@ -298,29 +309,6 @@ func parseFrame(text string) (int, bool) {
 }
 
 func parseWithin(text string, low, high float64) (float32, bool) {
-	if v, ok := parseShortDecimal(text); ok {
-		return v, float64(v) >= low && float64(v) <= high
-	}
 	v, err := strconv.ParseFloat(text, 32)
 	return float32(v), err == nil && v >= low && v <= high
-}
-
-// parseShortDecimal reads the usual number, such as 0.062069, faster than strconv. Its seven digits
-// and their power of ten are exact as float32s, so one division rounds correctly (Clinger, 1990).
-func parseShortDecimal(text string) (float32, bool) {
-	digits, count, scale, point := 0, 0, 1, false
-	for _, c := range []byte(text) {
-		switch {
-		case c-'0' <= 9 && count < 7:
-			digits, count = 10*digits+int(c-'0'), count+1
-			if point {
-				scale *= 10
-			}
-		case c == '.' && !point:
-			point = true
-		default:
-			return 0, false
-		}
-	}
-	return float32(digits) / float32(scale), count > 0
 }

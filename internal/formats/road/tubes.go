@@ -68,10 +68,10 @@ func (a *Annotations) readTubes(src io.Reader) (map[string][]ScoredTube, error) 
 
 func decodeScoredTube(dec *json.Decoder, labels int) (ScoredTube, error) {
 	var raw struct {
-		LabelID *labelID   `json:"label_id"`
-		Score   *float32   `json:"score"`
-		Frames  []whole    `json:"frames"`
-		Boxes   [][]number `json:"boxes"`
+		LabelID *labelID      `json:"label_id"`
+		Score   *float32      `json:"score"`
+		Frames  []wholeNumber `json:"frames"`
+		Boxes   [][]number    `json:"boxes"`
 	}
 	switch err := dec.Decode(&raw); {
 	case err != nil:
@@ -79,13 +79,15 @@ func decodeScoredTube(dec *json.Decoder, labels int) (ScoredTube, error) {
 	case raw.LabelID == nil || raw.Score == nil || len(raw.Frames) == 0:
 		return ScoredTube{}, errors.New("want a label_id, a score, and at least one frame")
 	case int(*raw.LabelID) >= labels:
-		return ScoredTube{}, fmt.Errorf("unknown label: label_id is %d, but the group has %d labels in use, counted from 0", *raw.LabelID, labels)
+		return ScoredTube{}, fmt.Errorf("unknown label: label_id is %d, but the group has %d labels in use, counted from 0",
+			*raw.LabelID, labels)
 	case *raw.Score < 0 || *raw.Score > 1:
 		return ScoredTube{}, fmt.Errorf("the score is %v, want 0 to 1", *raw.Score)
 	case len(raw.Boxes) != len(raw.Frames):
 		return ScoredTube{}, fmt.Errorf("%d boxes for %d frames", len(raw.Boxes), len(raw.Frames))
 	}
-	t := ScoredTube{Label: int(*raw.LabelID), Score: *raw.Score, Frames: make([]int, len(raw.Frames)), Boxes: make([][4]float32, len(raw.Boxes))}
+	t := ScoredTube{Label: int(*raw.LabelID), Score: *raw.Score, Frames: make([]int, len(raw.Frames)),
+		Boxes: make([][4]float32, len(raw.Boxes))}
 	previous := 0
 	for i := range t.Frames {
 		n := int(raw.Frames[i])

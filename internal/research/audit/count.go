@@ -33,8 +33,8 @@ func formulaOf(r *rules.Rules) formula {
 	return f
 }
 
-// given returns what is left of the clauses when the literals hold, and false if they break one.
-func (f formula) given(literals ...int) (formula, bool) {
+// assuming returns what is left of the clauses when the literals hold, and false if they break one.
+func (f formula) assuming(literals ...int) (formula, bool) {
 	truth := make([]int8, 2*f.labels+1) // of each literal, offset by f.labels
 	for _, literal := range literals {
 		if truth[f.labels+literal] < 0 {
@@ -87,7 +87,7 @@ func (f formula) count(ctx context.Context, splits *int) (*big.Int, error) {
 	}
 	total, busiest := new(big.Int), f.busiest()
 	for _, literal := range []int{busiest, -busiest} {
-		if half, possible := f.given(literal); possible {
+		if half, possible := f.assuming(literal); possible {
 			sets, err := half.count(ctx, splits)
 			if err != nil {
 				return nil, err

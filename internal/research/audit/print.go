@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"roadstream/correct"
+	"roadstream/internal/support/progress"
 )
 
 // Report is the result of a check. It is also meant to be encoded as JSON.
@@ -31,28 +32,28 @@ func (r *RulesReport) Err() error {
 
 // Print implements Report.
 func (r *RulesReport) Print(w *bufio.Writer) {
-	printf(w, "%s: %s.\n", r.Rules, some(r.Requirements, "requirement", ""))
+	fmt.Fprintf(w, "%s: %s.\n", r.Rules, english.Plural(r.Requirements, "requirement", ""))
 	if r.Contradiction {
-		printf(w, "Contradiction: no label set is admissible.\n")
+		fmt.Fprintf(w, "Contradiction: no label set is admissible.\n")
 		printRequirements(w, "These cannot all hold:", r.Clash)
 		return
 	}
-	printf(w, "No contradiction.\n")
+	fmt.Fprintf(w, "No contradiction.\n")
 	if r.NeverOn.Len() == 0 {
-		printf(w, "Every label can be on.\n")
+		fmt.Fprintf(w, "Every label can be on.\n")
 	} else {
-		printf(w, "Can never be on: %s.\n", r.NeverOn)
+		fmt.Fprintf(w, "Can never be on: %s.\n", r.NeverOn)
 	}
 	if r.AlwaysOn.Len() > 0 {
-		printf(w, "Always on: %s.\n", r.AlwaysOn)
+		fmt.Fprintf(w, "Always on: %s.\n", r.AlwaysOn)
 	}
 	if r.Unexamined > 0 {
-		printf(w, "In so long or hard a file, only the last %s were tested for redundancy.\n", some(r.Requirements-r.Unexamined, "requirement", ""))
+		fmt.Fprintf(w, "In so long or hard a file, only the last %s were tested for redundancy.\n", english.Plural(r.Requirements-r.Unexamined, "requirement", ""))
 	}
 	if len(r.Redundant) == 0 {
-		printf(w, "Found no redundant requirement.\n")
+		fmt.Fprintf(w, "Found no redundant requirement.\n")
 	}
-	printRequirements(w, some(len(r.Redundant), "requirement is", "requirements are")+" redundant, being implied by the rest:", r.Redundant)
+	printRequirements(w, english.Plural(len(r.Redundant), "requirement is", "requirements are")+" redundant, being implied by the rest:", r.Redundant)
 }
 
 // Err implements Report.
@@ -66,16 +67,16 @@ func (r *LabelsReport) Err() error {
 // Print implements Report.
 func (r *LabelsReport) Print(w *bufio.Writer) {
 	if len(r.Broken) == 0 {
-		printf(w, "%s is admissible.\n", r.Labels)
+		fmt.Fprintf(w, "%s is admissible.\n", r.Labels)
 		return
 	}
-	printRequirements(w, fmt.Sprintf("%s breaks %s:", r.Labels, some(len(r.Broken), "requirement", "")), r.Broken)
-	printf(w, "The nearest admissible set is %s, %s away:\n", r.Nearest, some(r.Add.Len()+r.Remove.Len(), "change", ""))
+	printRequirements(w, fmt.Sprintf("%s breaks %s:", r.Labels, english.Plural(len(r.Broken), "requirement", "")), r.Broken)
+	fmt.Fprintf(w, "The nearest admissible set is %s, %s away:\n", r.Nearest, english.Plural(r.Add.Len()+r.Remove.Len(), "change", ""))
 	if r.Remove.Len() > 0 {
-		printf(w, "  remove %s\n", r.Remove)
+		fmt.Fprintf(w, "  remove %s\n", r.Remove)
 	}
 	if r.Add.Len() > 0 {
-		printf(w, "  add %s\n", r.Add)
+		fmt.Fprintf(w, "  add %s\n", r.Add)
 	}
 }
 
@@ -94,37 +95,23 @@ func (r *AnnotationsReport) Print(w *bufio.Writer) {
 		for i, line := range b.Lines {
 			lines[i] = strconv.Itoa(line)
 		}
-		printf(w, "%s frame %d tube %s: %s breaks %s %s\n", printable(b.Video), b.Frame, printable(b.Tube),
+		fmt.Fprintf(w, "%s frame %d tube %s: %s breaks %s %s\n", progress.Printable(b.Video), b.Frame, progress.Printable(b.Tube),
 			b.Labels, english.PluralWord(len(lines), "line", ""), strings.Join(lines, ", "))
 	}
 	if len(r.Breaking) > 0 {
-		printf(w, "\n")
+		fmt.Fprintf(w, "\n")
 	}
 	for _, broken := range r.Broken {
-		printRequirements(w, some(broken.Boxes, "box breaks", "boxes break"), []Requirement{broken.Requirement})
+		printRequirements(w, english.Plural(broken.Boxes, "box breaks", "boxes break"), []Requirement{broken.Requirement})
 	}
-	printf(w, "Boxes that break a requirement: %s of %s.\n", humanize.Comma(int64(len(r.Breaking))), humanize.Comma(int64(r.Boxes)))
+	fmt.Fprintf(w, "Boxes that break a requirement: %s of %s.\n", humanize.Comma(int64(len(r.Breaking))), humanize.Comma(int64(r.Boxes)))
 }
 
 func printRequirements(w *bufio.Writer, heading string, requirements []Requirement) {
 	if len(requirements) > 0 {
-		printf(w, "%s\n", heading)
+		fmt.Fprintf(w, "%s\n", heading)
 	}
 	for _, r := range requirements {
-		printf(w, "  line %d: %s\n    %s\n", r.Line, r.Clause, r.Words)
+		fmt.Fprintf(w, "  line %d: %s\n    %s\n", r.Line, r.Clause, r.Words)
 	}
-}
-
-func printf(w *bufio.Writer, format string, arguments ...any) {
-	_, _ = fmt.Fprintf(w, format, arguments...)
-}
-
-func some(n int, singular, plural string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, plural)
-}
-
-// printable keeps a name from a file to one line, and from steering the terminal.
-func printable(name string) string {
-	quoted := strconv.QuoteToGraphic(name)
-	return quoted[1 : len(quoted)-1]
 }

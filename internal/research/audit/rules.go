@@ -109,7 +109,7 @@ func (f formula) redundant(ctx context.Context, budget *sat.Budget) (indices []i
 
 // allows reports whether the literals hold in some admissible set.
 func (f formula) allows(ctx context.Context, budget *sat.Budget, literals ...int) (bool, error) {
-	rest, possible := f.given(literals...)
+	rest, possible := f.assuming(literals...)
 	if !possible {
 		return false, ctx.Err()
 	}

@@ -4,6 +4,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -59,17 +60,16 @@ func (r *Result) Weights() []float64 {
 	return weights
 }
 
-// inParallel returns the results of jobs 0 to n-1. It fails only if ctx ends.
-func inParallel[T any](ctx context.Context, n int, job func(i int) T) ([]T, error) {
+// inParallel returns the results of jobs 0 to n-1. It starts no more once one has failed, or ctx has ended.
+func inParallel[T any](ctx context.Context, n int, job func(i int) (T, error)) ([]T, error) {
 	results := make([]T, n)
-	var group errgroup.Group
+	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < n && ctx.Err() == nil; i++ {
-		group.Go(func() error {
-			results[i] = job(i)
-			return nil
+	for i := 0; i < n && running.Err() == nil; i++ {
+		group.Go(func() (err error) {
+			results[i], err = job(i)
+			return err
 		})
 	}
-	_ = group.Wait()
-	return results, ctx.Err()
+	return results, cmp.Or(group.Wait(), ctx.Err())
 }

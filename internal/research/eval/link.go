@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -38,19 +37,14 @@ func Link(ctx context.Context, videos []Video, classes []Class, how Linking) (Tu
 			}
 		}
 	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	linked, err := inParallel(ctx, len(videos), func(i int) Tubes {
+	linked, err := inParallel(ctx, len(videos), func(i int) (Tubes, error) {
 		tracks, err := how.follow(ctx, videos[i])
-		if err != nil {
-			fail(err)
-		}
 		if how.Published {
-			return publishedTubes(tracks, classes)
+			return publishedTubes(tracks, classes), err
 		}
-		return wholeTubes(tracks, classes)
+		return wholeTubes(tracks, classes), err
 	})
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return func(video string, class int) []road.ScoredTube {

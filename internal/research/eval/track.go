@@ -3,6 +3,7 @@ package eval
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"roadstream/internal/clip/geom"
 	"roadstream/internal/formats/road"
@@ -78,35 +79,10 @@ func (s *spanScorer) score(span []observation, class *Class) float32 {
 		}
 	}
 	from := len(s.scores) * 3 / 4
-	partition(s.scores, from)
+	slices.Sort(s.scores)
 	var sum float64
 	for _, score := range s.scores[from:] {
 		sum += float64(score)
 	}
 	return float32(sum / float64(len(s.scores)-from))
-}
-
-// partition moves the k lowest numbers to the front: Hoare's selection, several times as quick as a sort.
-func partition(x []float32, k int) {
-	for low, high := 0, len(x)-1; low < high; {
-		pivot, i, j := x[k], low, high
-		for i <= j {
-			for x[i] < pivot {
-				i++
-			}
-			for x[j] > pivot {
-				j--
-			}
-			if i <= j {
-				x[i], x[j] = x[j], x[i]
-				i, j = i+1, j-1
-			}
-		}
-		if j < k {
-			low = i
-		}
-		if k < i {
-			high = j
-		}
-	}
 }

@@ -3,8 +3,6 @@ package eval
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"iter"
 	"maps"
 	"math"
@@ -59,45 +57,29 @@ func (v Video) boxesIn(frame int) []Box {
 // Detections holds a dump's boxes by video and frame.
 type Detections map[string]map[int][]Box
 
-// Collect gathers the lines that next returns before io.EOF. Where a frame's lines come twice, the
-// later group replaces the earlier.
-func Collect(ctx context.Context, next func() (road.Line, error)) (Detections, error) {
-	frames := Detections{}
+// Collect reads a dump, and calls progress now and then. Where a frame's lines come twice, the later group
+// replaces the earlier.
+func Collect(ctx context.Context, dump *road.Reader, progress func(lines int)) (Detections, error) {
+	videos, lines := Detections{}, 0
 	var previous road.Line
-	var group []Box
-	for {
-		line, err := next()
-		if err != nil && !errors.Is(err, io.EOF) {
+	for line, err := range dump.All {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if err != nil || line.Frame != previous.Frame || line.Video != previous.Video {
-			if ctx.Err() != nil {
-				return nil, ctx.Err()
-			}
-			if len(group) > 0 {
-				if frames[previous.Video] == nil {
-					frames[previous.Video] = map[int][]Box{}
-				}
-				frames[previous.Video][previous.Frame] = sharingScores(group)
-			}
-			previous, group = line, group[:0]
+		if lines%100_000 == 0 {
+			progress(lines)
 		}
-		if err != nil {
-			return frames, nil
+		if videos[line.Video] == nil {
+			videos[line.Video] = map[int][]Box{}
 		}
-		group = append(group, Box{line.Box, line.Agentness, line.Scores})
+		frames := videos[line.Video]
+		if line.Frame != previous.Frame || line.Video != previous.Video {
+			frames[line.Frame] = nil
+		}
+		frames[line.Frame] = append(frames[line.Frame], Box{line.Box, line.Agentness, line.Scores})
+		previous, lines = line, lines+1
 	}
-}
-
-// sharingScores copies a frame's boxes with their scores in one block, which is less for the collector to follow.
-func sharingScores(boxes []Box) []Box {
-	boxes = slices.Clone(boxes)
-	block := make([]float32, 0, len(boxes)*len(boxes[0].Scores))
-	for i, b := range boxes {
-		block = append(block, b.Scores...)
-		boxes[i].Scores = block[len(block)-len(b.Scores) : len(block) : len(block)]
-	}
-	return boxes
+	return videos, nil
 }
 
 // Relabel puts the scores of ROAD's labels in the order of another vocabulary. Its other labels are unscored.
@@ -117,8 +99,8 @@ func (d Detections) Relabel(to *rules.Vocabulary) {
 	}
 }
 
-// Beside pairs each video of a split with its detections, and drops those of other videos.
-func (d Detections) Beside(split []*road.Video) []Video {
+// WithTruth pairs each video of a split with its detections, and drops those of other videos.
+func (d Detections) WithTruth(split []*road.Video) []Video {
 	videos := make([]Video, len(split))
 	for i, truth := range split {
 		videos[i].Truth = truth

@@ -13,8 +13,8 @@ import (
 // Tubes returns a new list of a video's scored tubes for one class. It is called concurrently.
 type Tubes func(video string, class int) []road.ScoredTube
 
-// GivenTubes serves each video's tubes from a list.
-func GivenTubes(videos map[string][]road.ScoredTube) Tubes {
+// ListedTubes serves each video's tubes from a list.
+func ListedTubes(videos map[string][]road.ScoredTube) Tubes {
 	return func(video string, class int) (tubes []road.ScoredTube) {
 		for _, t := range videos[video] {
 			if t.Label == class {
@@ -27,7 +27,7 @@ func GivenTubes(videos map[string][]road.ScoredTube) Tubes {
 
 // VideoAP returns each class's AP on the true tubes, at VideoIoUs.
 func VideoAP(ctx context.Context, videos []Video, classes []Class, tubes Tubes) ([]AP, error) {
-	return inParallel(ctx, len(classes), func(class int) AP {
+	return inParallel(ctx, len(classes), func(class int) (AP, error) {
 		truths, count := make([][]*road.Tube, len(videos)), 0
 		for i, v := range videos {
 			for t := range v.Truth.Tubes {
@@ -37,13 +37,13 @@ func VideoAP(ctx context.Context, videos []Video, classes []Class, tubes Tubes) 
 			}
 		}
 		if count == 0 {
-			return AP{}
+			return AP{}, nil
 		}
 		var matches []match
 		for i, v := range videos {
 			matches = matchTubes(matches, tubes(v.Truth.Name, class), truths[i])
 		}
-		return averagePrecision(matches, count)
+		return averagePrecision(matches, count), nil
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -61,11 +60,8 @@ func (j Job) Run(ctx context.Context, in *road.Reader, out io.Writer) (Tally, er
 	if j.Format != Dump {
 		record = format.pickle.Begin(nil)
 	}
-	for {
-		line, err := in.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+	for line, err := range in.All {
+		if err != nil {
 			return tally, err
 		}
 		result, err := j.Corrector.CorrectContext(ctx, line.Scores)

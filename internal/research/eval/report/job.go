@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"roadstream/correct"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/formats/road"
@@ -62,7 +60,7 @@ func (j Job) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	videos := detections.Beside(split)
+	videos := detections.WithTruth(split)
 	if cover := eval.Cover(videos); j.NeedsWeights && (cover.TrueBoxes == 0 || cover.Covered == 0) {
 		return nil, fmt.Errorf("no weights can be had: %s has %d true boxes, and %d annotated frames with a detection", j.Split, cover.TrueBoxes, cover.Covered)
 	}
@@ -104,12 +102,12 @@ func (j Job) readTruth(annotations *road.Annotations) ([]*road.Video, []eval.Cla
 	if err := errors.Join(splitErr, classErr); err != nil {
 		return nil, nil, nil, fmt.Errorf("%s: %w", j.Annotations, err)
 	}
-	tubes, err := j.givenTubes(annotations, split)
+	tubes, err := j.loadTubes(annotations, split)
 	return split, classes, tubes, err
 }
 
-// givenTubes returns nil without --tubes.
-func (j Job) givenTubes(annotations *road.Annotations, split []*road.Video) (eval.Tubes, error) {
+// loadTubes returns nil without --tubes.
+func (j Job) loadTubes(annotations *road.Annotations, split []*road.Video) (eval.Tubes, error) {
 	if j.Tubes == "" {
 		return nil, nil
 	}
@@ -134,7 +132,7 @@ func (j Job) givenTubes(annotations *road.Annotations, split []*road.Video) (eva
 			has[group] = true
 		}
 	}
-	return eval.GivenTubes(given), nil
+	return eval.ListedTubes(given), nil
 }
 
 func (j Job) describeTubes(options correct.Options) string {
@@ -160,13 +158,8 @@ func (j Job) readDetections(ctx context.Context, labels *rules.Vocabulary) (eval
 		if !converted {
 			reader.Labels, reader.OrROAD = labels, true
 		}
-		calls := 0
-		detections, err = eval.Collect(ctx, func() (road.Line, error) {
-			if calls%100_000 == 0 {
-				j.Status(fmt.Sprintf("reading %s: %s lines", j.Detections, humanize.Comma(int64(calls))))
-			}
-			calls++
-			return reader.Read()
+		detections, err = eval.Collect(ctx, reader, func(lines int) {
+			j.Status(fmt.Sprintf("reading %s: %s lines", j.Detections, comma(lines)))
 		})
 		dumped = reader.Labels
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"roadstream/internal/research/eval"
 	"roadstream/rules"
@@ -62,8 +63,9 @@ func (r *Report) overall() row {
 
 func (r *Report) summary() string {
 	c := r.Coverage
-	return fmt.Sprintf("%s, %s, %s, %s", count(c.Videos, "video", "videos"), count(c.Annotated, "annotated frame", "annotated frames"),
-		count(c.TrueBoxes, "true box", "true boxes"), count(c.Boxes, "detection", "detections"))
+	return fmt.Sprintf("%s, %s, %s, %s",
+		english.Plural(c.Videos, "video", "videos"), english.Plural(c.Annotated, "annotated frame", ""),
+		english.Plural(c.TrueBoxes, "true box", "true boxes"), english.Plural(c.Boxes, "detection", ""))
 }
 
 // absentNote explains a low mean, where the split lacks some labels.
@@ -150,13 +152,6 @@ const none = "–"
 func percent(v float64) string { return fmt.Sprintf("%.2f", v) }
 func number(v float64) string  { return fmt.Sprint(v) }
 func comma(n int) string       { return humanize.Comma(int64(n)) }
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return comma(n) + " " + many
-}
 
 func showAP(ap eval.AP, k int) string {
 	if ap.Truths == 0 {
