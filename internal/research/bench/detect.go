@@ -8,14 +8,12 @@ import (
 	"log/slog"
 	"path/filepath"
 	"runtime/debug"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"roadstream/ingest"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/perception/model/seeded"
+	"roadstream/internal/research/bench/timing"
 )
 
 // The frames that ingest makes of ROAD's videos, by default.
@@ -82,34 +80,12 @@ func (p Plan) measureDetector(ctx context.Context, video *Video, scratch string)
 	d.FirstClipSeconds = time.Since(began).Seconds()
 
 	d.Speed, err = timed(func() (int, error) {
-		clips, err := repeat(answer, d.InFlight, p.Duration)
+		clips, err := timing.Repeat(answer, d.InFlight, p.Duration)
 		return clips * p.Stride, err
 	})
 	d.SecondsPerClip = float64(p.Stride) / d.FramesPerSecond
 	d.PeakMemory = peakMemory()
 	return d, err
-}
-
-// repeat counts the answers that are begun in time. Each lane gives at least one.
-func repeat(answer func() error, inFlight int, limit time.Duration) (int, error) {
-	var (
-		lanes   errgroup.Group
-		answers atomic.Int64
-	)
-	end := time.Now().Add(limit)
-	for range inFlight {
-		lanes.Go(func() error {
-			for more := true; more; more = time.Now().Before(end) {
-				if err := answer(); err != nil {
-					return err
-				}
-				answers.Add(1)
-			}
-			return nil
-		})
-	}
-	err := lanes.Wait()
-	return int(answers.Load()), err
 }
 
 func sampleImages() (images [][]byte, err error) {

@@ -19,7 +19,7 @@ const (
 
 // Events times correct, tube and sink together, on a crowded street.
 func Events(ctx context.Context, stride int, limit time.Duration) (Speed, error) {
-	return carry(ctx, newCrowd(stride), nil, limit)
+	return timePipeline(ctx, newCrowd(stride), nil, limit)
 }
 
 // crowd is an endless source of agents that drift, stop, come and go. Its scenes are made

@@ -57,7 +57,7 @@ type Ingestion struct {
 // Ingest times a video's way through the broker to a detector that takes no time. Then ffmpeg, if
 // it is installed, scales and encodes as many frames.
 func Ingest(ctx context.Context, video *Video, limit time.Duration) (*Ingestion, error) {
-	ours, err := carry(ctx, video.Source, blind{}, limit)
+	ours, err := timePipeline(ctx, video.Source, idleDetector{}, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -73,12 +73,12 @@ func Ingest(ctx context.Context, video *Video, limit time.Duration) (*Ingestion,
 	return result, err
 }
 
-// blind is a detector that sees nothing.
-type blind struct{}
+// idleDetector is a detector that sees nothing.
+type idleDetector struct{}
 
-func (blind) Identity() string         { return "blind" }
-func (blind) Stamp(*wire.Clip)         {}
-func (blind) Process(*wire.Clip) error { return nil }
+func (idleDetector) Identity() string         { return "blind" }
+func (idleDetector) Stamp(*wire.Clip)         {}
+func (idleDetector) Process(*wire.Clip) error { return nil }
 
 func ffmpeg(ctx context.Context, arguments ...string) error {
 	log, err := exec.CommandContext(ctx, "ffmpeg", append([]string{"-nostdin", "-v", "error"}, arguments...)...).CombinedOutput()

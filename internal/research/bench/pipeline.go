@@ -19,9 +19,9 @@ import (
 // window is the default of --window.
 const window = 4
 
-// carry times a source's way through the stages and a broker on disk, into a .jsonl file, with the
+// timePipeline times a source's way through the stages and a broker on disk, into a .jsonl file, with the
 // default settings of `roadstream run`. The source is cut off after the given time.
-func carry(ctx context.Context, source pipeline.Source, detector pipeline.Worker, limit time.Duration) (Speed, error) {
+func timePipeline(ctx context.Context, source pipeline.Source, detector pipeline.Worker, limit time.Duration) (Speed, error) {
 	corrector, err := pipeline.NewCorrector(ctx, correct.Options{Rules: rules.Default(), Policy: correct.Likelihood, Threshold: 0.5})
 	if err != nil {
 		return Speed{}, err

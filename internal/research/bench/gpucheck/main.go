@@ -14,11 +14,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"text/tabwriter"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
@@ -28,6 +25,7 @@ import (
 	"roadstream/internal/perception/model/vectors"
 	"roadstream/internal/perception/nn/inference"
 	"roadstream/internal/perception/nn/layer"
+	"roadstream/internal/research/bench/timing"
 )
 
 const stride = 6
@@ -169,23 +167,16 @@ func (s setting) time(clip []picture.RGB) (float64, error) {
 		return 0, err
 	}
 	defer session.Close()
-	if _, err := network.Detect(session, clip, stride); err != nil {
+	answer := func() error {
+		_, err := network.Detect(session, clip, stride)
+		return err
+	}
+	if err := answer(); err != nil {
 		return 0, err
 	}
-	var lanes errgroup.Group
-	var frames atomic.Int64
 	began := time.Now()
-	for range map[bool]int{true: 1, false: 3}[s.device == inference.CPU] {
-		lanes.Go(func() (err error) {
-			for more := true; more && err == nil; more = time.Since(began) < *duration {
-				_, err = network.Detect(session, clip, stride)
-				frames.Add(stride)
-			}
-			return err
-		})
-	}
-	err = lanes.Wait()
-	return float64(frames.Load()) / time.Since(began).Seconds(), err
+	clips, err := timing.Repeat(answer, map[bool]int{true: 1, false: 3}[s.device == inference.CPU], *duration)
+	return float64(clips*stride) / time.Since(began).Seconds(), err
 }
 
 func (s setting) open(weights checkpoint.Weights) (*retinanet.Network, *inference.Session, error) {
