@@ -31,7 +31,8 @@ type experimentCommand struct {
 }
 
 func (c *experimentCommand) Validate() error {
-	if len(c.Method) == 0 || len(c.Seed) == 0 || len(c.Violators) == 0 || slices.Min(c.Violators) < 0 || slices.Max(c.Violators) > 100 {
+	if len(c.Method) == 0 || len(c.Seed) == 0 || len(c.Violators) == 0 ||
+		slices.Min(c.Violators) < 0 || slices.Max(c.Violators) > 100 {
 		return errors.New("give a --method, a --seed, and --violators from 0 to 100")
 	}
 	return nil
@@ -44,7 +45,8 @@ func (c *experimentCommand) Run(ctx context.Context, console *console) error {
 		}
 	}
 	trials, err := behaviour.Series{
-		Region: behaviour.Regions[c.Region], Seeds: c.Seed, Methods: c.Method, Violators: c.Violators, JSON: c.JSON, Progress: console.Meter().Count,
+		Region: behaviour.Regions[c.Region], Seeds: c.Seed, Methods: c.Method, Violators: c.Violators,
+		JSON: c.JSON, Progress: console.Meter().Count,
 	}.Run(ctx, console.Above(os.Stdout))
 	console.Clear()
 	if err != nil || c.Figure == "" {

@@ -134,7 +134,8 @@ type modelCompareCommand struct {
 
 func (c *modelCompareCommand) Run(ctx context.Context, console *console) error {
 	if c.Precision == string(layer.FP32) || c.Precision == "auto" {
-		return usage.Errorf("give the precision to compare with fp32: --precision fp16, or --precision int8 --calibration FILE")
+		return usage.Errorf("give the precision to compare with fp32: " +
+			"--precision fp16, or --precision int8 --calibration FILE")
 	}
 	options, err := c.applyTo(c.networkOptions(console))
 	if err != nil {

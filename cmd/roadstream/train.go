@@ -64,13 +64,15 @@ func (c *trainCommand) Run(ctx context.Context, console *console) error {
 	}
 	result, err := train.Job{
 		Dataset: c.Dataset, Split: c.Split, Validation: c.Validation, Test: c.Test, FPS: c.FPS, Out: c.Out,
-		Frozen:   train.Frozen{Model: c.Model, Examples: c.Examples, Width: width, Height: height, Running: inference.Options{Device: inference.Device(c.Device)}},
+		Frozen: train.Frozen{Model: c.Model, Examples: c.Examples, Width: width, Height: height,
+			Running: inference.Options{Device: inference.Device(c.Device)}},
 		Settings: fmt.Sprintln(version, c.Split, c.Validation, c.Test, c.Seed, c.FPS, c.Examples, c.Size),
 		Options: train.Options{
 			TNorm: learn.TNorm(c.TNorm), Alpha: c.Alpha, Rules: requirements, Epochs: c.Epochs, Rate: c.Rate, Seed: c.Seed,
 			State: output.WithSuffix(c.Out, pipeline.StateSuffix), Progress: console.Meter().Count,
 			Epoch: func(number int, loss float64, f train.Figures) {
-				slog.Info(fmt.Sprintf("epoch %d of %d: loss %.4f; validation mAP %.1f, violations %.1f%%", number, c.Epochs, loss, f.MAP, f.Violations))
+				slog.Info(fmt.Sprintf("epoch %d of %d: loss %.4f; validation mAP %.1f, violations %.1f%%",
+					number, c.Epochs, loss, f.MAP, f.Violations))
 			},
 		},
 	}.Run(ctx)

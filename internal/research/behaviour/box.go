@@ -49,24 +49,29 @@ func searchBox(ctx context.Context, experts, nominal []Trajectory) watch.Formula
 		paths = append(paths, b)
 	}
 	box, worth := slices.Repeat([]span{{0, bins}}, max(len(low), 2)), 1e-9
-	for found := false; ; found = true {
-		var next []span
+	var settled [2]int // the pair that was last improved, which is at its best until another changes
+	for {
+		next, pair := box, settled
 		for a := range box {
 			if ctx.Err() != nil {
 				return nil
 			}
 			for b := range a {
+				if settled == [2]int{a, b} {
+					continue
+				}
 				if candidate, its := bestPair(paths, box, a, b); its > worth {
-					next, worth = candidate, its+1e-9
+					next, pair, worth = candidate, [2]int{a, b}, its+1e-9
 				}
 			}
 		}
-		if next == nil && !found {
-			return nil
-		} else if next == nil {
+		if pair == settled {
 			break
 		}
-		box = next
+		box, settled = next, pair
+	}
+	if settled == [2]int{} {
+		return nil
 	}
 
 	var conjunction []watch.Literal
@@ -127,9 +132,9 @@ func planeOf(paths []binned, box []span, a, b int) *plane {
 	return p
 }
 
-// forgone gives, for each span of a feature, what the trajectories that miss it would have earned.
+// missedGains gives, for each span of a feature, what the trajectories that miss it would have earned.
 // Visited has each one's bins. A trajectory misses just the spans that lie within one of its gaps.
-func forgone(paths []binned, visited []uint64) (missed [bins + 1][bins + 1]float64) {
+func missedGains(paths []binned, visited []uint64) (missed [bins + 1][bins + 1]float64) {
 	for i, taken := range visited {
 		for free := ^taken; free != 0; {
 			from := bits.TrailingZeros64(free)
@@ -168,7 +173,7 @@ func bestPair(paths []binned, box []span, a, b int) (best []span, worth float64)
 			for i := range visited {
 				visited[i] |= p.visits[i][x.to-1]
 			}
-			missed, upper, lower := forgone(paths, visited), &p.sums[x.to], &p.sums[x.from]
+			missed, upper, lower := missedGains(paths, visited), &p.sums[x.to], &p.sums[x.from]
 			for y := (span{}); y.from < bins; y.from++ {
 				for y.to = y.from + 1; y.to <= bins; y.to++ {
 					states := upper[y.to] - lower[y.to] - upper[y.from] + lower[y.from]

@@ -25,7 +25,7 @@ func (l Learner) Discover(ctx context.Context, all, nominal []Trajectory) (d Dis
 	rivals := nominal
 	if nominal == nil {
 		nominal = straightened(all)
-		rivals = shakenLike(all, nominal)
+		rivals = jitteredLike(all, nominal)
 	}
 	experts, heldOut := l.split(all)
 	nominal, nominalHeldOut := l.split(nominal)
@@ -41,12 +41,12 @@ func (l Learner) Discover(ctx context.Context, all, nominal []Trajectory) (d Dis
 }
 
 // isAvoided reports whether demonstrations keep out of some states, by so many standard errors. Rare states are not enough.
-func isAvoided(rule watch.Formula, experts, nominal []Trajectory, errors float64) bool {
+func isAvoided(rule watch.Formula, experts, nominal []Trajectory, sigmas float64) bool {
 	ours, ourStates := firing(rule, experts)
 	theirs, theirStates := firing(rule, nominal)
 	pooled := (ours + theirs) / 2
-	doubt := math.Sqrt(pooled * (1 - pooled) * (1/float64(len(experts)) + 1/float64(len(nominal))))
-	return theirStates > 2*ourStates && theirs >= 2*ours && theirs-ours >= errors*doubt
+	standardError := math.Sqrt(pooled * (1 - pooled) * (1/float64(len(experts)) + 1/float64(len(nominal))))
+	return theirStates > 2*ourStates && theirs >= 2*ours && theirs-ours >= sigmas*standardError
 }
 
 func (l Learner) split(paths []Trajectory) (most, rest []Trajectory) {
@@ -68,23 +68,23 @@ func straightened(paths []Trajectory) (lines []Trajectory) {
 	return lines
 }
 
-// shakenLike gives each line the jitter of its path: how far a state is from the mean of the five around it.
+// jitteredLike gives each line the jitter of its path: how far a state is from the mean of the five around it.
 // Otherwise a speck that exact lines all hit, and that noisy walkers often miss, would seem to be avoided.
-func shakenLike(paths, lines []Trajectory) (shaken []Trajectory) {
+func jitteredLike(paths, lines []Trajectory) (jittered []Trajectory) {
 	for n, path := range paths {
 		line := make(Trajectory, len(path))
 		for i, state := range path {
-			reach := min(2, i, len(path)-1-i)
+			radius := min(2, i, len(path)-1-i)
 			line[i] = slices.Clone(lines[n][i])
-			for _, near := range path[i-reach : i+reach+1] {
+			for _, near := range path[i-radius : i+radius+1] {
 				for k := range near {
-					line[i][k] += (state[k] - near[k]) / float64(2*reach+1)
+					line[i][k] += (state[k] - near[k]) / float64(2*radius+1)
 				}
 			}
 		}
-		shaken = append(shaken, line)
+		jittered = append(jittered, line)
 	}
-	return shaken
+	return jittered
 }
 
 func firing(rule watch.Formula, paths []Trajectory) (ofPaths, ofStates float64) {

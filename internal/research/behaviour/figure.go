@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"html"
 	"math"
@@ -50,12 +51,7 @@ func Figure(trials []Trial) []byte {
 }
 
 // Words is the rule, or says that there is none.
-func (t Trial) Words() string {
-	if t.Rule == "" {
-		return "no rule"
-	}
-	return t.Rule
-}
+func (t Trial) Words() string { return cmp.Or(t.Rule, "no rule") }
 
 // drawCells joins neighbours of one shade.
 func drawCells(add func(string, ...any), n int, shade func(cell int) float64) {
