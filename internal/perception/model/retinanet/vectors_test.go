@@ -92,25 +92,16 @@ func (v vector) compareAsSharesOfTheUnpaddedFrame(t *testing.T, network loaded) 
 	}
 }
 
-// TestVectors has each backbone, and both families.
+// TestVectors has each backbone in each of its families, and frames of full size.
+// It runs on the CPU, and on each GPU provider that is there.
 func TestVectors(t *testing.T) {
 	rig.Slow(t)
-	matchVectors(t, map[string]string{
-		"road-c2d": "C2D-50 (ROAD)", "road-i3d": "I3D-50 (ROAD)", "road-rcn": "RCN-50 (ROAD)", "road-rclstm": "RCLSTM-50 (ROAD)",
-		"roadr-rcgru": "RCGRU-50 (ROAD-R)", "road-slowfast": "SlowFast-101 (ROAD)",
-	})
-}
-
-// TestSoakVectors has frames of full size, and the other family of the backbones that have two.
-func TestSoakVectors(t *testing.T) {
-	rig.Soak(t)
-	matchVectors(t, map[string]string{
-		"road-i3d-full": "I3D-50 (ROAD)", "road-rcgru": "RCGRU-50 (ROAD)", "roadr-slowfast": "SlowFast-101 (ROAD-R)",
-	})
-}
-
-// matchVectors runs on the CPU, and on each GPU provider that is there.
-func matchVectors(t *testing.T, titles map[string]string) {
+	titles := map[string]string{
+		"road-c2d": "C2D-50 (ROAD)", "road-rcn": "RCN-50 (ROAD)", "road-rclstm": "RCLSTM-50 (ROAD)",
+		"road-i3d": "I3D-50 (ROAD)", "road-i3d-full": "I3D-50 (ROAD)",
+		"road-rcgru": "RCGRU-50 (ROAD)", "roadr-rcgru": "RCGRU-50 (ROAD-R)",
+		"road-slowfast": "SlowFast-101 (ROAD)", "roadr-slowfast": "SlowFast-101 (ROAD-R)",
+	}
 	gpus := slices.DeleteFunc([]inference.Device{inference.CUDA, inference.TensorRT, inference.Vulkan}, func(d inference.Device) bool {
 		_, err := inference.Check(inference.Options{Device: d})
 		return err != nil
