@@ -23,7 +23,7 @@ func openDumpFiles(pattern string, options Options) (Target, error) {
 	if options.Rotation != (Rotation{}) {
 		return Target{}, fmt.Errorf("%s: %w", pattern, ErrDumpRotation)
 	}
-	files, err := openFiles(pattern, options, layout{lines: true, inspect: inspectDump, recognises: hasDumpLine})
+	files, err := openFiles(pattern, options, framing{lines: true, inspect: inspectDump, recognises: hasDumpLine})
 	return Target{Clips: dumpFiles{files}}, err
 }
 

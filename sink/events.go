@@ -46,7 +46,7 @@ func openEventFiles(pattern string, options Options, codec codec) (*eventFiles, 
 	e := &eventFiles{codec: codec, has: map[string]uint64{}}
 	var err error
 	lines := codec.format == event.JSON
-	e.files, err = openFiles(pattern, options, layout{lines: lines, inspect: e.inspect, recognises: output.HasEvents})
+	e.files, err = openFiles(pattern, options, framing{lines: lines, inspect: e.inspect, recognises: output.HasEvents})
 	return e, err
 }
 

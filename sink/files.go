@@ -21,11 +21,11 @@ const bufferSize = 256 << 10
 type files struct {
 	pool[*file, fileEnd]
 	replace bool
-	layout
+	framing
 }
 
-// layout is what files must know of their records.
-type layout struct {
+// framing is what files must know of their records.
+type framing struct {
 	lines bool // records end in a newline
 	// inspect reads what an earlier process left past the cursor, and returns how many of those
 	// bytes are whole records. Ours says that a cursor names the file.
@@ -64,8 +64,8 @@ type file struct {
 	uncommitted *io.SectionReader
 }
 
-func openFiles(pattern string, options Options, layout layout) (*files, error) {
-	f := &files{replace: options.Replace, layout: layout}
+func openFiles(pattern string, options Options, framing framing) (*files, error) {
+	f := &files{replace: options.Replace, framing: framing}
 	return f, f.init(pattern, f.openFile)
 }
 

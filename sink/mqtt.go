@@ -17,6 +17,7 @@ import (
 	"github.com/eclipse/paho.golang/paho"
 
 	"roadstream/event"
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -72,7 +73,7 @@ func (m *mqtt) WriteEvent(ctx context.Context, e *event.Event) error {
 func (m *mqtt) publish(ctx context.Context, message *paho.Publish) error {
 	ctx, cancel := context.WithTimeout(ctx, m.Timeout)
 	defer cancel()
-	if !m.connected() {
+	if m.client == nil || wait.Over(m.client.Done()) {
 		if err := m.connect(ctx); err != nil {
 			return fmt.Errorf("connecting with MQTT 5: %w", err)
 		}
@@ -96,18 +97,6 @@ func (m *mqtt) publish(ctx context.Context, message *paho.Publish) error {
 func refusalOf(code byte) error {
 	why, _, _ := strings.Cut((&packets.Connack{ReasonCode: code}).Reason(), " - ")
 	return refusal{error: fmt.Errorf("it answered 0x%X %s", code, why), final: !slices.Contains(passingCodes, code)}
-}
-
-func (m *mqtt) connected() bool {
-	if m.client == nil {
-		return false
-	}
-	select {
-	case <-m.client.Done():
-		return false
-	default:
-		return true
-	}
 }
 
 func (m *mqtt) connect(ctx context.Context) error {

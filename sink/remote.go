@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -40,15 +41,13 @@ func (r remote) deliver(ctx context.Context, e *event.Event, send func() error) 
 		if refused.final || r.GiveUp > 0 && time.Since(began) >= r.GiveUp {
 			return fmt.Errorf("the %s at %s did not take event %d of %q: %w", r.kind, r.host, e.Seq, e.Source, err)
 		}
-		wait := max(pause, refused.wait)
+		delay := max(pause, refused.wait)
 		if r.GiveUp > 0 {
-			wait = min(wait, r.GiveUp-time.Since(began))
+			delay = min(delay, r.GiveUp-time.Since(began))
 		}
-		slog.Warn("a "+r.kind+" failed; trying again", "host", r.host, "in", wait.Round(time.Millisecond), "error", err)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
+		slog.Warn("a "+r.kind+" failed; trying again", "host", r.host, "in", delay.Round(time.Millisecond), "error", err)
+		if err := wait.For(ctx, delay); err != nil {
+			return err
 		}
 	}
 }

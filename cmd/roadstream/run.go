@@ -8,9 +8,7 @@ import (
 	"slices"
 
 	"roadstream/internal/pipeline"
-	"roadstream/internal/store/archive"
 	"roadstream/internal/support/progress"
-	"roadstream/internal/support/usage"
 	"roadstream/internal/watch"
 	"roadstream/sink"
 )
@@ -69,77 +67,47 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 	if err != nil {
 		return err
 	}
-	var p pipeline.Pipeline
-	p.Corrector, err = c.corrector(ctx)
-	if err != nil {
+	options.Progress = console.Meter()
+	var j job
+	if j.Corrector, err = c.corrector(ctx); err != nil {
 		return err
 	}
-	p.Linking, err = c.linking()
-	if err != nil {
+	if j.Linking, err = c.linking(); err != nil {
 		return err
 	}
-	p.Watch, err = watch.Load(c.Watch, c.Safety)
-	if err != nil {
+	if j.Watch, err = watch.Load(c.Watch, c.Safety); err != nil {
 		return err
 	}
-	var targets []sink.Target
-	defer func() { err = cmp.Or(err, sink.CloseAll(targets)) }() // an output that failed fails again as it closes
-	var given archive.Inputs
-	options.Held, options.Progress = &given, console.Meter()
+	open := c.openRun
 	if c.Append && !options.OnlyLive(c.Sources) { // a live run always adds
-		targets, err = c.targets(ctx, console, "run", true, false)
-		if err != nil {
-			return err
-		}
-		p.Archive, err = sink.OpenArchive(targets)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, p.Archive.Damage()) }()
-		options.Held = p.Archive
+		open = c.openImport
 	}
-	in, err := c.openNew(ctx, options, p.Archive)
+	err = open(ctx, console, options, &j)
+	own := len(j.Targets)
+	defer func() {
+		j.closeInputs()
+		if j.Archive != nil {
+			err = errors.Join(err, j.Archive.Damage())
+		}
+		err = cmp.Or(err, sink.CloseAll(j.Targets[:own])) // an output that failed fails again as it closes
+	}()
 	if err != nil {
 		return err
 	}
-	defer in.close()
-	sources, skipped, names := in.sources, in.skipped, in.names()
-	if err := sink.CheckPaths(c.Out, names, c.Detections, c.Rules, c.Watch); err != nil {
-		return err
-	}
-	// A replay can be made again, so it replaces a file. What a camera saw cannot, so it is added.
-	p.Replace = !options.OpenedLive(c.Sources, sources)
-	if p.Archive == nil {
-		targets, err = c.targets(ctx, console, "run", p.Replace, p.Replace)
-	} else if !p.Replace {
-		err = usage.Errorf("--append is for files, and a run with a camera adds to its outputs without it; give the files in a run of their own")
-	}
-	if err != nil {
-		return err
-	}
-	if err := sink.Claim(targets, names); err != nil {
-		return err
-	}
-	if p.Replace && p.Archive == nil {
-		rotation, _ := c.rotation() // targets has checked it
-		if err := cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), given.CheckReplaceable(sink.Setups(c.Out, names))); err != nil {
-			return errors.Join(append(skipped, err)...)
-		}
-	}
-	if c.Detections == "" && len(sources) > 0 {
-		detector, err := c.detector(ctx, console, sources...)
+	if c.Detections == "" && len(j.sources) > 0 {
+		detector, err := c.detector(ctx, console, j.sources...)
 		if err != nil {
 			return err
 		}
 		defer detector.Close()
-		p.Detector = detector
-		c.cutFor(detector.Backbone(), sources)
+		j.Detector = detector
+		c.cutFor(detector.Backbone(), j.sources)
 	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted before the run began")
 	}
-	warnOf(skipped)
-	showSkipped(more, skipped)
+	warnOf(j.skipped)
+	showSkipped(more, j.skipped)
 	if c.Detections != "" && c.Model != "" {
 		slog.Warn("--model is not used with --detections")
 	}
@@ -147,15 +115,14 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 		slog.Warn("--state is not used with --nats, where the broker keeps the state")
 	}
 
-	meter := progress.OfSources(console, sources)
-	p.Ingest, p.Targets = c.stage(sources, meter), append(targets, more...)
-	targets = p.Targets[:len(targets)] // which the pipeline may open again
-	err = c.start(ctx, p)
+	meter := progress.OfSources(console, j.sources)
+	j.Ingest, j.Targets = c.stage(j.sources, meter), append(j.Targets, more...)
+	err = c.start(ctx, j.Pipeline)
 	if pipeline.Ended(err) {
 		meter.Summarise()
-		c.endedDespiteSkips = len(skipped) > 0
+		c.endedDespiteSkips = len(j.skipped) > 0
 	}
-	return errors.Join(append(skipped, err)...)
+	return errors.Join(append(j.skipped, err)...)
 }
 
 func (c *runCommand) start(ctx context.Context, p pipeline.Pipeline) error {

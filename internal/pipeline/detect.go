@@ -18,27 +18,17 @@ type sharedTurn struct {
 
 // Detect has a worker turn clips into detections, until ctx ends.
 func Detect(ctx context.Context, b *bus.Bus, detector Worker) error {
-	heard, stop, err := bus.Listen[sharedTurn](b, turnsTopic)
+	me := rand.Text()
+	turns := newTurns(func(t turn) { b.Signal(turnsTopic, sharedTurn{me, t}) })
+	stop, err := bus.Handle(b, turnsTopic, func(shared sharedTurn) {
+		if shared.Worker != me {
+			turns.hear(shared.Turn, time.Now())
+		}
+	})
 	if err != nil {
 		return err
 	}
 	defer stop()
-	me := rand.Text()
-	turns := newTurns(func(t turn) { b.Signal(turnsTopic, sharedTurn{me, t}) })
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case shared := <-heard:
-				if shared.Worker != me {
-					turns.hear(shared.Turn, time.Now())
-				}
-			}
-		}
-	}()
 
 	w := &workerLoop{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector, turns: turns}
 	if parallel, ok := detector.(interface{ InFlight() int }); ok {

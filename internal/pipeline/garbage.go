@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"roadstream/internal/support/wait"
 )
 
 // garbageRoom is how much the heap may grow between collections.
@@ -19,7 +21,7 @@ func steadyGarbage(ctx context.Context) {
 	}
 	defer debug.SetGCPercent(100)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for percent := 0; ctx.Err() == nil; _ = pause(ctx, 250*time.Millisecond) {
+	for percent := 0; ctx.Err() == nil; _ = wait.For(ctx, 250*time.Millisecond) {
 		metrics.Read(live)
 		if next := int(min(max(100*garbageRoom/(1+live[0].Value.Uint64()), 20), 400)); next != percent {
 			percent = next

@@ -42,7 +42,7 @@ func (in Ingest) Run(ctx context.Context, b *bus.Bus) error {
 	if !Ended(err) {
 		return err
 	}
-	return errors.Join(err, forget(ctx, runs))
+	return errors.Join(err, forget(ctx, runs, (*Run).Forget))
 }
 
 // claim comes before any feeding, so that a name in use is found at once.
@@ -104,14 +104,12 @@ func Ended(err error) bool {
 	return err == nil || errors.As(err, new(*FailedError))
 }
 
-type forgetter interface{ Forget(context.Context) error }
-
 // forget goes backwards, so that after a kill the runs that start afresh come last, and keep their order.
-func forget[F forgetter](ctx context.Context, all []F) error {
+func forget[T any](ctx context.Context, all []T, forgetOne func(T, context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(ctx), drainTimeout, errDrainTimeout)
 	defer cancel()
 	for _, one := range slices.Backward(all) {
-		if err := one.Forget(ctx); err != nil {
+		if err := forgetOne(one, ctx); err != nil {
 			return err
 		}
 	}

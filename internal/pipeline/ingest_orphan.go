@@ -14,36 +14,28 @@ func (p Pipeline) claimOrphans(ctx context.Context, b *bus.Bus) (orphans []*Run,
 	if !p.Inherits {
 		return nil, nil
 	}
-	var found []*Run
-	err = b.Retry(ctx, "list the unfinished runs", func(ctx context.Context) error {
-		found = nil
-		names, err := b.Keys(ctx, bus.Runs)
-		if err != nil {
-			return err
-		}
-		for _, name := range slices.Sorted(slices.Values(names)) {
-			run := &Run{bus: b, name: name}
-			run.revision, err = b.Get(ctx, bus.Runs, name, &run.record)
-			if err != nil {
-				return err
-			}
-			if run.record.Live && !slices.ContainsFunc(p.Sources, func(s Source) bool { return s.Name() == name }) {
-				found = append(found, run)
-			}
-		}
-		return nil
+	var names []string
+	err = b.Retry(ctx, "list the unfinished runs", func(ctx context.Context) (err error) {
+		names, err = b.Keys(ctx, bus.Runs)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range found {
-		run.lease, err = b.Acquire(ctx, ingestLease(run.name))
-		if err != nil {
-			break
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		run := &Run{bus: b, name: name}
+		if run.revision, err = b.Load(ctx, bus.Runs, name, &run.record); err != nil {
+			return orphans, err
+		}
+		if !run.record.Live || slices.ContainsFunc(p.Sources, func(s Source) bool { return s.Name() == name }) {
+			continue
+		}
+		if run.lease, err = b.Acquire(ctx, ingestLease(name)); err != nil {
+			return orphans, err
 		}
 		orphans = append(orphans, run)
 	}
-	return orphans, err
+	return orphans, nil
 }
 
 func closeOrphans(ctx context.Context, orphans []*Run) error {

@@ -22,15 +22,9 @@ var errOutputsBehind = &FailedError{"interrupted before the outputs had taken ev
 
 // feedUntilWhole makes passes until the outputs lack nothing that can be made again. It returns the
 // sinks of the last.
-func (p Pipeline) feedUntilWhole(ctx, stages context.Context, b *bus.Bus, runs, orphans []*Run) ([]*Sink, error) {
+func (p Pipeline) feedUntilWhole(ctx, stages context.Context, b *bus.Bus, runs, orphans []*Run) ([]*copier, error) {
 	for earliest, repeats := len(runs), 0; ; {
-		sinks := newSinks(b, p.Targets)
-		for _, s := range sinks {
-			s.Restrict(slices.Concat(runs, orphans), p.Replace, p.Inherits)
-			if p.Archive != nil {
-				s.addTo(p.Archive)
-			}
-		}
+		sinks := p.copiersOf(b, selectRuns(slices.Concat(runs, orphans)))
 		err := p.pass(ctx, stages, runs, sinks)
 		lack, incomplete := errors.AsType[*incompleteError](err)
 		if !incomplete {
@@ -49,6 +43,19 @@ func (p Pipeline) feedUntilWhole(ctx, stages context.Context, b *bus.Bus, runs, 
 			return sinks, err
 		}
 	}
+}
+
+// copiersOf chooses the mode.
+func (p Pipeline) copiersOf(b *bus.Bus, runs *selection) []*copier {
+	return newCopiers(b, p.Targets, runs, func(c *copier) mode {
+		switch {
+		case p.Archive != nil:
+			return newImportSink(c, runs, p.Archive)
+		case p.Replace:
+			return newReplaySink(c, runs)
+		}
+		return newLiveSink(c, runs, p.Inherits)
+	})
 }
 
 // beginAgain makes new runs. The sinks then have no cursor, so the outputs are replaced. An import takes
@@ -72,15 +79,13 @@ func (p Pipeline) beginAgain(ctx context.Context, runs []*Run) error {
 }
 
 // pass feeds the runs from wherever they are, and returns once the sinks have written their events.
-func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*Sink) error {
+func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*copier) error {
 	feeding, stopFeeding := context.WithCancel(ctx)
 	defer stopFeeding()
 	writing, stopWriting := context.WithCancel(stages)
 	defer stopWriting()
 	last, written := make(chan struct{}), make(chan error, 1)
-	go func() {
-		written <- errors.Join(writeAll(writing, sinks, last, func() { stopFeeding(); stopWriting() })...)
-	}()
+	go func() { written <- writeAll(writing, sinks, last, func() { stopFeeding(); stopWriting() }) }()
 
 	fed := p.feed(feeding, runs, func(ctx context.Context) error { return awaitOutputs(ctx, sinks) })
 	if writing.Err() != nil {
@@ -96,7 +101,7 @@ func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*Sink) 
 	if err := <-written; err != nil || !Ended(fed) {
 		return errors.Join(fed, err)
 	}
-	if slices.ContainsFunc(sinks, func(s *Sink) bool { return !s.caughtUp }) {
+	if slices.ContainsFunc(sinks, func(c *copier) bool { return !c.caughtUp }) {
 		if p.Resumable {
 			return ErrPaused
 		}
@@ -105,10 +110,7 @@ func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*Sink) 
 	if errors.Is(fed, errInterrupted) { // so some runs never began
 		return fed
 	}
-	for _, s := range sinks {
-		fed = errors.Join(fed, s.closeAccount(stages))
-	}
-	return fed
+	return errors.Join(fed, checkAll(stages, sinks))
 }
 
 var errInterrupted = &FailedError{interrupted.Detail}

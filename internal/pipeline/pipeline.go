@@ -9,11 +9,11 @@
 //  3. correct.go gives each box admissible labels. Both of these run the loop in worker.go.
 //  4. tube.go serves each source. tube_link.go puts its clips back in order, and publishes the events
 //     that tube_sequencer.go makes of them.
-//  5. sink.go copies the events to each output, and keeps a cursor for it. sink_account.go knows
-//     what the output lacks.
+//  5. sink.go copies the events to each output, and keeps a cursor for it. The mode, which has a file
+//     of its own, knows what the output is to get, and what it lacks.
 //
 // This file runs all five in one process, pass.go feeds them until the outputs are whole, and
-// embedded.go adds a broker. append.go adds to earlier imports. state.go is what the stages keep in the broker.
+// embedded.go adds a broker. settle.go prepares an import. state.go is what the stages keep in the broker.
 // docs/architecture.md says why nothing is lost on the way.
 package pipeline
 
@@ -25,6 +25,7 @@ import (
 
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/store/archive"
+	"roadstream/internal/support/wait"
 	"roadstream/internal/watch"
 	"roadstream/sink"
 )
@@ -64,7 +65,7 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 
 	stages := p.startStages(ctx, b, orphans)
 	defer stages.stop()
-	ctx, cancel := bus.Bind(ctx, stages.ctx)
+	ctx, cancel := wait.Bind(ctx, stages.ctx)
 	defer cancel()
 
 	runs, err := p.claim(ctx, b, p.settings())
@@ -90,7 +91,8 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	case !Ended(err):
 		return err
 	}
-	return errors.Join(err, forget(ctx, sinks), forget(ctx, runs), forget(ctx, orphans))
+	return errors.Join(err, forget(ctx, sinks, func(c *copier, ctx context.Context) error { return c.mode.forget(ctx) }),
+		forget(ctx, runs, (*Run).Forget), forget(ctx, orphans, (*Run).Forget))
 }
 
 func (p Pipeline) startStages(ctx context.Context, b *bus.Bus, orphans []*Run) *background {

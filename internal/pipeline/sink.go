@@ -2,12 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,30 +13,96 @@ import (
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/store/archive"
 	"roadstream/internal/store/filter"
 	"roadstream/internal/support/jetstore"
 	"roadstream/sink"
 )
 
-const (
-	commitEvery = time.Second
-	// maxFilters bounds the subjects of one reader, since the broker tries each on every message.
-	maxFilters = 100
-)
+const commitEvery = time.Second
 
-// Sinks writes the streams to the targets until ctx ends, or all of them have failed for good. It
-// fails if any of them has ever missed something. A target that is opened again is replaced in the slice.
-func Sinks(ctx context.Context, b *bus.Bus, targets []sink.Target) error {
-	if err := askForRaw(ctx, b, targets); err != nil {
-		return unlessStopped(ctx, err)
+// copier copies a stream to one output. Each has its own cursor in the stream, so none holds back another.
+type copier struct {
+	mode    mode
+	bus     *bus.Bus
+	target  *sink.Target
+	stream  bus.Stream
+	name    string         // of its cursor; without one, the cursor is not stored
+	label   string         // in messages
+	caveats filter.Caveats // of the target's filter
+
+	sources []string // nil reads the whole stream
+	first   uint64   // nothing before this position is wanted; 0 is the oldest kept
+	ahead   int      // how many messages it reads ahead of the output
+
+	cursor   cursor
+	revision uint64
+	saved    time.Time
+	unsaved  bool
+	caughtUp bool // with the last message that will be published
+
+	backlog   backlog
+	failing   atomic.Bool
+	busySince atomic.Pointer[time.Time]
+}
+
+// A mode decides what a copier's output is given, and whether it is whole. Each has a file: sink_stream.go,
+// sink_live.go, sink_replay.go, sink_import.go and sink_viewer.go.
+type mode interface {
+	// write copies until ctx ends, or until last is closed and the copier has caught up.
+	write(ctx context.Context, last <-chan struct{}) error
+	// opened and arrived see each reader and each delivery, before the output does.
+	opened(*jetstore.Reader)
+	arrived(delivery)
+	// admit reports whether the output is to be given a message, and took hears that it has taken one.
+	admit(step) (bool, error)
+	took(step)
+	// rewound hears that the broker has lost messages, and that its stream will be read from the start.
+	rewound() error
+	// check says what the output lacks, once write has returned.
+	check(context.Context) error
+	// forget removes what the broker keeps for the output.
+	forget(context.Context) error
+}
+
+// step is a message's place in its run.
+type step struct {
+	source, run string
+	seq         uint64 // from 1
+	ends        bool
+}
+
+// A mode embeds its copier, and so has these unless it has its own.
+
+func (*copier) opened(*jetstore.Reader)  {}
+func (*copier) arrived(delivery)         {}
+func (*copier) admit(step) (bool, error) { return true, nil }
+func (*copier) took(step)                {}
+func (*copier) rewound() error           { return nil }
+
+// newCopiers gives a viewer its own mode, and any other output the one that modeFor returns. Without
+// runs, they read the whole stream.
+func newCopiers(b *bus.Bus, targets []sink.Target, runs *selection, modeFor func(*copier) mode) (copiers []*copier) {
+	for i, target := range targets {
+		c := &copier{
+			bus: b, target: &targets[i], stream: bus.Events,
+			name: target.Name, label: target.String(), caveats: filter.Caveats{Filter: target.Only},
+		}
+		if target.Clips != nil {
+			c.stream = bus.Raw
+		}
+		if runs != nil {
+			runs.narrow(c)
+		}
+		if viewer, views := target.Events.(Viewer); views {
+			c.mode = &viewerSink{c, viewer, runs}
+		} else {
+			c.mode = modeFor(c)
+			missedTotal.WithLabelValues(c.label) // so that the first loss shows as a rise
+		}
+		c.backlog.unread.Store(true)
+		copiers = append(copiers, c)
 	}
-	sinks := newSinks(b, targets)
-	errs := writeAll(ctx, sinks, nil, func() {})
-	for _, s := range sinks {
-		errs = append(errs, s.missed())
-	}
-	return errors.Join(errs...)
+	return copiers
 }
 
 // askForRaw must come before the runs start whose raw detections a target wants.
@@ -54,29 +117,17 @@ func wantRaw(targets []sink.Target) bool {
 	return slices.ContainsFunc(targets, func(t sink.Target) bool { return t.Clips != nil })
 }
 
-func newSinks(b *bus.Bus, targets []sink.Target) (sinks []*Sink) {
-	for i, target := range targets {
-		s := &Sink{bus: b, target: &targets[i], stream: bus.Events, name: target.Name, label: target.String(), review: filter.Caveats{Filter: target.Only}}
-		if target.Clips != nil {
-			s.stream = bus.Raw
-		}
-		s.backlog.unread.Store(true)
-		sinks = append(sinks, s)
-	}
-	return sinks
-}
-
-// writeAll returns each sink's error. It calls giveUp as soon as going on is of no use.
-func writeAll(ctx context.Context, sinks []*Sink, last <-chan struct{}, giveUp func()) []error {
+// writeAll returns the copiers' errors. It calls giveUp as soon as going on is of no use.
+func writeAll(ctx context.Context, copiers []*copier, last <-chan struct{}, giveUp func()) error {
 	var (
 		group   sync.WaitGroup
 		working atomic.Int32
-		errs    = make([]error, len(sinks))
+		errs    = make([]error, len(copiers))
 	)
-	working.Store(int32(len(sinks)))
-	for i, s := range sinks {
+	working.Store(int32(len(copiers)))
+	for i, c := range copiers {
 		group.Go(func() {
-			errs[i] = s.Write(ctx, last)
+			errs[i] = c.run(ctx, last)
 			switch others := working.Add(-1); {
 			case errs[i] == nil || ctx.Err() != nil:
 			case others == 0 || errors.As(errs[i], new(*incompleteError)):
@@ -87,90 +138,25 @@ func writeAll(ctx context.Context, sinks []*Sink, last <-chan struct{}, giveUp f
 		})
 	}
 	group.Wait()
-	return errs
+	return errors.Join(errs...)
 }
 
-// Sink copies a stream to one output. Each has its own cursor in the stream, so none holds back another.
-type Sink struct {
-	bus    *bus.Bus
-	target *sink.Target
-	stream bus.Stream
-	name   string         // of its cursor
-	label  string         // in messages
-	review filter.Caveats // of the target's filter
-
-	runs   []wantedRun       // nil wants all
-	wanted map[string]string // source to the one run wanted, or to "" for any
-	first  uint64            // none of the runs has a message before this position
-	replay bool              // the output is to hold the runs whole, in order, and nothing else
-	ahead  int               // how many messages it reads ahead of the output
-
-	archive *archive.Archive // set in an import
-
-	cursor   cursor
-	revision uint64
-	saved    time.Time
-	unsaved  bool
-
-	ended     map[string]bool // the wanted runs whose end the output has
-	due       int             // in a replay, all runs before this one have ended
-	announced uint64          // how much of what was missed is in the log and the metric
-	caughtUp  bool            // with the last message that will be published
-
-	backlog   backlog
-	failing   atomic.Bool
-	busySince atomic.Pointer[time.Time]
-}
-
-type wantedRun struct {
-	source, id   string
-	live, orphan bool
-}
-
-// Restrict makes the sink write only the given runs, and any that succeed a live one. It keeps a
-// separate cursor for each set of runs, but one that inherits keeps its cursor as cameras come and go.
-func (s *Sink) Restrict(runs []*Run, replay, inherits bool) {
-	s.wanted, s.first, s.replay = map[string]string{}, math.MaxUint64, replay && !s.isViewer()
-	ids := sha256.New()
-	for _, run := range runs {
-		s.runs = append(s.runs, wantedRun{run.name, run.record.Run, run.record.Live, run.source == nil})
-		id, from := run.record.Run, run.record.EventsFrom
-		if run.record.Live {
-			id = ""
-		} else {
-			s.ahead = maxBacklogMessages
-		}
-		if s.stream == bus.Raw {
-			from = run.record.RawFrom
-		}
-		s.wanted[run.name] = id
-		s.first = min(s.first, max(from, 1))
-		if !inherits || !run.record.Live {
-			fmt.Fprintln(ids, run.name, id)
-		}
+func checkAll(ctx context.Context, copiers []*copier) (err error) {
+	for _, c := range copiers {
+		err = errors.Join(err, c.mode.check(ctx))
 	}
-	if replay { // whose output must not be partly of one filter and partly of another
-		fmt.Fprint(ids, s.target.FilterName())
-	}
-	if s.name != "" {
-		s.name += fmt.Sprintf(" %.8x", ids.Sum(nil))
-	}
+	return err
 }
 
-func (s *Sink) isViewer() bool {
-	_, views := s.target.Events.(Viewer)
-	return views
-}
-
-// Write copies until ctx ends, or until last is closed and the sink has caught up.
-func (s *Sink) Write(ctx context.Context, last <-chan struct{}) (err error) {
-	defer s.watch()()
+// run has the mode write, as the only holder of the cursor's name.
+func (c *copier) run(ctx context.Context, last <-chan struct{}) (err error) {
+	defer c.watch()()
 	defer func() {
-		s.failing.Store(err != nil && !errors.As(err, new(*incompleteError)))
-		s.backlog.unread.Store(false) // nothing waits for an output that has stopped
+		c.failing.Store(err != nil && !errors.As(err, new(*incompleteError)))
+		c.backlog.unread.Store(false) // nothing waits for an output that has stopped
 	}()
-	if s.name != "" {
-		lease, err := s.bus.Acquire(ctx, "sink "+s.key())
+	if c.name != "" {
+		lease, err := c.bus.Acquire(ctx, "sink "+keyOf(c.name))
 		if errors.As(err, new(*bus.HeldError)) {
 			return fmt.Errorf("%w; if that is another machine, tell the two apart with --name", err)
 		}
@@ -179,167 +165,137 @@ func (s *Sink) Write(ctx context.Context, last <-chan struct{}) (err error) {
 		}
 		defer lease.Release()
 	}
-	if viewer, views := s.target.Events.(Viewer); views {
-		stop, err := s.view(viewer)
-		if err != nil {
-			return err
-		}
-		defer stop()
-	}
-	if err := s.load(ctx); err != nil {
-		return unlessStopped(ctx, err)
-	}
-	if s.archive != nil && s.cursor.Owed == "" { // an import with nothing new
-		s.caughtUp = true
-		return nil
-	}
-	if err := s.resume(ctx); err != nil {
-		return unlessStopped(ctx, err)
-	}
-	if s.archive != nil {
-		if err := s.payOwed(ctx); err != nil || len(s.runs) == 0 {
-			s.caughtUp = err == nil
-			return unlessStopped(ctx, err)
-		}
-	}
-	return s.persist(ctx, last)
+	return c.mode.write(ctx, last)
 }
 
-func (s *Sink) copyAll(ctx context.Context, last <-chan struct{}) error {
-	err := s.bus.Retry(ctx, "read the "+s.stream.String()+" stream", func(ctx context.Context) error {
-		return s.copy(ctx, last)
+// copyAll outlives the broker's outages, and commits when it is stopped.
+func (c *copier) copyAll(ctx context.Context, last <-chan struct{}) error {
+	err := c.bus.Retry(ctx, "read the "+c.stream.String()+" stream", func(ctx context.Context) error {
+		return c.copy(ctx, last)
 	})
 	if ctx.Err() == nil {
 		return err
 	}
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	if s.runs == nil && s.bus.Connected() { // for what was evicted while the output kept the sink waiting
-		if reader, err := s.openReader(stopping); err == nil {
+	if c.sources == nil && c.bus.Connected() { // for what was evicted while the output kept the copier waiting
+		if reader, err := c.openReader(stopping); err == nil {
 			reader.Close()
 		}
 	}
-	if err := s.commit(stopping); bus.IsFatal(err) {
+	if err := c.commit(stopping); bus.IsFatal(err) {
 		return err
 	}
 	return nil // with an older cursor in the broker, the output still finds its own
 }
 
-func (s *Sink) openReader(ctx context.Context) (*jetstore.Reader, error) {
-	if err := s.rewindIfRewritten(ctx); err != nil {
+func (c *copier) openReader(ctx context.Context) (*jetstore.Reader, error) {
+	if err := c.rewindIfRewritten(ctx); err != nil {
 		return nil, err
 	}
-	sources := slices.Collect(maps.Keys(s.wanted))
-	if s.replay && len(sources) > maxFilters {
-		sources = nil // admit picks them out
+	reader, err := c.bus.ReadLog(ctx, c.stream, c.cursor.Next, c.sources)
+	if err == nil {
+		c.mode.opened(reader)
 	}
-	reader, err := s.bus.ReadLog(ctx, s.stream, s.cursor.Next, sources)
-	if err != nil {
-		return nil, err
-	}
-	if s.cursor.Next == 0 {
-		s.cursor.From = reader.Position()
-		s.standAt(s.cursor.From)
-		if s.cursor.From > 1 && s.runs == nil && !s.isViewer() {
-			slog.Warn("the output begins with the oldest of the "+s.unit()+" that the broker still keeps", "output", s.label, "earlier", s.cursor.From-1)
-		}
-	}
-	s.passOver(reader.Evicted())
-	return reader, nil
+	return reader, err
 }
 
-func (s *Sink) copy(ctx context.Context, last <-chan struct{}) error {
-	reader, err := s.openReader(ctx)
+func (c *copier) copy(ctx context.Context, last <-chan struct{}) error {
+	reader, err := c.openReader(ctx)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	if err := s.commit(ctx); err != nil {
+	if err := c.commit(ctx); err != nil {
 		return err
 	}
-	take, stop := s.backlog.fill(ctx, reader, s.ahead, last)
+	take, stop := c.backlog.fill(ctx, reader, c.ahead, last)
 	defer stop()
-	for !s.caughtUp {
+	for !c.caughtUp {
 		next := take()
 		if next.err != nil {
 			return next.err
 		}
-		if err := s.deliver(ctx, next); err != nil {
+		if err := c.deliver(ctx, next); err != nil {
 			return err
 		}
-		s.caughtUp = next.final
+		c.caughtUp = next.final
 	}
 	return nil
 }
 
-func (s *Sink) deliver(ctx context.Context, next delivery) error {
-	s.busySince.Store(new(time.Now()))
-	defer s.busySince.Store(nil)
-	s.passOver(next.evicted)
+func (c *copier) deliver(ctx context.Context, next delivery) error {
+	c.busySince.Store(new(time.Now()))
+	defer c.busySince.Store(nil)
+	c.mode.arrived(next)
 	if next.message != nil {
-		s.noteUncopied(next.message)
-		if err := s.write(ctx, next.message); err != nil {
+		if err := c.pass(ctx, next.message); err != nil {
 			return err
 		}
 	}
-	if !next.final && time.Since(s.saved) < commitEvery {
+	if !next.final && time.Since(c.saved) < commitEvery {
 		return nil
 	}
-	if err := s.commit(ctx); err != nil {
+	if err := c.commit(ctx); err != nil {
 		return err
 	}
-	if s.failing.Swap(false) {
-		slog.Info("an output works again", "output", s.label)
+	if c.failing.Swap(false) {
+		slog.Info("an output works again", "output", c.label)
 	}
 	return nil
 }
 
-func (s *Sink) write(ctx context.Context, message *bus.Message) error {
-	if viewer, views := s.target.Events.(Viewer); views {
-		viewer.Stored(message.Stored)
-	}
-	place, write, err := s.decode(ctx, message.Data)
+// pass moves the cursor over a message, which the output is given if the mode admits it.
+func (c *copier) pass(ctx context.Context, message *bus.Message) error {
+	place, write, err := c.decode(ctx, message.Data)
 	if err != nil {
-		refuse(s.stream, err)
-	} else if err := s.offer(ctx, place, write); err != nil {
+		refuse(c.stream, err)
+	} else if err := c.offer(ctx, place, write); err != nil {
 		return err
 	}
-	s.cursor.Next, s.cursor.Stored, s.unsaved = message.Position+1, message.Stored, true
-	if message.More || s.backlog.bytes.Load() > 0 && s.ahead > 0 {
+	c.cursor.Next, c.cursor.Stored, c.unsaved = message.Position+1, message.Stored, true
+	if message.More || c.backlog.bytes.Load() > 0 && c.ahead > 0 {
 		return nil
 	}
-	return outputFailed(s.target.Output().Flush())
+	return outputFailed(c.target.Output().Flush())
 }
 
 // decode returns a message's place in its run, and the call that gives it to the output.
-func (s *Sink) decode(ctx context.Context, data []byte) (place step, write func() error, err error) {
-	if s.stream == bus.Raw {
+func (c *copier) decode(ctx context.Context, data []byte) (place step, write func() error, err error) {
+	if c.stream == bus.Raw {
 		clip, err := wire.Unmarshal(data)
 		if err != nil {
 			return place, nil, err
 		}
 		place = step{clip.Source, clip.Run, uint64(clip.Number) + 1, clip.EndsRun()}
-		return place, func() error { return s.target.Clips.WriteClip(clip) }, nil
+		return place, func() error { return c.target.Clips.WriteClip(clip) }, nil
 	}
 	e, err := event.Unmarshal(data)
 	if err != nil {
 		return place, nil, err
 	}
-	s.review.CheckSetup(e)
-	return step{e.Source, e.Run, e.Seq, e.EndsRun()}, func() error { return s.target.WriteEvent(ctx, e) }, nil
+	c.caveats.CheckSetup(e)
+	return step{e.Source, e.Run, e.Seq, e.EndsRun()}, func() error { return c.target.WriteEvent(ctx, e) }, nil
 }
 
-func (s *Sink) offer(ctx context.Context, place step, write func() error) error {
-	if admitted, err := s.admit(place); !admitted {
+func (c *copier) offer(ctx context.Context, place step, write func() error) error {
+	if admitted, err := c.mode.admit(place); !admitted {
 		return err
 	}
 	err := write()
 	switch {
 	case err == nil:
-		s.note(place)
+		c.mode.took(place)
 		return nil
 	case ctx.Err() != nil:
 		return err
 	}
 	return outputFailed(err)
+}
+
+func (c *copier) unit() string {
+	if c.stream == bus.Raw {
+		return "clips"
+	}
+	return "events"
 }

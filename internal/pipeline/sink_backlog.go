@@ -8,6 +8,7 @@ import (
 
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/support/jetstore"
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -77,7 +78,7 @@ func (b *backlog) fill(ctx context.Context, reader *jetstore.Reader, ahead int, 
 
 func (b *backlog) read(ctx context.Context, reader *jetstore.Reader, patience time.Duration, last <-chan struct{}) delivery {
 	for b.bytes.Load() > maxBacklogBytes {
-		if err := pause(ctx, recheckEvery); err != nil {
+		if err := wait.For(ctx, recheckEvery); err != nil {
 			return delivery{err: err}
 		}
 	}
@@ -96,12 +97,12 @@ func (b *backlog) read(ctx context.Context, reader *jetstore.Reader, patience ti
 // last was closed before the broker was asked.
 func nextOrLast(ctx context.Context, reader *jetstore.Reader, patience time.Duration, last <-chan struct{}) (_ *bus.Message, finishing bool, err error) {
 	const step = 20 * time.Millisecond
-	for ; last != nil && patience > step && !closed(last); patience -= step {
+	for ; last != nil && patience > step && !wait.Over(last); patience -= step {
 		if message, err := reader.Receive(ctx, step); message != nil || err != nil {
 			return message, false, err
 		}
 	}
-	if finishing = closed(last); finishing {
+	if finishing = wait.Over(last); finishing {
 		patience = recheckEvery
 	}
 	message, err := reader.Next(ctx, patience)
@@ -110,31 +111,13 @@ func nextOrLast(ctx context.Context, reader *jetstore.Reader, patience time.Dura
 
 // awaitOutputs returns once every output that still works has nearly caught up. One that is stuck
 // says so itself.
-func awaitOutputs(ctx context.Context, sinks []*Sink) error {
-	for _, s := range sinks {
-		for s.backlog.unread.Load() || s.backlog.bytes.Load() > patientBytes {
-			if err := pause(ctx, recheckEvery); err != nil {
+func awaitOutputs(ctx context.Context, copiers []*copier) error {
+	for _, c := range copiers {
+		for c.backlog.unread.Load() || c.backlog.bytes.Load() > patientBytes {
+			if err := wait.For(ctx, recheckEvery); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(length):
-		return nil
-	}
-}
-
-func closed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
-	}
 }

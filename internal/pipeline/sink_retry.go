@@ -8,6 +8,7 @@ import (
 
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -29,69 +30,74 @@ func outputFailed(err error) error {
 	return bus.Fatal(outputError{err})
 }
 
-// persist opens a file again for as long as it fails, and carries on from the stored cursor, as after
-// a crash. A replay should end instead, a webhook has its own patience, and a pipe cannot be mended.
-func (s *Sink) persist(ctx context.Context, last <-chan struct{}) error {
-	err := s.copyAll(ctx, last)
-	for wait := firstReopen; errors.As(err, new(outputError)) && s.target.IsFile() && !s.replay; wait = min(2*wait, lastReopen) {
-		if ctx.Err() != nil || closed(last) {
+// persist starts and copies. It opens a file again for as long as it fails, and carries on from the stored cursor,
+// as after a crash. A webhook has its own patience, and a pipe cannot be mended.
+func (c *copier) persist(ctx context.Context, last <-chan struct{}, start func(context.Context) error) error {
+	if err := start(ctx); err != nil {
+		return unlessStopped(ctx, err)
+	}
+	err := c.copyAll(ctx, last)
+	for pause := firstReopen; errors.As(err, new(outputError)) && c.target.IsFile(); pause = min(2*pause, lastReopen) {
+		if ctx.Err() != nil || wait.Over(last) {
 			break
 		}
-		s.failing.Store(true)
-		slog.Error("an output has failed; trying again", "output", s.label, "in", wait, "error", err)
+		c.failing.Store(true)
+		slog.Error("an output has failed; trying again", "output", c.label, "in", pause, "error", err)
 		select {
 		case <-ctx.Done():
 			return err
 		case <-last:
-		case <-time.After(wait):
+		case <-time.After(pause):
 		}
 		began, failure := time.Now(), err
-		err = s.reopen(ctx, last)
-		if ctx.Err() != nil && s.failing.Load() {
+		err = c.reopen(ctx, last, start)
+		if ctx.Err() != nil && c.failing.Load() {
 			return failure
 		}
 		if time.Since(began) > lastReopen { // it was working, so this is a new fault
-			wait = firstReopen
+			pause = firstReopen
 		}
 	}
 	return err
 }
 
-func (s *Sink) reopen(ctx context.Context, last <-chan struct{}) error {
-	if err := s.load(ctx); err != nil {
+func (c *copier) reopen(ctx context.Context, last <-chan struct{}, start func(context.Context) error) error {
+	if err := c.target.Reopen(); err != nil {
+		return outputFailed(err)
+	}
+	if err := start(ctx); err != nil {
 		return err
 	}
-	if err := s.target.Reopen(); err != nil {
-		return outputFailed(err)
-	}
-	if err := s.resume(ctx); err != nil {
-		return outputFailed(err)
-	}
-	return s.copyAll(ctx, last)
+	return c.copyAll(ctx, last)
 }
 
 // watch keeps the process unready while the output fails or is stuck, and says so again and again
 // of one that is stuck, until stop is called.
-func (s *Sink) watch() (stop func()) {
-	ready := monitor.ReadyOnlyWhen(func() bool { return !s.failing.Load() && s.busyFor() < stuckAfter })
+func (c *copier) watch() (stop func()) {
+	ready := monitor.ReadyOnlyWhen(func() error {
+		if c.failing.Load() || c.busyFor() >= stuckAfter {
+			return errors.New("unable to write an output")
+		}
+		return nil
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
-		for pause(ctx, warnAfter/2) == nil {
-			if busy := s.busyFor(); busy > stuckAfter {
-				slog.Warn("still waiting for an output to take what it was given", "output", s.label, "for", busy.Round(time.Second))
+		for wait.For(ctx, warnAfter/2) == nil {
+			if busy := c.busyFor(); busy > stuckAfter {
+				slog.Warn("still waiting for an output to take what it was given", "output", c.label, "for", busy.Round(time.Second))
 			}
 		}
 	}()
 	return func() {
 		cancel()
-		if !s.failing.Load() {
+		if !c.failing.Load() {
 			ready()
 		}
 	}
 }
 
-func (s *Sink) busyFor() time.Duration {
-	if since := s.busySince.Load(); since != nil {
+func (c *copier) busyFor() time.Duration {
+	if since := c.busySince.Load(); since != nil {
 		return time.Since(*since)
 	}
 	return 0

@@ -21,6 +21,13 @@ type runRecord struct {
 	RawFrom     uint64
 }
 
+func (r runRecord) from(stream bus.Stream) uint64 {
+	if stream == bus.Raw {
+		return r.RawFrom
+	}
+	return r.EventsFrom
+}
+
 // progress is how far tube has come with a run.
 type progress struct {
 	Run     string

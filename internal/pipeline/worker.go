@@ -55,6 +55,7 @@ type workerLoop struct {
 	worker   Worker
 	turns    *turns       // nil where the work is too quick to be worth shedding
 	failures atomic.Int64 // clips in a row
+	lastLoss atomic.Value // why the last of them was lost
 }
 
 func (w *workerLoop) work(ctx context.Context, concurrency int) error {
@@ -63,7 +64,7 @@ func (w *workerLoop) work(ctx context.Context, concurrency int) error {
 		return unlessStopped(ctx, err)
 	}
 	defer leave()
-	defer monitor.SetFault(w.name, nil)
+	defer monitor.ReadyOnlyWhen(w.fault)()
 	group, working := errgroup.WithContext(ctx)
 	for range concurrency {
 		group.Go(func() error { return w.takeClips(working) })
@@ -156,20 +157,26 @@ func (w *workerLoop) publish(ctx context.Context, to bus.Stream, source string, 
 	})
 }
 
-// count keeps the metrics, and makes the process unready while every clip fails.
+// count keeps the metrics.
 func (w *workerLoop) count(outcome string, clip *wire.Clip) {
 	switch outcome {
 	case "":
 		return
 	case answered:
 		w.failures.Store(0)
-		monitor.SetFault(w.name, nil)
 	case failed:
-		if inRow := w.failures.Add(1); inRow >= unreadyAfter {
-			monitor.SetFault(w.name, fmt.Errorf("%d clips in a row were lost: %s", inRow, clip.Lost))
-		}
+		w.lastLoss.Store(clip.Lost)
+		w.failures.Add(1)
 	}
 	clipsTaken.WithLabelValues(w.name, outcome).Inc()
+}
+
+// fault makes the process unready while every clip fails.
+func (w *workerLoop) fault() error {
+	if inRow := w.failures.Load(); inRow >= unreadyAfter {
+		return fmt.Errorf("%s: %d clips in a row were lost: %s", w.name, inRow, w.lastLoss.Load())
+	}
+	return nil
 }
 
 // encode fails for a result that the next stage would refuse, which would leave tube waiting.

@@ -17,8 +17,8 @@ func BenchmarkMemory(b *testing.B) {
 	b.Run("run", func(b *testing.B) { compareLengths(b, oneProcess) })
 }
 
-// A layout starts processes on a video. Its feeder exits when the video is done.
-type layout func(b *testing.B, video string) (feeder *rig.Process, all map[string]*rig.Process)
+// A deployment starts processes on a video. Its feeder exits when the video is done.
+type deployment func(b *testing.B, video string) (feeder *rig.Process, all map[string]*rig.Process)
 
 // separateStages has frames of full size, and 20 boxes in each from a detector that is not counted.
 func separateStages(b *testing.B, video string) (*rig.Process, map[string]*rig.Process) {
@@ -37,7 +37,7 @@ func oneProcess(b *testing.B, video string) (*rig.Process, map[string]*rig.Proce
 	return run, map[string]*rig.Process{"run": run}
 }
 
-func compareLengths(b *testing.B, start layout) {
+func compareLengths(b *testing.B, start deployment) {
 	peak := func(minutes int) (total float64) {
 		feeder, all := start(b, footage(b, "1280x960", 12, 60*minutes))
 		peaks := map[string]float64{}

@@ -14,6 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
+
+	"roadstream/internal/support/wait"
 )
 
 // Broker is a running server.
@@ -91,12 +93,7 @@ func (b *Broker) Fault() error { return context.Cause(b.fault) }
 
 // Bind returns a context that also ends at the broker's Fault.
 func (b *Broker) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(b.fault, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
+	return wait.Bind(ctx, b.fault)
 }
 
 // Stop flushes the streams and frees the state folder.

@@ -15,6 +15,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/support/jetstore"
+	"roadstream/internal/support/wait"
 )
 
 // Options say how to reach the broker.
@@ -89,7 +90,7 @@ func (b *Bus) disconnected(conn *nats.Conn, err error) {
 
 // remind repeats that the broker is away, until it is back or a later outage takes over.
 func remind(ctx context.Context, conn *nats.Conn) {
-	for began := time.Now(); sleep(ctx, warnEvery) == nil && conn.IsReconnecting(); {
+	for began := time.Now(); wait.For(ctx, warnEvery) == nil && conn.IsReconnecting(); {
 		slog.Warn("still waiting for the broker", "for", time.Since(began).Round(time.Second))
 	}
 }

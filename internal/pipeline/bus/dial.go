@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"roadstream/internal/support/wait"
 )
 
 // Dial waits for the broker and returns a bare connection that reconnects for ever.
@@ -34,7 +36,7 @@ func Dial(ctx context.Context, opts Options, more ...nats.Option) (*nats.Conn, e
 			warned = time.Now()
 			slog.Warn("waiting for the broker", "url", address, "error", err)
 		}
-		if err := sleep(ctx, reconnectEvery); err != nil {
+		if err := wait.For(ctx, reconnectEvery); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -68,7 +69,7 @@ func (b *Bus) Acquire(ctx context.Context, name string) (*Lease, error) {
 
 // Bind returns a context that also ends when the lease does.
 func (l *Lease) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
-	return Bind(ctx, l.held)
+	return wait.Bind(ctx, l.held)
 }
 
 // Held reports whether a living process has the name.
@@ -96,7 +97,7 @@ func (l *Lease) watch(id string) {
 	defer l.bus.leasesHeld.Add(-1)
 	l.end(l.bus.Retry(l.held, "check the lease on "+l.name, func(ctx context.Context) error {
 		for {
-			if err := sleep(ctx, Paced(leaseCheckEvery, int(l.bus.leasesHeld.Load()))); err != nil {
+			if err := wait.For(ctx, Paced(leaseCheckEvery, int(l.bus.leasesHeld.Load()))); err != nil {
 				return err
 			}
 			var holderID string

@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -74,7 +76,7 @@ func hold(message jetstream.Msg) (*Job, error) {
 	}
 	held, release := context.WithCancel(context.Background())
 	go func() {
-		for sleep(held, extendEvery) == nil {
+		for wait.For(held, extendEvery) == nil {
 			_ = message.InProgress() // if it is lost, the job is merely done twice
 		}
 	}()

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"roadstream/internal/support/jetstore"
+	"roadstream/internal/support/wait"
 )
 
 const (
@@ -64,7 +65,7 @@ func (b *Bus) Retry(ctx context.Context, task string, attempt func(context.Conte
 		if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrNoStreamResponse) {
 			_ = b.whileConnected(ctx, b.makeStreams) // the broker may have come back empty
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 		pause = min(2*pause, lastPause)
@@ -76,7 +77,7 @@ func (b *Bus) whileConnected(ctx context.Context, attempt func(context.Context) 
 		if b.conn.IsClosed() {
 			return Fatal(errors.Join(nats.ErrConnectionClosed, b.conn.LastError()))
 		}
-		if err := sleep(ctx, firstPause); err != nil {
+		if err := wait.For(ctx, firstPause); err != nil {
 			return err
 		}
 	}
@@ -86,26 +87,7 @@ func (b *Bus) whileConnected(ctx context.Context, attempt func(context.Context) 
 	b.mutex.Lock()
 	connection := b.connection
 	b.mutex.Unlock()
-	ctx, cancel := Bind(ctx, connection)
+	ctx, cancel := wait.Bind(ctx, connection)
 	defer cancel()
 	return attempt(ctx)
-}
-
-// Bind returns a context that also ends when other does, and for the same cause.
-func Bind(ctx, other context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pause):
-		return nil
-	}
 }

@@ -38,10 +38,15 @@ func subscribe[T any](b *Bus, subject string, take func(T)) (stop func(), err er
 	return func() { _ = subscription.Unsubscribe() }, err
 }
 
+// Handle passes a topic's values to take, until stop is called.
+func Handle[T any](b *Bus, topic string, take func(T)) (stop func(), err error) {
+	return subscribe(b, signalPrefix+topic, take)
+}
+
 // Listen delivers a topic's values until stop is called. It drops the oldest for a slow reader.
 func Listen[T any](b *Bus, topic string) (values <-chan T, stop func(), err error) {
 	recent := make(chan T, 64)
-	stop, err = subscribe(b, signalPrefix+topic, func(value T) {
+	stop, err = Handle(b, topic, func(value T) {
 		if len(recent) == cap(recent) {
 			select {
 			case <-recent:

@@ -113,6 +113,15 @@ func (b *Bus) ReadLog(ctx context.Context, s Stream, from uint64, sources []stri
 	return b.Client.ReadLog(ctx, s.name, from, subjects)
 }
 
+// Load is Get that waits out the broker's outages.
+func (b *Bus) Load(ctx context.Context, t jetstore.Table, key string, value any) (revision uint64, err error) {
+	err = b.Retry(ctx, "read "+key+" in "+string(t), func(ctx context.Context) (err error) {
+		revision, err = b.Get(ctx, t, key, value)
+		return err
+	})
+	return revision, err
+}
+
 // The tables. All but Cursors go by the source's name.
 const (
 	Runs      jetstore.Table = "road_runs"        // the unfinished run of each source

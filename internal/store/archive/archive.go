@@ -4,16 +4,16 @@
 // An import goes in three steps. [Open] reads what the files hold. [Archive.Holds] tells ingest what to
 // pass over, and [Archive.Plan] looks at what was given. [Archive.Settle] then leaves every earlier
 // run ended, and the same in each file, but for those that the import resumes.
+//
+// record.go has the one record that all of this goes by: which footage is held, and what each output is owed.
 package archive
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"roadstream/event"
 	"roadstream/internal/support/usage"
@@ -25,8 +25,7 @@ type Archive struct {
 
 	stores []*store
 	runs   []*run // the fullest copy of each, in the order of their beginnings
-	held   map[footage]bool
-	known  map[string]string // the files' IDs, by themselves and by their content alone
+	held   holdings
 	damage error
 }
 
@@ -57,7 +56,6 @@ type Files interface {
 type store struct {
 	Store
 	runs map[string]*run
-	held map[footage]bool
 }
 
 // Open reads what the stores hold.
@@ -71,8 +69,7 @@ func Open(stores []Store) (*Archive, error) {
 			"imported: FILE.sqlite, FILE.jsonl or FILE.msgpack")
 	}
 	err := a.survey()
-	a.listKnown()
-	a.listHeld(slices.DeleteFunc(slices.Clone(a.runs), func(r *run) bool { return !r.isSettled() }))
+	a.held = a.holdingsOf(slices.DeleteFunc(slices.Clone(a.runs), func(r *run) bool { return !r.isSettled() }))
 	return a, err
 }
 
@@ -120,42 +117,7 @@ func (a *Archive) outline(s *store) (found []*run, err error) {
 // Damage is nil unless a file had to be set aside.
 func (a *Archive) Damage() error { return a.damage }
 
-// Holds reports whether some footage is to be passed over, and notes that it was given.
-func (a *Archive) Holds(id string, track int) bool {
-	// A file that has gained or lost the time in its name is still the same.
-	if known, is := a.known[id]; is {
-		id = known
-	} else if a.known[contentOf(id)] == contentOf(id) {
-		id = contentOf(id)
-	}
-	a.Inputs.Holds(id, track)
-	return a.held[footage{id, track}]
-}
-
-func (a *Archive) listKnown() {
-	a.known = map[string]string{}
-	for _, r := range a.runs {
-		for _, file := range filesOf(r.setup) {
-			a.known[file.ID], a.known[contentOf(file.ID)] = file.ID, cmp.Or(a.known[contentOf(file.ID)], file.ID)
-		}
-	}
-}
-
-// contentOf leaves out what a file's name adds to its ID.
-func contentOf(id string) string {
-	content, _, _ := strings.Cut(id, "-")
-	return content
-}
-
-// Has says how much of a run a target has: the last seq, and whether that is its end.
-func (a *Archive) Has(target, run string) (last uint64, ended bool) {
-	if s := a.storeNamed(target); s != nil && s.runs[run] != nil {
-		return s.runs[run].last.Seq, s.runs[run].last.EndsRun()
-	}
-	return 0, false
-}
-
-// Knows reports whether Has can speak for a target. It cannot for a webhook, or for a filtered file.
+// Knows reports whether a target says itself what it has. A webhook cannot, nor can a filtered file.
 func (a *Archive) Knows(target string) bool { return a.storeNamed(target) != nil }
 
 func (a *Archive) storeNamed(name string) *store {
@@ -178,12 +140,4 @@ func (a *Archive) find(id string) *run {
 func (a *Archive) Ended(run string) bool {
 	r := a.find(run)
 	return r != nil && r.last.EndsRun()
-}
-
-// Replay gives write the stored events of a run that come after a seq. There are none if the run was taken out.
-func (a *Archive) Replay(run string, after uint64, write func(*event.Event) error) error {
-	if r := a.find(run); r != nil {
-		return r.replay(after, write)
-	}
-	return nil
 }

@@ -21,13 +21,14 @@ func (a *Archive) kept(r *run) []event.File {
 // have changed, so that the sources must be opened again.
 func (a *Archive) Plan() (again bool, err error) {
 	was := a.held
-	a.listHeld(a.runs)
+	a.held = a.holdingsOf(a.runs)
 	for _, r := range a.runs {
 		for _, file := range a.kept(r) {
-			again = again || a.has(file) && !was[footageOf(file)]
+			again = again || a.has(file) && !was.has(footageOf(file))
 		}
 		for _, s := range a.stores {
-			if s.takesAll() && a.lacks(s, r) && slices.ContainsFunc(a.kept(r), s.holds) {
+			holds := func(file event.File) bool { return a.held.isIn(s, file) }
+			if s.takesAll() && a.lacks(s, r) && slices.ContainsFunc(a.kept(r), holds) {
 				return false, fmt.Errorf("%s holds only a part of the drive %s, of which %s holds more, so one import cannot add to both; "+
 					"import to each by itself this time", s, r.source, r.in)
 			}
@@ -36,30 +37,8 @@ func (a *Archive) Plan() (again bool, err error) {
 	return again, nil
 }
 
-// listHeld notes which footage some runs keep.
-func (a *Archive) listHeld(runs []*run) {
-	a.held = map[footage]bool{}
-	for _, s := range a.stores {
-		s.held = map[footage]bool{}
-	}
-	for _, r := range runs {
-		for _, file := range a.kept(r) {
-			a.held[footageOf(file)] = true
-			for _, id := range file.Copies { // which may outlast the file on a card
-				a.held[footage{id, file.Track}] = true
-			}
-			for _, s := range a.stores {
-				if s.runs[r.id] != nil {
-					s.held[footageOf(file)] = true
-				}
-			}
-		}
-	}
-}
-
-func (s *store) holds(file event.File) bool { return s.held[footageOf(file)] }
-
 // lacks reports whether a store lacks a run, and with it some footage that was given and is passed over.
 func (a *Archive) lacks(s *store, r *run) bool {
-	return s.runs[r.id] == nil && slices.ContainsFunc(a.kept(r), func(file event.File) bool { return a.has(file) && !s.holds(file) })
+	return s.runs[r.id] == nil &&
+		slices.ContainsFunc(a.kept(r), func(file event.File) bool { return a.has(file) && !a.held.isIn(s, file) })
 }

@@ -111,9 +111,7 @@ func (s *store) copy(ctx context.Context, r *run) error {
 	if err := r.replay(0, func(e *event.Event) error { return cmp.Or(ctx.Err(), s.WriteEvent(ctx, e)) }); err != nil {
 		return err
 	}
-	for _, file := range r.begun() {
-		s.held[footageOf(file)] = true
-	}
+	s.runs[r.id] = r
 	_, err := s.Commit()
 	return err
 }

@@ -2,6 +2,7 @@
 package monitor
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -19,32 +20,22 @@ var readiness atomic.Pointer[func() bool]
 // ReadyWhen says how to tell that the process can do its work. Until it is called, it cannot.
 func ReadyWhen(ready func() bool) { readiness.Store(&ready) }
 
-var faults sync.Map // of errors, by the part of the process that has them
+var conditions sync.Map // of *func() error
 
-// SetFault makes the process unready because one of its parts cannot work. A nil fault says that it can again.
-func SetFault(part string, fault error) {
-	if fault == nil {
-		faults.Delete(part)
-	} else {
-		faults.Store(part, fault)
-	}
+// ReadyOnlyWhen makes the process unready whenever one of its parts has a fault, until drop is called.
+func ReadyOnlyWhen(fault func() error) (drop func()) {
+	conditions.Store(&fault, nil)
+	return func() { conditions.Delete(&fault) }
 }
 
-var conditions sync.Map // of *func() bool
-
-// ReadyOnlyWhen adds a condition of being ready, until drop is called.
-func ReadyOnlyWhen(holds func() bool) (drop func()) {
-	conditions.Store(&holds, nil)
-	return func() { conditions.Delete(&holds) }
-}
-
-func conditionsHold() bool {
-	for holds := range conditions.Range {
-		if !(*holds.(*func() bool))() {
-			return false
-		}
+func whyUnready() (err error) {
+	if ready := readiness.Load(); ready == nil || !(*ready)() {
+		return errors.New("starting, or cut off from the broker")
 	}
-	return true
+	for fault := range conditions.Range {
+		err = errors.Join(err, (*fault.(*func() error))())
+	}
+	return err
 }
 
 // Listen opens an address for a server. One without a host, such as :9100, is on loopback.
@@ -65,12 +56,8 @@ func Serve(address string) (stop func(), err error) {
 	routes.Handle("GET /metrics", promhttp.Handler())
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "alive") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if ready := readiness.Load(); ready == nil || !(*ready)() || !conditionsHold() {
-			http.Error(w, "starting, cut off from the broker, or unable to write an output", http.StatusServiceUnavailable)
-			return
-		}
-		for part, fault := range faults.Range {
-			http.Error(w, fmt.Sprintf("%s: %s", part, fault), http.StatusServiceUnavailable)
+		if err := whyUnready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = fmt.Fprintln(w, "ready")
