@@ -1,4 +1,5 @@
-// Package page_test opens the page, and rendered video, in headless Chromium.
+// Package page_test opens the page, and rendered video, in headless Chromium. The tests run in
+// parallel, as most of their time goes on waiting for video to play or for a camera to stall.
 package page_test
 
 import (

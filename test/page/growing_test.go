@@ -34,6 +34,7 @@ func walker() (d *drive, half int) {
 }
 
 func TestAFileIsReviewedAsItGrows(t *testing.T) {
+	t.Parallel()
 	d, half := walker()
 	page := openTab(t, "about:blank")
 	showsHalf := func(page tab, path string) {

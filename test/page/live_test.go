@@ -15,6 +15,7 @@ import (
 )
 
 func TestAFinishedRun(t *testing.T) {
+	t.Parallel()
 	const name = `<img src=x onerror="document.title='broken'">`
 	// A pedestrian who is said to brake, and a car.
 	line := func(frame, x int, scores map[int]string) string {
@@ -91,6 +92,7 @@ func TestAFinishedRun(t *testing.T) {
 }
 
 func TestVideoIsInStepAndThePageReconnects(t *testing.T) {
+	t.Parallel()
 	// The top left of each frame is as bright as four times its number.
 	video := filepath.Join(t.TempDir(), "counter.mp4")
 	rig.FFmpeg(t, "-f", "lavfi", "-i", "color=size=128x96:rate=12,format=gbrp,geq=r=4*(N+1):g=4*(N+1):b=4*(N+1)", "-frames:v", "48", "-pix_fmt", "yuv420p", "-crf", "5", video)
@@ -129,11 +131,14 @@ func TestVideoIsInStepAndThePageReconnects(t *testing.T) {
 }
 
 func TestAStalledCameraAndARestart(t *testing.T) {
+	t.Parallel()
 	broker, url := rig.Broker(t)
 	sink := rig.Start(t, "sink", "--nats", url, "--serve", ":0")
 	page := openTab(t, sink.Says(address)+"#live")
 	page.shows("#state", "Connected")
-	run := rig.Start(t, "run", rig.Video(t, "door.mp4", 2400), "--live", "--fps", "6", "--max-lag", "1m", "--nats", url, "--model", rig.Model(t), "--size", rig.Small, "--threshold", "0.999", "--threads", "1")
+	video := filepath.Join(t.TempDir(), "door.mp4") // which outlasts any wait
+	rig.FFmpeg(t, "-f", "lavfi", "-i", "color=size=64x48:rate=6", "-t", "200", "-pix_fmt", "yuv420p", "-preset", "ultrafast", video)
+	run := rig.Start(t, "run", video, "--live", "--fps", "6", "--max-lag", "1m", "--nats", url, "--model", rig.Model(t), "--size", rig.Small, "--threshold", "0.999", "--threads", "1")
 	page.await(`/Rate\n[\d.]+ \/s/.test($(".card .figures")?.innerText)`)
 	page.shows(".source", "door")
 

@@ -45,6 +45,7 @@ func (p tab) restsOn(frame int) {
 }
 
 func TestADrivePlays(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	events := save(t, filmedDrive(t, folder))
 	url := review(t, events)
@@ -168,6 +169,7 @@ func TestADrivePlays(t *testing.T) {
 }
 
 func TestARunIsReviewedAsItIsServed(t *testing.T) {
+	t.Parallel()
 	run := rig.Start(t, "run", rig.Video(t, "short.mp4", 24), "--model", rig.Model(t), "--size", rig.Small, "--threshold", "0.999", "--threads", "1", "--serve", ":0")
 	page := openTab(t, run.Says(address)+"#review")
 	page.press(".drive-row")

@@ -8,6 +8,7 @@ import (
 )
 
 func TestRenderedVideoPlays(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	video, events, drawn := filepath.Join(folder, "b.mp4"), filepath.Join(folder, "e.sqlite"), filepath.Join(folder, "drawn.mp4")
 	rig.FFmpeg(t, "-f", "lavfi", "-i", "color=black:size=682x512:rate=12", "-frames:v", "24", "-pix_fmt", "yuv420p", video)

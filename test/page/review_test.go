@@ -74,6 +74,7 @@ func broken() *drive {
 }
 
 func TestSavedEvents(t *testing.T) {
+	t.Parallel()
 	unwatched := newDrive("unwatched")
 	unwatched.see(1)
 	page := openTab(t, review(t, save(t, hourLong(), crowded(), broken(), unwatched.end(1, event.Finished, ""))))
