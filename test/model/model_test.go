@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
+// tiny is the size of frames for seeded networks, whose time goes by the pixel.
+const tiny = "64x48"
+
 func fails(t *testing.T, status int, want string, arguments ...string) {
 	t.Helper()
 	p := rig.Start(t, arguments...)
@@ -43,9 +46,12 @@ func save(t *testing.T, network seeded.Network) string {
 func replay(t *testing.T, video, model string, flags ...string) []*event.Event {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "e.jsonl")
-	rig.Run(t, append([]string{"run", video, "--model", model, "--size", rig.Small, "--threshold", rig.Threshold, "--out", out}, flags...)...)
+	rig.Run(t, append([]string{"run", video, "--model", model, "--size", tiny, "--threshold", rig.Threshold, "--out", out}, flags...)...)
 	events := rig.Events(t, out)
 	rig.Sound(t, events)
+	if !slices.ContainsFunc(events, func(e *event.Event) bool { return len(e.Objects) > 0 }) {
+		t.Fatal("nothing was detected, so there is nothing to compare")
+	}
 	return events
 }
 
@@ -81,10 +87,10 @@ func TestAnExportNeedsOnlyFrames(t *testing.T) {
 }
 
 func TestClipsInFlightChangeNothingAndEgoIsPublished(t *testing.T) {
-	video, model := rig.Video(t, "v.mp4", 40), save(t, seeded.Network{Backbone: "RCLSTM"})
+	video, model := rig.Video(t, "v.mp4", 24), save(t, seeded.Network{Backbone: "RCLSTM"})
 	want := replay(t, video, model)
 	rig.Same(t, replay(t, video, model, "--in-flight", "3"), want)
-	if frames := rig.OfType(want, event.Frame); len(frames) != 40 || slices.ContainsFunc(frames, func(e *event.Event) bool { return e.Ego == nil }) {
+	if frames := rig.OfType(want, event.Frame); len(frames) != 24 || slices.ContainsFunc(frames, func(e *event.Event) bool { return e.Ego == nil }) {
 		t.Errorf("not all of %d frames have the vehicle's own action", len(frames))
 	}
 }
@@ -92,7 +98,7 @@ func TestClipsInFlightChangeNothingAndEgoIsPublished(t *testing.T) {
 func TestLowerPrecisionsStayNearFloat32(t *testing.T) {
 	video := rig.Video(t, "v.mp4", 30)
 	for _, backbone := range []string{"RCGRU", "SlowFast"} {
-		flags := []string{video, "--model", save(t, seeded.Network{Backbone: backbone}), "--size", rig.Small, "--clips", "1", "--json"}
+		flags := []string{video, "--model", save(t, seeded.Network{Backbone: backbone}), "--size", tiny, "--clips", "1", "--json"}
 		for most, command := range map[float64][]string{
 			0.02: {"model", "compare", "--precision", "fp16"},
 			0.3:  {"model", "calibrate", "--out", filepath.Join(t.TempDir(), "c.json")},
@@ -121,7 +127,10 @@ func TestInt8(t *testing.T) {
 	if first := fmt.Sprintf("%+v", replay(t, video, model, "--precision", "int8")[0].Setup); !strings.Contains(first, "in int8") {
 		t.Errorf("the run does not name its precision: %s", first)
 	}
-	rig.Run(t, "model", "calibrate", video, "--model", model, "--size", rig.Small, "--clips", "1", "--out", path)
+	// The test pattern is more vivid than this street, so it widens the street's ranges.
+	street := filepath.Join(rig.Root(), "out", "vtest.avi")
+	calibrate := []string{"model", "calibrate", "--model", model, "--size", tiny, "--clips", "1", "--out", path}
+	rig.Run(t, append(calibrate, street)...)
 	resaved := rig.File(t, "c.json", "\ufeff"+strings.ReplaceAll(rig.Content(path), ",", ",\r\n"))
 	rig.Same(t, replay(t, video, model, "--precision", "int8", "--calibration", resaved, "--threads", "2"),
 		replay(t, video, model, "--precision", "int8", "--calibration", path))
@@ -133,9 +142,8 @@ func TestInt8(t *testing.T) {
 	fails(t, 1, "two numbers", append(run, model, "--calibration", rig.File(t, "c.json", `{"version": 1, "ranges": {"a": null}}`))...)
 	fails(t, 2, "is for --precision int8", "run", video, "--precision", "fp32", "--calibration", path)
 
-	calibrate := []string{"model", "calibrate", "--model", model, "--size", rig.Small, "--clips", "1", "--out", path}
 	alone := rig.Content(path)
-	if rig.Run(t, append(calibrate, video, filepath.Join(rig.Root(), "out", "vtest.avi"))...); rig.Content(path) == alone {
+	if rig.Run(t, append(calibrate, street, video)...); rig.Content(path) == alone {
 		t.Error("a second file did not change the calibration")
 	}
 	fails(t, 1, "too short", append(calibrate, rig.Video(t, "short.mp4", 4))...)

@@ -92,9 +92,9 @@ func TestTheTrackHeadLearnsResumesAndRuns(t *testing.T) {
 		t.Error("resuming gave another file")
 	}
 
+	clip := filepath.Join(t.TempDir(), "v.mp4")
+	rig.FFmpeg(t, "-i", filepath.Join(rig.Root(), "out", "vtest.avi"), "-frames:v", "4", clip)
 	for _, head := range []struct{ path, scores string }{{filepath.Join(folder, "whole"), "VehLane"}, {"testdata/head-v1.safetensors", "Pav"}} {
-		clip := filepath.Join(t.TempDir(), "v.mp4")
-		rig.FFmpeg(t, "-i", filepath.Join(rig.Root(), "out", "vtest.avi"), "-frames:v", "4", clip)
 		// A fixed camera has no locations but those of the head.
 		events := rig.Parse(t, rig.Run(t, "run", clip, "--model", head.path, "--camera", "fixed", "--size", "320x240", "--out", "-").Stdout.String())
 		placed := rig.Where(events, func(e *event.Event) bool { return e.Object != nil && len(e.Object.Locations) > 0 })
