@@ -6,6 +6,7 @@ import (
 
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
+	"roadstream/internal/perception/estimate"
 	"roadstream/internal/perception/scene"
 )
 
@@ -34,7 +35,7 @@ type roadModel interface {
 }
 
 // perceiver runs a single-frame detector on key frames only, carries the boxes to the frames between,
-// and scores what the agents do and where.
+// and measures how they move. Tube scores what they do and where, from those measurements.
 type perceiver struct {
 	frameDetector detector
 	road          roadModel
@@ -42,12 +43,12 @@ type perceiver struct {
 }
 
 func (p perceiver) describe(camera wire.Camera) description {
-	digest := fmt.Sprint("scene ", p.every)
+	digest := fmt.Sprint("sightings ", p.every)
 	if p.road != nil {
 		digest += " road " + p.road.Digest()
 	}
-	d := p.frameDetector.describe(camera).with("", digest, scene.Labels(camera, p.road != nil))
-	d.ego, d.distances = scene.EgoActions(camera), true
+	d := p.frameDetector.describe(camera).with("", digest, estimate.Labels(camera, p.road != nil))
+	d.ego, d.distances = estimate.EgoActions(camera), true
 	return d
 }
 
@@ -73,9 +74,7 @@ func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) error {
 	for _, group := range groups {
 		seen.Carry(clip.Frames, middle(group), group)
 	}
-	seen.Measure(clip.Frames)
-	seen.Pace(clip.Frames)
-	seen.Score(clip.Frames)
+	seen.Report(clip.Frames)
 	return nil
 }
 

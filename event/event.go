@@ -120,6 +120,7 @@ type Object struct {
 	Labels
 	Distance float64            `json:"distance,omitempty"` // metres ahead of the camera; 0 if unknown
 	TTC      float64            `json:"ttc,omitempty"`      // seconds to contact; 0 if unknown, or if the gap is not closing
+	Miss     float64            `json:"miss,omitempty"`     // metres by which its nearest edge is on course to miss the camera; 0 without a TTC
 	Scores   map[string]float64 `json:"scores"`             // the detector's, for the labels published or flipped
 	Flipped  []string           `json:"flipped"`            // the labels that correction changed
 	Broke    []string           `json:"broke"`              // the requirements that the raw prediction broke
@@ -129,7 +130,11 @@ type Object struct {
 type Ego struct {
 	Action string  `json:"action"`
 	Score  float64 `json:"score"`
-	Speed  float64 `json:"speed,omitempty"` // metres a second, as judged from the picture; 0 if unknown
+	Speed  float64 `json:"speed,omitempty"` // metres a second, by GPS or else from the picture; 0 if unknown
+	// Acceleration is in metres a second, each second, and is negative in braking. It is 0 if unknown.
+	Acceleration float64 `json:"acceleration,omitempty"`
+	// Jolt is how suddenly the camera was thrown up or down, as a share of the picture's height.
+	Jolt float64 `json:"jolt,omitempty"`
 }
 
 // Setup says how a run's events were made.

@@ -17,6 +17,7 @@ const sameAgentIoU = 0.8
 // candidate is a detection that is large enough and scores enough to be linked.
 type candidate struct {
 	*Detection
+	index      int // among the frame's detections
 	box        box
 	shape      shape
 	pace       float64
@@ -28,10 +29,7 @@ type candidate struct {
 func appendCandidates(dst []candidate, detections []Detection) []candidate {
 	for i := range detections {
 		d := &detections[i]
-		c := candidate{Detection: d, box: geom.Float64(d.Box).Clipped(), labels: labelset.MaskOf(&d.Labels) & labelset.All}
-		if !c.labels.HasOneAgent() {
-			c.labels = 0
-		}
+		c := candidate{Detection: d, index: i, box: geom.Float64(d.Box).Clipped(), labels: labelsOf(d)}
 		// NaN fails each comparison.
 		if c.box.Width() >= minSide && c.box.Height() >= minSide && (c.labels != 0 || float64(d.Score) >= minBackgroundScore) {
 			c.shape = shapeOf(c.box)
@@ -42,6 +40,13 @@ func appendCandidates(dst []candidate, detections []Detection) []candidate {
 		}
 	}
 	return dst
+}
+
+func labelsOf(d *Detection) labelset.Mask {
+	if labels := labelset.MaskOf(&d.Labels) & labelset.All; labels.HasOneAgent() {
+		return labels
+	}
+	return 0
 }
 
 // repeatsOneOf reports whether c is a second box on an agent, whose first has a tube or scores more.

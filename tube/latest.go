@@ -10,13 +10,13 @@ import (
 
 // latestBox is what the detector and correction gave for a tube's latest box.
 type latestBox struct {
-	box           [4]float32
-	score         float32
-	distance, ttc float32
-	flipped       labelset.Mask
-	scored        labelset.Mask            // the published and flipped labels that have a score
-	scores        [rules.NumLabels]float32 // valid for the scored labels
-	broke         []string
+	box                 [4]float32
+	score               float32
+	distance, ttc, miss float32
+	flipped             labelset.Mask
+	scored              labelset.Mask            // the published and flipped labels that have a score
+	scores              [rules.NumLabels]float32 // valid for the scored labels
+	broke               []string
 }
 
 func (a *latestBox) record(c *candidate, published labelset.Mask) {
@@ -27,7 +27,7 @@ func (a *latestBox) record(c *candidate, published labelset.Mask) {
 	if isFinite(float64(c.Score)) {
 		a.score = c.Score
 	}
-	a.distance, a.ttc = measure(c.Distance), measure(c.TTC)
+	a.distance, a.ttc, a.miss = measure(c.Distance), measure(c.TTC), measure(c.Miss)
 	a.flipped, a.scored = labelset.MaskOf(&c.Flipped)&labelset.All, 0
 	for label := range (published | a.flipped).All() {
 		if label < len(c.Scores) && isFinite(float64(c.Scores[label])) {
@@ -45,6 +45,7 @@ func (t *tube) object() event.Object {
 		Labels:   eventLabels(t.labels.published),
 		Distance: hundredths(t.last.distance),
 		TTC:      hundredths(t.last.ttc),
+		Miss:     hundredths(t.last.miss),
 		Scores:   make(map[string]float64, t.last.scored.Len()),
 		Flipped:  t.last.flipped.Names(),
 		Broke:    append([]string{}, t.last.broke...),

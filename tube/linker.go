@@ -27,6 +27,7 @@ type Detection struct {
 
 	Distance float32 // metres ahead; 0 if unknown
 	TTC      float32 // seconds to contact; 0 if unknown, or if the gap is not closing
+	Miss     float32 // metres by which it is on course to miss the camera; 0 if unknown
 	Pace     float32 // how fast the box moves rightwards, in frame widths a second, as by optical flow; 0 if unknown
 
 	// Remaining is the seconds for which the agent is already known to have boxes after this frame, as when
@@ -47,6 +48,9 @@ type Frame struct {
 	Offset     float64 // seconds since the source began
 	Time       int64   // Unix microseconds at capture, or 0
 	Detections []Detection
+	// Revise, if it is set, is called with the index of each detection that is not ignored, and the tube that it
+	// extends: 0 if none that has started. It may change anything but the Box, before the labels vote.
+	Revise func(detection, tube int)
 }
 
 // Linker follows the tubes of one source. The zero value is ready. It is not safe for concurrent use.
@@ -95,6 +99,9 @@ func (l *Linker) Step(f Frame) []event.Event {
 	events := l.endWhere(nil, func(t *tube) bool { return t.unsupported > maxAbsence })
 
 	l.matcher.match(l.tubes, l.candidates, &l.camera, dt)
+	if f.Revise != nil {
+		l.revise(f.Revise)
+	}
 	for _, t := range l.tubes {
 		if t.match != nil {
 			t.follow(t.match, dt)
@@ -141,6 +148,18 @@ func (l *Linker) Step(f Frame) []event.Event {
 func (l *Linker) EndAll() []event.Event {
 	l.underWay = false
 	return l.endWhere(nil, func(*tube) bool { return true })
+}
+
+func (l *Linker) revise(revise func(detection, tube int)) {
+	tubeOf := map[*candidate]int{}
+	for _, t := range l.tubes {
+		tubeOf[t.match] = t.id
+	}
+	for i := range l.candidates {
+		c := &l.candidates[i]
+		revise(c.index, tubeOf[c])
+		c.labels = labelsOf(c.Detection)
+	}
 }
 
 // addTubes puts a tube on trial for each labelled box that has none.

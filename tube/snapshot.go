@@ -12,7 +12,7 @@ import (
 
 // A snapshot is this byte, the fields in the order of the code methods below, and a CRC-32.
 // Version 1 lacks some fields, and spells out a text each time. No release wrote version 2.
-const snapshotVersion = 3
+const snapshotVersion = 4
 
 var errDamaged = errors.New("tube: the snapshot is damaged")
 
@@ -30,8 +30,8 @@ func (l *Linker) UnmarshalBinary(data []byte) error {
 	if end < 1 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return errDamaged
 	}
-	if data[0] != 1 && data[0] != snapshotVersion {
-		return fmt.Errorf("tube: the snapshot has version %d, and this program reads 1 and %d", data[0], snapshotVersion)
+	if data[0] < 1 || data[0] == 2 || data[0] > snapshotVersion {
+		return fmt.Errorf("tube: the snapshot has version %d, and this program reads 1, and 3 to %d", data[0], snapshotVersion)
 	}
 	var restored Linker
 	c := codec{version: data[0], reading: true, data: data[1:end]}
@@ -100,6 +100,9 @@ func (a *latestBox) code(c *codec) {
 	if c.version > 1 {
 		c.float32(&a.distance)
 		c.float32(&a.ttc)
+	}
+	if c.version > 3 {
+		c.float32(&a.miss)
 	}
 }
 

@@ -8,15 +8,17 @@ import (
 )
 
 type cameraFlags struct {
-	FOV     *float64 `name:"fov" placeholder:"90" help:"The camera's horizontal field of view in degrees, which distances depend on."`
-	Traffic string   `default:"right" enum:"right,left" help:"The side of the road that traffic keeps to: right or left."`
+	FOV     *float64 `name:"fov" placeholder:"DEGREES" help:"The camera's horizontal field of view, which distances depend on. By default, it is found from the footage."`
+	Traffic string   `default:"auto" enum:"auto,right,left" help:"The side of the road that traffic keeps to: right or left. By default, it is found from the footage."`
 	Camera  []string `sep:"none" placeholder:"[NAME=]KIND" help:"forward, fixed, or other for one that looks back or aside; may be repeated. Only a forward camera gets lanes and directions."`
 }
+
+var sides = map[string]wire.Side{"left": wire.Left, "right": wire.Right}
 
 var mounts = map[string]wire.Mount{"forward": wire.Forward, "fixed": wire.Fixed, "other": wire.Other}
 
 func (f cameraFlags) cameras() (*wire.Cameras, error) {
-	cameras := &wire.Cameras{Default: wire.Camera{LeftTraffic: f.Traffic == "left"}, Mounts: map[string]wire.Mount{}}
+	cameras := &wire.Cameras{Default: wire.Camera{Traffic: sides[f.Traffic]}, Mounts: map[string]wire.Mount{}}
 	if f.FOV != nil {
 		if !(*f.FOV >= 10 && *f.FOV <= 170) {
 			return nil, usage.Errorf("--fov must be 10 to 170 degrees, not %g", *f.FOV)

@@ -3,13 +3,16 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"roadstream/correct"
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/rules"
 )
 
 // Correct has a worker label detections, until ctx ends or a box is too hard to correct.
@@ -44,6 +47,7 @@ func (s stoppable) Process(clip *wire.Clip) error {
 type Corrector struct {
 	corrector *correct.Corrector
 	stamp     wire.Corrector
+	recipe    *wire.Recipe
 }
 
 // NewCorrector compiles the rules. The options must name them, the policy and the threshold.
@@ -59,7 +63,37 @@ func NewCorrector(ctx context.Context, options correct.Options) (*Corrector, err
 		Policy:    string(options.Policy),
 		Threshold: options.Threshold,
 		Digest:    corrector.Digest(),
-	}}, nil
+	}, recipeOf(options)}, nil
+}
+
+func recipeOf(options correct.Options) *wire.Recipe {
+	recipe := &wire.Recipe{Weights: options.Weights, Solver: string(options.Solver), Background: options.CorrectBackground}
+	if options.Rules.Digest() != rules.Default().Digest() {
+		var text strings.Builder
+		for _, clause := range options.Rules.Clauses() {
+			fmt.Fprintln(&text, clause)
+		}
+		recipe.Rules = new(text.String())
+	}
+	return recipe
+}
+
+// correctorOf makes again the corrector that stamped a run's first clip.
+func correctorOf(ctx context.Context, stamp wire.Corrector) (_ *Corrector, err error) {
+	recipe := stamp.Recipe
+	if recipe == nil {
+		return nil, errors.New("its first clip does not give them")
+	}
+	options := correct.Options{
+		Rules: rules.Default(), Policy: correct.Policy(stamp.Policy), Threshold: stamp.Threshold,
+		Weights: recipe.Weights, Solver: correct.Solver(recipe.Solver), CorrectBackground: recipe.Background,
+	}
+	if recipe.Rules != nil {
+		if options.Rules, err = rules.Parse(strings.NewReader(*recipe.Rules)); err != nil {
+			return nil, err
+		}
+	}
+	return NewCorrector(ctx, options)
 }
 
 // Identity implements Worker.
@@ -68,7 +102,12 @@ func (c *Corrector) Identity() string {
 }
 
 // Stamp implements Worker.
-func (c *Corrector) Stamp(clip *wire.Clip) { clip.Corrector = c.stamp }
+func (c *Corrector) Stamp(clip *wire.Clip) {
+	clip.Corrector = c.stamp
+	if clip.Number == 0 && clip.Detector.Distances {
+		clip.Corrector.Recipe = c.recipe
+	}
+}
 
 // Process gives each box its least-cost admissible labels.
 func (c *Corrector) Process(clip *wire.Clip) error { return c.search(context.Background(), clip) }
@@ -76,16 +115,20 @@ func (c *Corrector) Process(clip *wire.Clip) error { return c.search(context.Bac
 func (c *Corrector) search(ctx context.Context, clip *wire.Clip) error {
 	for _, frame := range clip.Frames {
 		for i := range frame.Seen.Boxes {
-			box := &frame.Seen.Boxes[i]
-			result, err := c.corrector.CorrectContext(ctx, box.Scores)
-			if err != nil {
+			if err := c.label(ctx, &frame.Seen.Boxes[i], len(frame.Seen.Boxes)); err != nil {
 				return fmt.Errorf("%s, clip %d: %w", clip.Source, clip.Number, err)
-			}
-			box.Labels, box.Flipped, box.Broke = result.Labels, result.Flipped, nil
-			if result.Flipped.Len() > 0 {
-				box.Broke = wire.FitBroke(c.corrector.Broken(box.Scores), len(frame.Seen.Boxes))
 			}
 		}
 	}
 	return nil
+}
+
+// label corrects one of a frame's boxes, of which there are so many.
+func (c *Corrector) label(ctx context.Context, box *wire.Box, boxes int) error {
+	result, err := c.corrector.CorrectContext(ctx, box.Scores)
+	box.Labels, box.Flipped, box.Broke = result.Labels, result.Flipped, nil
+	if result.Flipped.Len() > 0 {
+		box.Broke = wire.FitBroke(c.corrector.Broken(box.Scores), boxes)
+	}
+	return err
 }

@@ -43,6 +43,7 @@ type snapshot struct {
 	Seq       uint64 // of the last event
 	Offline   bool   // the last status said that no frames follow
 	Tubes     []byte
+	Estimates []byte `msgpack:",omitempty"`
 	Watch     string // the watch rules that the run began with
 	Watched   []byte
 	Detector  wire.Detector

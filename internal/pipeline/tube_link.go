@@ -181,7 +181,11 @@ func (r *linkedRun) eventsOf(ctx context.Context, clip *wire.Clip) ([]event.Even
 	if clip.Closes && (r.damage != nil || r.events.Has(clip.Run, r.sequencer.state.Seq+1)) {
 		return r.salvage(ctx, *clip.Status)
 	}
-	return r.sequencer.apply(clip), nil
+	events, err := r.sequencer.apply(ctx, clip)
+	if err != nil && ctx.Err() == nil {
+		return nil, bus.Fatal(err)
+	}
+	return events, err
 }
 
 func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {

@@ -2,15 +2,14 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/estimate"
 	"roadstream/internal/watch"
-	"roadstream/rules"
 	"roadstream/tube"
 )
 
@@ -25,6 +24,8 @@ type sequencer struct {
 	input      string       // the same
 	appended   bool         // the same
 	linker     tube.Linker
+	estimator  estimate.Estimator
+	corrector  *Corrector     // made when it is first needed
 	watcher    *watch.Watcher // nil without watch rules
 }
 
@@ -40,6 +41,9 @@ func newSequencer(source string, live bool, from snapshot, linking Linking) (*se
 			return nil, err
 		}
 	}
+	if err := s.estimator.Restore(from.Estimates); err != nil {
+		return nil, err
+	}
 	if from.Tubes == nil {
 		s.linker = tube.Linker{MinDuration: linking.MinDuration, MaxAbsence: linking.MaxAbsence}
 		return s, nil
@@ -52,13 +56,16 @@ func (s *sequencer) linking() Linking { return Linking{s.linker.MinDuration, s.l
 func (s *sequencer) snapshot() (saved snapshot, err error) {
 	saved = s.state
 	saved.Tubes, err = s.linker.MarshalBinary()
+	if err == nil {
+		saved.Estimates, err = s.estimator.Save()
+	}
 	if err == nil && s.watcher != nil {
 		saved.Watched, err = s.watcher.Save()
 	}
 	return saved, err
 }
 
-func (s *sequencer) apply(clip *wire.Clip) []event.Event {
+func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, error) {
 	if s.state.Progress.Next == 0 {
 		s.state.Detector, s.state.Corrector = clip.Detector, clip.Corrector
 		s.assumedFPS, s.input, s.appended = clip.AssumedFPS, clip.Input, clip.Appended
@@ -66,22 +73,26 @@ func (s *sequencer) apply(clip *wire.Clip) []event.Event {
 	}
 	s.state.Progress.Next++
 	if change := s.changeOfWorker(clip); change != "" {
-		return s.number(s.watch(s.announce(*wire.Failure(event.SettingsChanged, change).Status)))
+		return s.number(s.watch(s.announce(*wire.Failure(event.SettingsChanged, change).Status))), nil
 	}
 	events := s.gap(clip.Shed, event.Shed, "the pipeline was behind, so ingest shed these frames")
 	if clip.Lost != "" {
 		events = append(events, s.gap((*wire.Gap)(nil).Extend(clip.Frames), clip.Cause, clip.Lost)...)
 	} else {
-		for _, frame := range clip.Frames {
+		for i, frame := range clip.Frames {
 			const why = "the video is damaged here: these frames are missing, or cannot be decoded"
 			events = append(events, s.gap(frame.Missing, event.Damage, why)...)
-			events = append(events, s.link(frame)...)
+			linked, err := s.link(ctx, &clip.Frames[i], clip.Camera)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, linked...)
 		}
 	}
 	if clip.Status != nil {
 		events = append(events, s.announce(*clip.Status)...)
 	}
-	return s.number(s.watch(events))
+	return s.number(s.watch(events)), nil
 }
 
 func (s *sequencer) changeOfWorker(clip *wire.Clip) string {
@@ -97,42 +108,12 @@ func (s *sequencer) changeOfWorker(clip *wire.Clip) string {
 	return ""
 }
 
-func (s *sequencer) link(frame wire.Frame) []event.Event {
-	s.state.Progress.At, s.state.Position = frame.At, frame.At.Position
-	detections := make([]tube.Detection, len(frame.Seen.Boxes))
-	for i, box := range frame.Seen.Boxes {
-		detections[i] = tube.Detection{
-			Box: geom.Snap(box.Corners), Score: box.Agentness, Scores: box.Scores,
-			Distance: box.Distance, TTC: box.TTC, Pace: box.Pace, Remaining: box.Remaining,
-			Labels: box.Labels, Flipped: box.Flipped, Broke: box.Broke,
-		}
-	}
-	events := s.linker.Step(tube.Frame{
-		Number: frame.At.Number, Offset: frame.At.Offset, Time: frame.At.Time, Detections: detections,
-	})
-	for i := range events {
-		if events[i].Type == event.Frame {
-			events[i].Ego = egoOf(frame)
-		}
-	}
-	return s.place(events)
-}
-
 // place gives the linker's events the position of their frame.
 func (s *sequencer) place(events []event.Event) []event.Event {
 	for i := range events {
 		events[i].Position = s.state.Position
 	}
 	return events
-}
-
-func egoOf(frame wire.Frame) *event.Ego {
-	scores := frame.Seen.Ego
-	if len(scores) == 0 {
-		return nil
-	}
-	best := slices.Max(scores)
-	return &event.Ego{Action: rules.EgoActions()[slices.Index(scores, best)], Score: micros(float64(best)), Speed: math.Round(float64(frame.Speed)*100) / 100}
 }
 
 func (s *sequencer) gap(gap *wire.Gap, cause event.Cause, why string) []event.Event {

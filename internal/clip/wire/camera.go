@@ -7,11 +7,20 @@ import (
 
 // Camera is what the user has said of a source's camera. The zero value is an ordinary dashcam.
 type Camera struct {
-	Mount       Mount
-	FOV         float64 // horizontal, in degrees; 0 is the default
-	LeftTraffic bool
-	Aspect      float64 // the source's width over its height, before any resizing; 0 if unknown
+	Mount   Mount
+	FOV     float64 // horizontal, in degrees; 0 if it is to be found
+	Traffic Side    // that traffic keeps to; 0 if it is to be found
+	Aspect  float64 // the source's width over its height, before any resizing; 0 if unknown
 }
+
+// Side is a side of the road. As a number, it is the sign of a place on that side.
+type Side int
+
+// The sides.
+const (
+	Left  Side = -1
+	Right Side = 1
+)
 
 // Mount says how a camera is placed.
 type Mount string

@@ -69,8 +69,7 @@ type Moment struct {
 type Frame struct {
 	At   Moment
 	Seen Detections
-	// Speed is the vehicle's own in metres a second, as judged from the picture, or 0 if unknown.
-	Speed float32 `msgpack:",omitempty"`
+	View *View `msgpack:",omitempty"` // nil if the detector measures nothing
 	// Missing is the frames just before this one that the source has lost to damage.
 	Missing *Gap `msgpack:",omitempty"`
 }
@@ -116,6 +115,16 @@ type Corrector struct {
 	Policy       string
 	Threshold    float64
 	Digest       string // equal for correctors whose results may be mixed
+	// Recipe is in a run's first clip only. Tube corrects again the boxes whose scores it adds to.
+	Recipe *Recipe `msgpack:",omitempty"`
+}
+
+// Recipe is the rest of a corrector's options.
+type Recipe struct {
+	Rules      *string // their text, or nil for the default ones
+	Weights    []float64
+	Solver     string
+	Background bool
 }
 
 // Marker returns a clip that carries only a Status.
@@ -197,7 +206,7 @@ func Unmarshal(message []byte) (*Clip, error) {
 		return nil, errOutOfRange
 	}
 	for _, frame := range c.Frames {
-		if !frame.At.plausible() || !frame.Missing.plausible() || !within([]float32{frame.Speed}, 0, math.MaxFloat32) {
+		if !frame.At.plausible() || !frame.Missing.plausible() || !frame.View.plausible() {
 			return nil, errOutOfRange
 		}
 	}

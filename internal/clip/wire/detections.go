@@ -26,8 +26,10 @@ type Box struct {
 	Corners   [4]float32 // x1, y1, x2, y2 as shares of the frame's width and height
 	Agentness float32
 	Scores    []float32 // the 41 labels in model order; NaN is an unscored label
+	Sighting  *Sighting // nil if it was not measured
 	Distance  float32   // metres ahead; 0 if unknown
 	TTC       float32   // seconds to contact; 0 if unknown, or if the gap is not closing
+	Miss      float32   // metres by which it is on course to miss the camera; 0 if unknown. It does not travel
 	Pace      float32   // rightwards, in frame widths a second; 0 if unknown
 	Remaining float32   // seconds for which it is carried on after this frame
 
@@ -48,7 +50,7 @@ func (b *Box) Agent() (agent int) {
 }
 
 const (
-	valuesPerBox = 4 // numbers, labels, flipped, broke
+	valuesPerBox = 4 // numbers, labels, flipped, broke; and then any sighting
 	floatsPerBox = 5 + rules.NumLabels
 	measures     = 4 // distance, time to contact, pace and time remaining, which follow if any is known
 )
@@ -67,8 +69,15 @@ func (f Detections) EncodeMsgpack(e *msgpack.Encoder) error {
 		if box.Distance > 0 || box.Pace != 0 || box.Remaining > 0 {
 			numbers = appendFloats(numbers, box.Distance, box.TTC, box.Pace, box.Remaining)
 		}
-		err = errors.Join(err, e.EncodeArrayLen(valuesPerBox), e.EncodeBytes(numbers),
+		values := valuesPerBox
+		if box.Sighting != nil {
+			values++
+		}
+		err = errors.Join(err, e.EncodeArrayLen(values), e.EncodeBytes(numbers),
 			e.EncodeUint(uint64(labelset.MaskOf(&box.Labels))), e.EncodeUint(uint64(labelset.MaskOf(&box.Flipped))), broke.encode(e, box.Broke))
+		if box.Sighting != nil {
+			err = errors.Join(err, e.Encode(box.Sighting))
+		}
 	}
 	return err
 }
@@ -101,7 +110,8 @@ func (f *Detections) DecodeMsgpack(d *msgpack.Decoder) error {
 
 // decode is given room for the numbers, as bytes and as floats. It keeps the floats.
 func (b *Box) decode(d *msgpack.Decoder, broke *brokeReader, packed []byte, numbers []float32) error {
-	if values, err := d.DecodeArrayLen(); err != nil || values != valuesPerBox {
+	values, err := d.DecodeArrayLen()
+	if err != nil || values != valuesPerBox && values != valuesPerBox+1 {
 		return errors.Join(err, errors.New("it is not a box"))
 	}
 	size, err := d.DecodeBytesLen()
@@ -116,8 +126,8 @@ func (b *Box) decode(d *msgpack.Decoder, broke *brokeReader, packed []byte, numb
 	if measured := numbers[floatsPerBox:]; len(measured) > 0 {
 		b.Distance, b.TTC, b.Pace, b.Remaining = measured[0], measured[1], measured[2], measured[3]
 	}
-	if !within(numbers[:4], -math.MaxFloat32, math.MaxFloat32) || !within(numbers[floatsPerBox:], -math.MaxFloat32, math.MaxFloat32) ||
-		b.Distance < 0 || b.TTC < 0 || !within(numbers[4:5], 0, 1) {
+	if !finite(numbers[:4]...) || !finite(numbers[floatsPerBox:]...) || b.Distance < 0 || b.TTC < 0 ||
+		!within(numbers[4:5], 0, 1) {
 		return errOutOfRange
 	}
 	for _, score := range b.Scores {
@@ -129,6 +139,12 @@ func (b *Box) decode(d *msgpack.Decoder, broke *brokeReader, packed []byte, numb
 		return err
 	}
 	b.Broke, err = broke.decode(d)
+	if err == nil && values > valuesPerBox {
+		err = d.Decode(&b.Sighting)
+	}
+	if err == nil && !b.Sighting.plausible() {
+		return errOutOfRange
+	}
 	return err
 }
 

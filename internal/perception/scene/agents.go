@@ -6,43 +6,12 @@ import (
 	"slices"
 
 	"roadstream/internal/clip/geom"
-	"roadstream/internal/logic/labelset"
-)
-
-// kind is what is usual for one kind of agent.
-type kind struct {
-	height float64 // in metres; 0 where it varies too much to give a distance
-	// Its speed when it moves, in metres a second, and the standard deviation of that.
-	speed, speedSpread float64
-	onFoot, motor      bool
-}
-
-var (
-	walker  = kind{height: 1.7, speed: 1.35, speedSpread: 0.35, onFoot: true}
-	vehicle = func(height float64) kind { return kind{height: height, speed: 8, speedSpread: 4, motor: true} }
-
-	kinds = map[int]kind{
-		labelset.MustIndex("Ped"):    walker,
-		labelset.MustIndex("Cyc"):    {height: 1.75, speed: 4.5, speedSpread: 1.8},
-		labelset.MustIndex("Mobike"): vehicle(1.5),
-		labelset.MustIndex("Car"):    vehicle(1.6),
-		labelset.MustIndex("MedVeh"): vehicle(2.3),
-		labelset.MustIndex("EmVeh"):  vehicle(2.3),
-		labelset.MustIndex("LarVeh"): vehicle(3.5),
-		labelset.MustIndex("Bus"):    vehicle(3.2),
-	}
-)
-
-const (
-	heightError = 0.12 // of a usual height, as a share of it
-	// usualCameraHeight is a windscreen's, in metres.
-	usualCameraHeight = 1.35
 )
 
 // depth is the distance along the camera's axis, in metres, of an agent of this kind that has the box.
-func (k kind) depth(box geom.Box[float64], l lens) (metres float64, known bool) {
+func (k Kind) depth(box geom.Box[float64], l lens) (metres float64, known bool) {
 	cut, _ := l.cut(box)
-	return k.height * l.focalY / box.Height(), k.height > 0 && box.Height() >= 1 && !cut
+	return k.Height * l.focalY / box.Height(), k.Height > 0 && box.Height() >= 1 && !cut
 }
 
 // guessHorizon takes the row at which the surest agents would have the camera's usual height.
@@ -50,7 +19,7 @@ func guessHorizon(agents []*agent, l lens) float64 {
 	rows := []weighted{{0, 0.01}}
 	for _, a := range agents {
 		if depth, known := a.depth(l); known && a.confident() {
-			rows = append(rows, weighted{l.foot(a.box()).y - usualCameraHeight/depth, min(depth, 30)})
+			rows = append(rows, weighted{l.foot(a.box()).y - UsualCameraHeight/depth, min(depth, 30)})
 		}
 	}
 	return weightedMedian(rows)
@@ -58,11 +27,11 @@ func guessHorizon(agents []*agent, l lens) float64 {
 
 // cameraHeight is in metres. Near agents show it, by how far their feet are below the horizon.
 func cameraHeight(agents []*agent, l lens, horizon float64) float64 {
-	sum, weights := usualCameraHeight/square(0.2), 1/square(0.2)
+	sum, weights := UsualCameraHeight/square(0.2), 1/square(0.2)
 	for _, a := range agents {
 		if depth, known := a.depth(l); known && a.confident() {
 			height := (l.foot(a.box()).y - horizon) * depth
-			if weight := 1 / (square(0.2) + square(0.015*depth)); math.Abs(height-usualCameraHeight) < 0.8 {
+			if weight := 1 / (square(0.2) + square(0.015*depth)); math.Abs(height-UsualCameraHeight) < 0.8 {
 				sum, weights = sum+weight*height, weights+weight
 			}
 		}

@@ -4,20 +4,23 @@ import (
 	"math"
 	"slices"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/perception/scene/flow"
 )
 
 // egomotion is how the camera moved through a clip.
 type egomotion struct {
-	leftTraffic bool
-	known       bool       // false if the pictures have too little to follow
-	heading     ray        // the focus of expansion, which also lies on the horizon
-	turns       []rotation // from each picture to the next
-	yawRate     float64    // radians a second, rightwards
+	traffic  wire.Side  // 0 if it was not given
+	known    bool       // false if the pictures have too little to follow
+	heading  ray        // the focus of expansion, which also lies on the horizon
+	turns    []rotation // from each picture to the next
+	followed []bool     // whether each of those was measured
+	yawRate  float64    // radians a second, rightwards
 	// parallax is how fast the background spreads, in radians a second. It is near 0 while the car stands.
 	parallax float64
 	// speed is in metres a second, and speedError is its standard deviation.
 	speed, speedError float64
+	advance           wire.Measure // camera heights a second
 }
 
 // rotation is a small turn of the camera, in radians: rightwards, upwards and clockwise.
@@ -45,11 +48,12 @@ const (
 // pointing away from that heading (Longuet-Higgins and Prazdny, 1980). Horizon is a first guess at its row.
 func estimateEgomotion(paths []flow.Path, offsets []float64, l lens, horizon float64) egomotion {
 	e := egomotion{heading: ray{0, horizon}, turns: make([]rotation, len(offsets)-1)}
+	e.followed = make([]bool, len(e.turns))
 	steps := make([][]flowVector, len(e.turns))
 	for i := range steps {
 		// A wiper or a flash can spoil a step, which then counts as no turn.
 		if vectors := vectorsBetween(paths, i, i+1, l); len(vectors) >= minVectors {
-			steps[i], e.turns[i], e.known = vectors, commonShift(vectors), true
+			steps[i], e.turns[i], e.followed[i], e.known = vectors, commonShift(vectors), true, true
 		}
 	}
 	if !e.known {
@@ -209,28 +213,15 @@ func (e egomotion) yawBetween(from, to int) (yaw float64) {
 	return yaw
 }
 
-const (
-	stoppedParallax = 0.035             // radians a second; about half of a walking pace
-	turningRate     = 8 * math.Pi / 180 // a second; a bend in the road is gentler
-)
+// stoppedParallax is in radians a second, and is that of about half a walking pace.
+const stoppedParallax = 0.035
 
-// stopped is the probability that the car stands.
-func (e egomotion) stopped() float64 { return 1 / (1 + math.Pow(e.parallax/stoppedParallax, 4)) }
-
-// scores are in the order of rules.EgoActions. Changing lane and overtaking are not looked for.
-func (e egomotion) scores() []float32 {
-	stopped, turning := e.stopped(), above(math.Abs(e.yawRate), turningRate, turningRate/5)
-	right, left := turning, 0.0
-	if e.yawRate < 0 {
-		right, left = left, right
-	}
-	moving := 1 - stopped
-	return []float32{float32(stopped), float32(moving * (1 - turning)), float32(moving * right), float32(moving * left), 0, 0, 0}
-}
+// Stopped is the probability that the car stands, given the background's parallax.
+func Stopped(parallax float64) float64 { return 1 / (1 + math.Pow(parallax/stoppedParallax, 4)) }
 
 func square(x float64) float64 { return x * x }
 
-// above is the probability that a value, measured with the given standard deviation, is over a limit.
-func above(value, limit, deviation float64) float64 {
+// Above is the probability that a value, measured with the given standard deviation, is over a limit.
+func Above(value, limit, deviation float64) float64 {
 	return math.Erfc((limit-value)/(deviation*math.Sqrt2)) / 2
 }

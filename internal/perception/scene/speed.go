@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/perception/scene/flow"
 )
 
@@ -52,6 +53,7 @@ func (e *egomotion) estimateSpeed(pictures []flow.Gray, offsets []float64, l len
 	// The best must stand out from both slower and faster ones. Reflections on the windscreen favour the slowest.
 	if depth := 1 - costs[best]/min(slices.Max(costs[:best+1]), slices.Max(costs[best:])); depth > 0.03 {
 		e.speed, e.speedError = speeds[best], 0.1+speeds[best]*(0.12+0.01/depth)
+		e.advance = wire.Measured(e.speed/cameraHeight, e.speedError/cameraHeight)
 	}
 }
 
@@ -107,10 +109,10 @@ func (e *egomotion) refineSpeed(agents []*agent, offsets []float64, l lens) {
 		if !ok || !a.confident() {
 			continue
 		}
-		m.velocity.y += low - e.speed
+		m.Forwards += low - e.speed
 		for i := range weights {
 			weights[i] *= math.Sqrt(m.plausibility(a.kind)) // agents' errors are far from independent
-			m.velocity.y += step
+			m.Forwards += step
 		}
 		for i, most := 0, slices.Max(weights[:]); i < len(weights); i++ {
 			weights[i] /= most

@@ -1,0 +1,82 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"roadstream/event"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/scene"
+	"roadstream/rules"
+)
+
+// car is the vehicle that carries the camera.
+type car struct {
+	Speed filter // metres a second
+	Pitch wire.Measure
+	Jolt  float64
+}
+
+const (
+	jerk          = 2.5               // by how many m/s² a car's acceleration changes in a second
+	gpsSpeedError = 0.4               // metres a second
+	turningRate   = 8 * math.Pi / 180 // a second; a bend in the road is gentler
+)
+
+func (c *car) step(dt float64, view *wire.View, fix *event.Position, zoom float64) {
+	if dt > forgetAfter {
+		*c = car{Speed: filter{Value: 7, Var: square(15), RateVar: square(1.5)}}
+		dt = 0
+	}
+	c.Speed.predict(dt, jerk)
+	c.Speed.Rate *= math.Exp(-dt / 4) // no car accelerates for long
+	switch {
+	case fix != nil:
+		c.Speed.observeValue(reading{fix.Speed, gpsSpeedError, min(max(dt, 0.1), 1)})
+	case view.Speed.Known():
+		c.Speed.observeValue(reading{zoom * float64(view.Speed.Value), zoom * float64(view.Speed.Error), float64(view.Share)})
+	}
+	c.Speed.Value = max(c.Speed.Value, 0)
+	c.Jolt = 0
+	if c.Pitch.Known() && view.Pitch.Known() {
+		c.Jolt = math.Abs(float64(view.Pitch.Value-c.Pitch.Value)) * dt / float64(view.Height)
+	}
+	c.Pitch = view.Pitch
+}
+
+func (c *car) ego(scores []float32, view *wire.View, zoom float64) *event.Ego {
+	if scores == nil && view.Followed {
+		scores = actions(float64(view.Parallax), float64(view.YawRate)/zoom)
+	}
+	ego := EgoOf(scores)
+	if ego == nil {
+		return nil
+	}
+	if math.Sqrt(c.Speed.Var) < max(1, 0.4*c.Speed.Value) {
+		ego.Speed = hundredths(c.Speed.Value)
+	}
+	ego.Acceleration, ego.Jolt = hundredths(c.Speed.Rate), math.Round(c.Jolt*1e4)/1e4
+	return ego
+}
+
+// EgoOf is the likeliest of the car's own actions, or nil if they are not scored.
+func EgoOf(scores []float32) *event.Ego {
+	if len(scores) == 0 {
+		return nil
+	}
+	best := slices.Max(scores)
+	return &event.Ego{Action: rules.EgoActions()[slices.Index(scores, best)], Score: math.Round(float64(best)*1e6) / 1e6}
+}
+
+// actions scores the first of rules.EgoActions. Changing lane and overtaking are not looked for.
+func actions(parallax, yawRate float64) []float32 {
+	stopped, turning := scene.Stopped(parallax), scene.Above(math.Abs(yawRate), turningRate, turningRate/5)
+	right, left := turning, 0.0
+	if yawRate < 0 {
+		right, left = left, right
+	}
+	moving := 1 - stopped
+	return []float32{float32(stopped), float32(moving * (1 - turning)), float32(moving * right), float32(moving * left)}
+}
+
+func hundredths(x float64) float64 { return math.Round(x*100) / 100 }

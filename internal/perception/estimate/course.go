@@ -1,0 +1,68 @@
+package estimate
+
+import (
+	"math"
+
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/scene"
+)
+
+// longestTTC is in seconds. Nothing keeps its speed for longer.
+const longestTTC = 30
+
+// report gives a box its distance, and if the gap is surely closing, its time to contact and its miss.
+func (e *Estimator) report(t *track, box *wire.Box) {
+	kind := scene.KindOf(box.Agent())
+	depth := t.depth()
+	box.Distance, box.TTC, box.Miss = float32(depth*e.Camera.zoom()), 0, 0
+	growth := t.Size.Rate
+	if growth < max(0.3/depth, 2*math.Sqrt(t.Size.RateVar), 1.0/longestTTC) {
+		return
+	}
+	box.TTC = float32(1 / growth)
+	if e.given.Mount == wire.Forward {
+		box.Miss = float32(max(e.miss(t, kind, 1/growth), 0.01))
+	}
+}
+
+// motion is where an agent is and how it moves, through the assumed lens.
+func (e *Estimator) motion(t *track) scene.Motion {
+	depth, bearing := t.depth(), t.Bearing.Value-e.Camera.Heading.Value
+	speed, deviation := e.carSpeed()
+	yawRate := float64(e.view.YawRate)
+	return scene.Motion{
+		Right: bearing * depth, Ahead: depth, Shape: t.Box.Width() / t.Box.Height(),
+		Rightwards: (t.Bearing.Rate - t.Size.Rate*bearing) * depth, Forwards: speed - (t.Size.Rate+yawRate*bearing)*depth,
+		ClosingError: math.Sqrt(t.Size.RateVar) * depth, SweepError: math.Sqrt(t.Bearing.RateVar) * depth,
+		CarSpeed: speed, CarSpeedError: deviation, Traffic: e.traffic(),
+	}
+}
+
+// offPath is how far right of the car's path an agent is. The path goes on turning as the car does.
+// But traffic ahead shows which way the road runs where it is, so for that the path is the cubic that
+// ends in its direction.
+func (e *Estimator) offPath(m scene.Motion, movesAway float64) float64 {
+	// No bend goes on for ever, and a slow car's turn says little of the road beyond it.
+	const bendLength = 20
+	curvature := float64(e.view.YawRate) * m.CarSpeed / (square(m.CarSpeed) + square(3))
+	bend := min(m.Ahead, bendLength)
+	steady := curvature * bend * (m.Ahead - bend/2)
+	direction := min(max(m.Rightwards/max(m.Forwards, 2), -0.7), 0.7)
+	following := curvature*square(m.Ahead)/6 + direction*m.Ahead/3
+	return m.Right - steady - movesAway*(following-steady)
+}
+
+// miss is the metres between the camera's path and the agent's nearest edge, after so many seconds.
+func (e *Estimator) miss(t *track, kind scene.Kind, seconds float64) float64 {
+	m := e.motion(t)
+	left, right := (t.Box.Left()-e.Camera.Heading.Value)*m.Ahead, (t.Box.Right()-e.Camera.Heading.Value)*m.Ahead
+	// The inner edge of what stands beside our path is its far end.
+	far := 1 + kind.Length/m.Ahead
+	if left > 0 {
+		left = min(left*far, right)
+	} else if right < 0 {
+		right = max(right*far, left)
+	}
+	shift := e.offPath(m, 0) - m.Right + m.Rightwards*seconds
+	return max(left+shift, -right-shift)
+}

@@ -1,0 +1,140 @@
+package estimate
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"roadstream/internal/clip/geom"
+	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/scene"
+)
+
+// track is one tube, as it looks from the camera. In these terms each measurement is of one number,
+// and none needs the agent's true size or the lens.
+type track struct {
+	At  float64           // the offset of its last sighting
+	Box geom.Box[float64] // that sighting's
+	// Size is the logarithm of its whole height in the view, so that its rate is the inverse of the time to contact.
+	Size    filter
+	Bearing filter  // the direction of its middle, and its sweep
+	Shape   float64 // its width over its height, when it was last seen whole
+	Height  belief  // the logarithm of its true height in metres
+	Whole   bool    // it has been seen whole
+}
+
+// By how many metres a second the velocity of an agent, as seen from the car, changes in a second.
+const closingWander, sidewaysWander = 2.0, 1.0
+
+const fastestGrowth = 10 // a second
+
+// follow adds a box's sighting to its tube's track. It returns nil if the box says nothing of distance.
+func (e *Estimator) follow(tube int, box *wire.Box) *track {
+	kind, seen := scene.KindOf(box.Agent()), box.Sighting
+	if seen == nil || kind.Height == 0 {
+		return nil
+	}
+	t, share := e.Tracks[tube], float64(e.view.Share)
+	if t == nil {
+		t = e.predecessor(geom.Float64(seen.Box))
+	}
+	if t == nil {
+		t, share = e.newTrack(kind, seen), 1
+	} else {
+		t.predict(e.Now-t.At, float64(e.view.YawRate))
+	}
+	t.At, t.Box = e.Now, geom.Float64(seen.Box)
+	e.observe(t, kind, seen, share)
+	if tube != 0 {
+		e.Tracks[tube] = t
+	}
+	return t
+}
+
+// predecessor copies the track of a tube that was just now in the same place. A tube breaks when its agent
+// is taken for another kind, and that is commonest when it is nearest.
+func (e *Estimator) predecessor(box geom.Box[float64]) *track {
+	const longestBreak = 0.3 // seconds
+	var found *track
+	most := 0.4
+	for _, tube := range slices.Sorted(maps.Keys(e.Tracks)) {
+		t := e.Tracks[tube]
+		if overlap := t.Box.IoU(box); overlap > most && t.At < e.Now && e.Now-t.At < longestBreak {
+			found, most = new(*t), overlap
+		}
+	}
+	return found
+}
+
+func (e *Estimator) newTrack(kind scene.Kind, seen *wire.Sighting) *track {
+	box := geom.Float64(seen.Box)
+	depth := kind.Height / box.Height()
+	speed, deviation := e.carSpeed()
+	return &track{
+		Size: filter{
+			Value: math.Log(box.Height()), Var: 1,
+			Rate: speed / depth, RateVar: (square(deviation) + square(2*kind.Speed)) / square(depth),
+		},
+		Bearing: filter{Value: middle(box), Var: 1, RateVar: square(2*kind.Speed/depth) + square(speed/depth)},
+		Shape:   box.Width() / box.Height(), Height: belief{math.Log(kind.Height), square(scene.HeightError)},
+	}
+}
+
+// carSpeed is through the assumed lens.
+func (e *Estimator) carSpeed() (speed, deviation float64) {
+	switch e.given.Mount {
+	case wire.Fixed:
+		return 0, 0
+	case wire.Other:
+		return 0, 15
+	}
+	zoom, speed := e.Camera.zoom(), e.Car.Speed.Value
+	return speed / zoom, math.Hypot(math.Sqrt(e.Car.Speed.Var), 0.1*speed) / zoom
+}
+
+func middle(box geom.Box[float64]) float64 { return (box.Left() + box.Right()) / 2 }
+
+// depth is in metres, through the assumed lens.
+func (t *track) depth() float64 { return math.Exp(t.Height.Value - t.Size.Value) }
+
+// predict moves the agent on at a steady velocity, which makes it grow and sweep ever faster as it nears.
+func (t *track) predict(dt, yawRate float64) {
+	nearer, depth := 1/max(1-t.Size.Rate*dt, 0.5), t.depth()
+	t.Size.predict(dt, closingWander/depth)
+	t.Size.Rate = min(t.Size.Rate*nearer, fastestGrowth)
+	t.Bearing.predict(dt, sidewaysWander/depth)
+	t.Bearing.Value -= yawRate * dt
+	t.Bearing.Rate *= square(nearer)
+}
+
+func (e *Estimator) observe(t *track, kind scene.Kind, seen *wire.Sighting, share float64) {
+	const sizeError, edgeError = 0.04, 0.003 // of a detector's box: as a share of it, and as a direction
+	box := t.Box
+	deviation := sizeError + edgeError/box.Height()
+	cut := seen.CutHeight || e.Camera.Ground > 0 && box.Bottom() > e.Camera.Ground
+	switch {
+	case !cut:
+		t.Size.observeValue(reading{math.Log(box.Height()), deviation, share})
+		t.Whole = true
+		if !seen.CutWidth {
+			t.Shape += share * (box.Width()/box.Height() - t.Shape) / 2
+		}
+		e.observeHeight(t, kind, share)
+	case !t.Whole || math.Log(box.Height()) > t.Size.Value: // it is at least as tall as what shows
+		t.Size.observeValue(reading{math.Log(box.Height()), 2 * deviation, share})
+	case kind.Motor && !seen.CutWidth:
+		t.Size.observeValue(reading{math.Log(box.Width() / t.Shape), 2 * deviation, share})
+	}
+	t.Bearing.observeValue(reading{middle(box), sizeError*box.Width() + edgeError, share})
+	if seen.Growth.Known() && seen.Sweep.Known() {
+		t.Size.observeRate(reading{float64(seen.Growth.Value), float64(seen.Growth.Error), share})
+		t.Bearing.observeRate(reading{float64(seen.Sweep.Value), float64(seen.Sweep.Error), share})
+	}
+	if speed, deviation := e.carSpeed(); kind.OnFoot { // whatever a walker does, the gap closes at about the car's speed
+		t.Size.observeRate(reading{speed / t.depth(), math.Hypot(deviation, kind.Speed) / t.depth(), share})
+	}
+}
+
+func (e *Estimator) observeHeight(t *track, kind scene.Kind, share float64) {
+	t.Height.Value += share * (math.Log(kind.Height) - t.Height.Value)
+}
