@@ -61,6 +61,16 @@ func (c *camera) step(dt float64, view *wire.View, fix *event.Position) {
 	}
 }
 
+// hides reports whether the bonnet or the picture's edge may hide the foot of a box that ends at a row.
+func (c *camera) hides(bottom float64, view *wire.View) bool {
+	const margin = 0.03 // of the picture's height; a detector's box stops short of an edge
+	lowest := float64(view.Height) / 2
+	if c.Ground > 0 {
+		lowest = c.Ground
+	}
+	return bottom > lowest-margin*float64(view.Height)
+}
+
 func read(m wire.Measure, view *wire.View) reading {
 	return reading{float64(m.Value), float64(m.Error), float64(view.Share)}
 }

@@ -14,12 +14,12 @@ const longestTTC = 30
 func (e *Estimator) report(t *track, box *wire.Box) {
 	kind := scene.KindOf(box.Agent())
 	depth := t.depth()
-	box.Distance, box.TTC, box.Miss = float32(depth*e.Camera.zoom()), 0, 0
+	box.Distance, box.TTC, box.Miss = float32(max(depth*e.Camera.zoom()-kind.Overhang, 0.1)), 0, 0
 	growth := t.Size.Rate
 	if growth < max(0.3/depth, 2*math.Sqrt(t.Size.RateVar), 1.0/longestTTC) {
 		return
 	}
-	box.TTC = float32(1 / growth)
+	box.TTC = box.Distance / float32(growth*depth*e.Camera.zoom())
 	if e.given.Mount == wire.Forward {
 		box.Miss = float32(max(e.miss(t, kind, 1/growth), 0.01))
 	}

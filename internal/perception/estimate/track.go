@@ -20,11 +20,14 @@ type track struct {
 	Bearing filter  // the direction of its middle, and its sweep
 	Shape   float64 // its width over its height, when it was last seen whole
 	Height  belief  // the logarithm of its true height in metres
-	Whole   bool    // it has been seen whole
+	Whole   float64 // the clips in which it has been seen whole
 }
 
 // By how many metres a second the velocity of an agent, as seen from the car, changes in a second.
 const closingWander, sidewaysWander = 2.0, 1.0
+
+// How far a detector's box errs: as a share of its size, and as a direction.
+const sizeError, edgeError = 0.04, 0.003
 
 const fastestGrowth = 10 // a second
 
@@ -44,7 +47,7 @@ func (e *Estimator) follow(tube int, box *wire.Box) *track {
 		t.predict(e.Now-t.At, float64(e.view.YawRate))
 	}
 	t.At, t.Box = e.Now, geom.Float64(seen.Box)
-	e.observe(t, kind, seen, share)
+	e.observe(t, box, share)
 	if tube != 0 {
 		e.Tracks[tube] = t
 	}
@@ -76,7 +79,7 @@ func (e *Estimator) newTrack(kind scene.Kind, seen *wire.Sighting) *track {
 			Rate: speed / depth, RateVar: (square(deviation) + square(2*kind.Speed)) / square(depth),
 		},
 		Bearing: filter{Value: middle(box), Var: 1, RateVar: square(2*kind.Speed/depth) + square(speed/depth)},
-		Shape:   box.Width() / box.Height(), Height: belief{math.Log(kind.Height), square(scene.HeightError)},
+		Shape:   box.Width() / box.Height(), Height: belief{math.Log(kind.Height), 1},
 	}
 }
 
@@ -107,20 +110,19 @@ func (t *track) predict(dt, yawRate float64) {
 	t.Bearing.Rate *= square(nearer)
 }
 
-func (e *Estimator) observe(t *track, kind scene.Kind, seen *wire.Sighting, share float64) {
-	const sizeError, edgeError = 0.04, 0.003 // of a detector's box: as a share of it, and as a direction
-	box := t.Box
+func (e *Estimator) observe(t *track, sighted *wire.Box, share float64) {
+	kind, seen, box := scene.KindOf(sighted.Agent()), sighted.Sighting, t.Box
 	deviation := sizeError + edgeError/box.Height()
-	cut := seen.CutHeight || e.Camera.Ground > 0 && box.Bottom() > e.Camera.Ground
+	cut := seen.CutHeight || e.Camera.hides(box.Bottom(), &e.view)
 	switch {
 	case !cut:
 		t.Size.observeValue(reading{math.Log(box.Height()), deviation, share})
-		t.Whole = true
+		t.Whole += share
 		if !seen.CutWidth {
 			t.Shape += share * (box.Width()/box.Height() - t.Shape) / 2
 		}
-		e.observeHeight(t, kind, share)
-	case !t.Whole || math.Log(box.Height()) > t.Size.Value: // it is at least as tall as what shows
+		e.observeHeight(t, sighted, share)
+	case t.Whole == 0 || math.Log(box.Height()) > t.Size.Value: // it is at least as tall as what shows
 		t.Size.observeValue(reading{math.Log(box.Height()), 2 * deviation, share})
 	case kind.Motor && !seen.CutWidth:
 		t.Size.observeValue(reading{math.Log(box.Width() / t.Shape), 2 * deviation, share})
@@ -133,8 +135,4 @@ func (e *Estimator) observe(t *track, kind scene.Kind, seen *wire.Sighting, shar
 	if speed, deviation := e.carSpeed(); kind.OnFoot { // whatever a walker does, the gap closes at about the car's speed
 		t.Size.observeRate(reading{speed / t.depth(), math.Hypot(deviation, kind.Speed) / t.depth(), share})
 	}
-}
-
-func (e *Estimator) observeHeight(t *track, kind scene.Kind, share float64) {
-	t.Height.Value += share * (math.Log(kind.Height) - t.Height.Value)
 }

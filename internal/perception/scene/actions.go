@@ -77,7 +77,7 @@ func (m Motion) errors(k Kind) covariance {
 	errors := covariance{}.
 		plus(ray{m.Right / m.Ahead, 1}.times(m.ClosingError)).
 		plus(ray{0, m.CarSpeedError}).
-		plus(ray{m.Rightwards, m.Forwards - m.CarSpeed}.times(HeightError)).
+		plus(ray{m.Rightwards, m.Forwards - m.CarSpeed}.times(heightError)).
 		plus(ray{m.SweepError, 0})
 	if k.OnFoot { // a walker sways, and is so slow that every other error weighs more
 		errors = errors.plus(ray{0.15, 0}).plus(ray{0, 0.3 + 0.25*m.CarSpeed})

@@ -33,7 +33,7 @@ func (s *Scene) view(frames int) wire.View {
 		return v
 	}
 	// Only a car that drives on shows where it is heading, and less well while it turns.
-	deviation := 0.008 + 0.04*stoppedParallax/(e.parallax+stoppedParallax/2) + 0.1*math.Abs(e.yawRate)
+	deviation := 0.008 + 0.1/(1+square(e.parallax/(2*stoppedParallax))) + 0.1*math.Abs(e.yawRate)
 	v.Heading, v.Horizon = wire.Measured(e.heading.x, 2*deviation), wire.Measured(e.heading.y, deviation)
 	v.Speed, v.Advance = wire.Measured(e.speed, e.speedError), e.advance
 	v.YawRate, v.Parallax = float32(e.yawRate), float32(e.parallax)
