@@ -15,6 +15,7 @@ const (
 	Update Type = "update" // a tube's labels changed
 	End    Type = "end"    // a tube ended
 	Status Type = "status" // news of the source itself
+	Camera Type = "camera" // the field of view and the side of traffic that are in use from here on
 
 	Violation Type = "violation" // a tube entered a state that a watch rule forbids
 	Cleared   Type = "cleared"   // it left that state, or ended
@@ -79,6 +80,8 @@ type Event struct {
 	Rule       string  `json:"rule,omitempty"`        // Violation and Cleared: its name
 	FirstFrame int     `json:"first_frame,omitempty"` // End: where the tube began; Cleared: where the state did; Gap: the first frame lost
 
+	Calibration *Calibration `json:"camera,omitempty"` // Camera
+
 	Incident *Incident `json:"incident,omitempty"` // Cleared
 
 	State  State  `json:"state,omitempty"`  // Status
@@ -88,6 +91,24 @@ type Event struct {
 
 	Setup *Setup `json:"setup,omitempty"` // the first event of a run
 }
+
+// Calibration is what distances and lanes rest on.
+type Calibration struct {
+	FOV          float64 `json:"fov"` // horizontal, in degrees
+	FOVBasis     Basis   `json:"fov_basis"`
+	Traffic      string  `json:"traffic"` // the side that it keeps to: left or right
+	TrafficBasis Basis   `json:"traffic_basis"`
+}
+
+// Basis says where a value came from.
+type Basis string
+
+// The bases.
+const (
+	Given    Basis = "given"    // by the user
+	Measured Basis = "measured" // from the footage
+	Assumed  Basis = "assumed"  // a usual value, until it is measured
+)
 
 // Position is a GPS fix.
 type Position struct {
@@ -118,12 +139,14 @@ type Object struct {
 	Box   [4]float64 `json:"box"`  // x1, y1, x2, y2, from 0 to 1
 	Score float64    `json:"score"`
 	Labels
-	Distance float64            `json:"distance,omitempty"` // metres ahead of the camera; 0 if unknown
-	TTC      float64            `json:"ttc,omitempty"`      // seconds to contact; 0 if unknown, or if the gap is not closing
-	Miss     float64            `json:"miss,omitempty"`     // metres by which its nearest edge is on course to miss the camera; 0 without a TTC
-	Scores   map[string]float64 `json:"scores"`             // the detector's, for the labels published or flipped
-	Flipped  []string           `json:"flipped"`            // the labels that correction changed
-	Broke    []string           `json:"broke"`              // the requirements that the raw prediction broke
+	Distance float64 `json:"distance,omitempty"` // metres ahead of the camera; 0 if unknown
+	TTC      float64 `json:"ttc,omitempty"`      // seconds to contact; 0 if unknown, or if the gap is not closing
+	Miss     float64 `json:"miss,omitempty"`     // metres by which its nearest edge is on course to miss the camera; 0 without a TTC
+	// Approximate says that Distance rests on an assumed field of view, and may be wrong by half.
+	Approximate bool               `json:"approximate,omitempty"`
+	Scores      map[string]float64 `json:"scores"`  // the detector's, for the labels published or flipped
+	Flipped     []string           `json:"flipped"` // the labels that correction changed
+	Broke       []string           `json:"broke"`   // the requirements that the raw prediction broke
 }
 
 // Ego is the camera vehicle's own most likely action.

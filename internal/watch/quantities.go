@@ -12,7 +12,7 @@ import (
 var Features = []string{"x", "y", "width", "height", "speed"}
 
 // Quantities are all that a rule can compare: the Features, and then those in metres and seconds.
-var Quantities = slices.Concat(Features, []string{"distance", "ttc", "ego_speed", "headway"})
+var Quantities = slices.Concat(Features, []string{"distance", "ttc", "ego_speed", "headway", "miss"})
 
 const velocityWindow = 0.5 // seconds over which a velocity is averaged
 
@@ -44,7 +44,7 @@ func (m *Motion) quantities(o *event.Object, frame *event.Event) []float64 {
 		egoSpeed = known(frame.Ego.Speed)
 	}
 	distance := known(o.Distance)
-	return append(m.Observe(o.Box, frame.Offset), distance, known(o.TTC), egoSpeed, distance/known(egoSpeed))
+	return append(m.Observe(o.Box, frame.Offset), distance, known(o.TTC), egoSpeed, distance/known(egoSpeed), known(o.Miss))
 }
 
 func known(measure float64) float64 {

@@ -123,7 +123,7 @@ func (r *Rule) lacks(scored Scored) (lacks []string, blind bool) {
 
 func (s Scored) unknownIn(conjunction []Literal) (unknown []string) {
 	speed := len(s.Ego) > 0
-	measured := map[string]bool{"distance": s.Distances, "ttc": s.Distances, "ego_speed": speed, "headway": s.Distances && speed}
+	measured := map[string]bool{"distance": s.Distances, "ttc": s.Distances, "miss": s.Distances && speed, "ego_speed": speed, "headway": s.Distances && speed}
 	for _, l := range conjunction {
 		for i, weight := range l.Weights {
 			if weight != 0 && i >= len(Features) && !measured[Quantities[i]] {
