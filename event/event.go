@@ -19,6 +19,9 @@ const (
 
 	Violation Type = "violation" // a tube entered a state that a watch rule forbids
 	Cleared   Type = "cleared"   // it left that state, or ended
+
+	Alert        Type = "alert"         // the camera's own vehicle entered a state that a watch rule forbids
+	AlertCleared Type = "alert_cleared" // it left that state, or the source went offline or ended
 )
 
 // State is the news that a Status event brings.
@@ -74,15 +77,17 @@ type Event struct {
 
 	Objects []Object `json:"objects,omitzero"` // Frame: possibly empty, never nil
 	Ego     *Ego     `json:"ego,omitempty"`    // Frame, when the model scores it
+	Locked  bool     `json:"locked,omitempty"` // Frame: the camera locked this footage, as its shock sensor does
 
-	Object     *Object `json:"object,omitempty"`      // Start, Update, End, Violation and Cleared
-	Previous   *Labels `json:"previous,omitempty"`    // Update
-	Rule       string  `json:"rule,omitempty"`        // Violation and Cleared: its name
-	FirstFrame int     `json:"first_frame,omitempty"` // End: where the tube began; Cleared: where the state did; Gap: the first frame lost
+	Object     *Object  `json:"object,omitempty"`      // Start, Update, End, Violation and Cleared
+	Previous   *Labels  `json:"previous,omitempty"`    // Update
+	Rule       string   `json:"rule,omitempty"`        // an incident's events: its name
+	Severity   Severity `json:"severity,omitempty"`    // the same: the rule's
+	FirstFrame int      `json:"first_frame,omitempty"` // End: where the tube began; Cleared and AlertCleared: where the state did; Gap: the first frame lost
 
 	Calibration *Calibration `json:"camera,omitempty"` // Camera
 
-	Incident *Incident `json:"incident,omitempty"` // Cleared
+	Incident *Incident `json:"incident,omitempty"` // Cleared and AlertCleared
 
 	State  State  `json:"state,omitempty"`  // Status
 	Cause  Cause  `json:"cause,omitempty"`  // Gap and Failed: why, for programs
@@ -118,12 +123,14 @@ type Position struct {
 	Heading float64 `json:"heading"` // degrees clockwise from north
 }
 
-// Incident sums up the time for which a tube was in a forbidden state.
+// Incident sums up the time for which a tube, or the camera's vehicle, was in a forbidden state.
 type Incident struct {
 	Start    float64 `json:"start"` // the offsets of its first and last frame
 	End      float64 `json:"end"`
 	Distance float64 `json:"distance,omitempty"` // the least; 0 if none was known
 	TTC      float64 `json:"ttc,omitempty"`      // the same
+	// Approximate is that of the Object which had the least distance.
+	Approximate bool `json:"approximate,omitempty"`
 }
 
 // Labels says who is doing what, and where. The lists may be empty, never nil.
@@ -187,7 +194,8 @@ type Setup struct {
 // WatchRule is a rule that a run's tubes were checked against.
 type WatchRule struct {
 	Name     string   `json:"name"`
-	Digest   string   `json:"digest"`             // equal for rules that say the same
+	Digest   string   `json:"digest"` // equal for rules that say the same
+	Severity Severity `json:"severity,omitempty"`
 	Unscored []string `json:"unscored,omitempty"` // what it names, and the run does not score
 	Blind    bool     `json:"blind,omitempty"`    // for lack of those, it can flag nothing
 }

@@ -6,17 +6,25 @@ import "slices"
 //
 // Agents, Actions and Locations must all hold of one object. With any of them, a Frame event keeps
 // only such objects and is dropped if it has none, and a Status event passes only if Types names it.
+// An Alert has no object, and so never passes.
 type Filter struct {
 	Sources []string
 	Types   []Type
 
 	Agents, Actions, Locations []string // ROAD's names, such as "Ped", "Xing" and "VehLane"
+
+	// Severity is the least that is wanted. With it, an event that is not an incident's passes only if Types names it.
+	Severity Severity `json:",omitempty"`
 }
 
 // Apply returns what the filter leaves of e, or nil. It does not change e.
 func (f Filter) Apply(e *Event) *Event {
 	switch {
 	case !allows(f.Sources, e.Source) || !allows(f.Types, e.Type):
+		return nil
+	case f.Severity != "" && !e.Type.OfIncident() && len(f.Types) == 0:
+		return nil
+	case e.Type.OfIncident() && !e.Severity.AtLeast(f.Severity):
 		return nil
 	case !f.hasLabels():
 		return e
@@ -30,7 +38,7 @@ func (f Filter) Apply(e *Event) *Event {
 		if len(trimmed.Objects) > 0 {
 			return &trimmed
 		}
-	case len(f.Types) > 0:
+	case len(f.Types) > 0 && !e.Type.OfIncident():
 		return e
 	}
 	return nil

@@ -25,6 +25,8 @@ func (e *Event) checked(decoding error) (*Event, error) {
 		return nil, errors.New("not an event: it lacks one of v, type, source, run and seq")
 	case e.Object == nil && slices.Contains([]Type{Start, Update, End, Violation, Cleared}, e.Type):
 		return nil, fmt.Errorf("not an event: %q without an object", e.Type)
+	case e.Calibration == nil && e.Type == Camera:
+		return nil, fmt.Errorf("not an event: %q without a camera", e.Type)
 	}
 	return e, nil
 }

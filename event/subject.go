@@ -8,7 +8,7 @@ import (
 
 const subjectPrefix = "road.events."
 
-// Subject returns the NATS subject that e is published on: road.events.<source>.frame or .status,
+// Subject returns the NATS subject that e is published on: road.events.<source>.<type>,
 // or road.events.<source>.<type>.<agent> for an event about one tube.
 func (e *Event) Subject() string {
 	subject := subjectPrefix + Token(e.Source) + "." + Token(string(e.Type))

@@ -166,7 +166,7 @@ func (p *player) playFile(ctx context.Context, i int) error {
 			warnOfDamage(p.name, segment.Path, hole)
 			p.miss(gap)
 		}
-		p.cutter.add(wire.Frame{At: here, Missing: p.missing}, frame.Image)
+		p.cutter.add(wire.Frame{At: here, Missing: p.missing, Locked: segment.LockedAt(frame.Offset)}, frame.Image)
 		p.reached, p.missing = here.Number, nil
 		if p.cutter.held() > wire.ClipLength && !p.yield(p.cutter.next()) {
 			return errStopped

@@ -26,6 +26,7 @@ type Source struct {
 	detected    bool
 	recording   bool // behind a URL
 	assumedFPS  float64
+	locked      bool // all of it, by its camera
 	ofCard      bool
 	ofDataset   bool          // with every frame
 	file        *file         // nil unless it is one file or folder of frames
@@ -75,6 +76,9 @@ func (s *Source) described(clips iter.Seq[*wire.Clip]) iter.Seq[*wire.Clip] {
 			clip.Camera = s.camera
 			clip.Camera.Aspect = aspect
 			clip.AssumedFPS, clip.Input = s.assumedFPS, s.input
+			for i := range clip.Frames {
+				clip.Frames[i].Locked = clip.Frames[i].Locked || s.locked
+			}
 			if !yield(clip) {
 				return
 			}

@@ -59,7 +59,7 @@ func (f file) ofCamera(drive card.Drive, content string, info decode.Info, optio
 		content += fmt.Sprint(" track ", f.decoding.Track)
 	}
 	source := f.replay(content+f.track.Digest(), info, options)
-	source.footage.Files = drive.Files()
+	source.footage.Files, source.locked = drive.Files(), drive.Segments[0].LockedAt(0)
 	source.seenBy(drive)
 	return source
 }

@@ -32,10 +32,16 @@ func (t Target) FilterName() (name string) {
 	for _, kind := range t.Only.Types {
 		types = append(types, string(kind))
 	}
+	if slices.Equal(slices.Sorted(slices.Values(t.Only.Types)), slices.Sorted(slices.Values(event.IncidentTypes()))) {
+		types = []string{"violation", "cleared"} // as --only incidents was named before there were alerts
+	}
 	for i, values := range [][]string{t.Only.Sources, types, t.Only.Agents, t.Only.Actions, t.Only.Locations} {
 		if len(values) > 0 {
 			name += fmt.Sprintf(" %s=%q", []string{"source", "type", "agent", "action", "location"}[i], slices.Compact(slices.Sorted(slices.Values(values))))
 		}
+	}
+	if t.Only.Severity != "" {
+		name += " severity=" + string(t.Only.Severity)
 	}
 	return name
 }

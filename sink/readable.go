@@ -50,9 +50,16 @@ func AppendReadable(record []byte, e *event.Event) ([]byte, error) {
 		if aside != "" {
 			aside += ","
 		}
-		news = fmt.Sprintf("#%d %s%s breaks the rule: %s", e.Object.Tube, inWords(e.Object.Labels), aside, e.Rule)
+		news = fmt.Sprintf("#%d %s%s breaks the rule: %s", e.Object.Tube, inWords(e.Object.Labels), aside, ruleInWords(e))
 	case event.Cleared:
-		news = fmt.Sprintf("#%d %s no longer breaks the rule: %s%s", e.Object.Tube, words.Seen(e.Object.Agent), e.Rule, incidentInWords(e.Incident))
+		news = fmt.Sprintf("#%d %s no longer breaks the rule: %s%s", e.Object.Tube, words.Seen(e.Object.Agent), ruleInWords(e), incidentInWords(e.Incident))
+	case event.Alert:
+		news = "own vehicle breaks the rule: " + ruleInWords(e)
+	case event.AlertCleared:
+		news = "own vehicle no longer breaks the rule: " + ruleInWords(e) + incidentInWords(e.Incident)
+	case event.Camera:
+		c := e.Calibration
+		news = fmt.Sprintf("field of view %.0f° (%s), traffic keeps %s (%s)", c.FOV, c.FOVBasis, c.Traffic, c.TrafficBasis)
 	case event.Status:
 		news = statusInWords(e)
 	default:
@@ -88,13 +95,20 @@ func statusInWords(e *event.Event) string {
 	return news
 }
 
+func ruleInWords(e *event.Event) string {
+	if e.Severity.AtLeast(event.High) {
+		return e.Rule + " [" + string(e.Severity) + "]"
+	}
+	return e.Rule
+}
+
 func inWords(labels event.Labels) string {
 	return words.Seen(slices.Concat([]string{labels.Agent}, labels.Actions, labels.Locations)...)
 }
 
 func measures(object *event.Object) (said string) {
 	if object.Distance > 0 {
-		said = ", " + words.Metres(object.Distance) + " away"
+		said = ", " + words.Metres(object.Distance, object.Approximate) + " away"
 	}
 	if object.TTC > 0 {
 		said += fmt.Sprintf(", reached in %.1f s", object.TTC)
@@ -108,7 +122,7 @@ func incidentInWords(incident *event.Incident) string {
 	}
 	said := fmt.Sprintf(" (from %.2fs to %.2fs", incident.Start, incident.End)
 	if incident.Distance > 0 {
-		said += ", nearest " + words.Metres(incident.Distance)
+		said += ", nearest " + words.Metres(incident.Distance, incident.Approximate)
 	}
 	if incident.TTC > 0 {
 		said += fmt.Sprintf(", least time to contact %.1f s", incident.TTC)

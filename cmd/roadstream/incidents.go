@@ -36,8 +36,8 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	if err != nil {
 		return err
 	}
-	if len(c.Type) > 0 && !slices.Contains(c.Type, event.Violation) && !slices.Contains(c.Type, event.Cleared) {
-		return usage.Errorf("--type would leave nothing: an incident is made of a violation and a cleared event")
+	if len(c.Type) > 0 && !slices.ContainsFunc(c.Type, event.Type.OfIncident) {
+		return usage.Errorf("--type would leave nothing: an incident is made of a violation and a cleared event, or of an alert and an alert_cleared")
 	}
 	if c.Clips == "" {
 		signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled

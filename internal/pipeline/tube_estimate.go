@@ -37,6 +37,7 @@ func (s *sequencer) link(ctx context.Context, frame *wire.Frame, camera wire.Cam
 	}
 	events = s.linker.Step(step)
 	events[len(events)-1].Ego = ego
+	events[len(events)-1].Locked = frame.Locked
 	return s.place(events), err
 }
 

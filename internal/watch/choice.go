@@ -51,7 +51,7 @@ func agentsNamed(text string) ([]string, error) {
 	}
 	agent, err := AgentNamed(text)
 	if err != nil {
-		return nil, fmt.Errorf("%w, or vehicle for any with a motor", err)
+		return nil, fmt.Errorf("%w, or vehicle for any with a motor, or none alone for our own car", err)
 	}
 	return []string{agent}, nil
 }

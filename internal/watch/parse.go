@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"roadstream/event"
 )
 
 // MaxRules is the most that one file may have.
@@ -46,7 +48,12 @@ func Parse(text string, features []string) (all []Rule, err error) {
 		case len(all) == 0:
 			err = errors.New(`begin with "rule" and a name`)
 		default:
-			err = all[len(all)-1].read(keyword, rest, features)
+			rule := &all[len(all)-1]
+			err = rule.read(keyword, rest, features)
+			if needs := rule.needsAgent(features); err == nil && rule.NoAgent && needs != "" {
+				err = fmt.Errorf(`a rule with "agent none" is about our own car, so it cannot have %q: it may use ego, source, %s`,
+					needs, strings.Join(carQuantities, ", "))
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
@@ -67,6 +74,10 @@ var (
 )
 
 func (r *Rule) read(keyword, rest string, features []string) (err error) {
+	if keyword == "agent" && strings.EqualFold(rest, "none") {
+		r.NoAgent = true
+		return nil
+	}
 	for _, line := range r.labelLines() {
 		if line.keyword == keyword {
 			return line.choice.read(rest, line.named)
@@ -75,6 +86,11 @@ func (r *Rule) read(keyword, rest string, features []string) (err error) {
 	switch keyword {
 	case "source":
 		r.Sources = append(r.Sources, rest)
+	case "severity":
+		if r.Severity != "" {
+			return errors.New(`a rule has one line of "severity"`)
+		}
+		r.Severity, err = SeverityNamed(rest)
 	case "for":
 		if r.For > 0 {
 			return errors.New(`a rule has one line of "for"`)
@@ -95,9 +111,17 @@ func (r *Rule) read(keyword, rest string, features []string) (err error) {
 		p := parser{token.FindAllString(keyword+" "+rest, -1), features}
 		return p.formula(&r.When)
 	default:
-		return fmt.Errorf("a line begins with rule, source, agent, action, location, from, ego, when, and, or, for or clear after, not %.40q", keyword)
+		return fmt.Errorf("a line begins with rule, severity, source, agent, action, location, from, ego, when, and, or, for or clear after, not %.40q", keyword)
 	}
 	return err
+}
+
+// SeverityNamed reads a severity in any case.
+func SeverityNamed(text string) (event.Severity, error) {
+	if severity := event.Severity(strings.ToLower(text)); slices.Contains(event.Severities(), severity) {
+		return severity, nil
+	}
+	return "", fmt.Errorf("a severity is low, high or critical, not %.40q", text)
 }
 
 // readDuration reads such as 0.3s, 300 ms or 2 seconds. A bare number is in seconds.
@@ -134,7 +158,7 @@ func (p *parser) formula(f *Formula) error {
 	for len(p.tokens) > 0 {
 		switch p.take("when", "or", "and") {
 		case "":
-			if unit := p.take("m", "s", "km", "kmh", "mph"); unit != "" {
+			if unit := p.take("m", "s", "km", "kmh", "mph", "g"); unit != "" {
 				return fmt.Errorf("leave out %q: numbers are in metres and seconds, or in shares of the frame", unit)
 			}
 			if p.take("for") != "" {

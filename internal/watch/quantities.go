@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,8 +12,12 @@ import (
 // of the frame, and the speed of that point in such shares a second.
 var Features = []string{"x", "y", "width", "height", "speed"}
 
-// Quantities are all that a rule can compare: the Features, and then those in metres and seconds.
-var Quantities = slices.Concat(Features, []string{"distance", "ttc", "ego_speed", "headway", "miss"})
+// Quantities are all that a rule can compare: the Features, and then what is measured of the scene.
+var Quantities = slices.Concat(Features,
+	[]string{"distance", "ttc", "ego_speed", "headway", "miss", "acceleration", "jolt", "locked"})
+
+// carQuantities are those that need no agent.
+var carQuantities = []string{"ego_speed", "acceleration", "jolt", "locked"}
 
 const velocityWindow = 0.5 // seconds over which a velocity is averaged
 
@@ -34,17 +39,23 @@ func (m *Motion) Observe(box [4]float64, offset float64) []float64 {
 	return []float64{x, y, box[2] - box[0], box[3] - box[1], math.Hypot(m.VX, m.VY) / m.Weight}
 }
 
-// quantities returns those of an object in a frame. One that is unknown is NaN, which satisfies no comparison.
+// quantities returns the Quantities of a frame and one of its objects, which is nil for our own car.
+// One that is unknown is NaN, which satisfies no comparison.
 func (m *Motion) quantities(o *event.Object, frame *event.Event) []float64 {
-	egoSpeed := math.NaN()
-	switch {
-	case frame.Position != nil:
-		egoSpeed = frame.Position.Speed
-	case frame.Ego != nil:
-		egoSpeed = known(frame.Ego.Speed)
+	egoSpeed, acceleration, jolt, locked := math.NaN(), math.NaN(), math.NaN(), 0.0
+	if ego := frame.Ego; ego != nil {
+		egoSpeed, acceleration, jolt = known(ego.Speed), ego.Acceleration, ego.Jolt
 	}
+	if frame.Position != nil {
+		egoSpeed = frame.Position.Speed
+	}
+	if frame.Locked {
+		locked = 1
+	}
+	o = cmp.Or(o, &event.Object{})
 	distance := known(o.Distance)
-	return append(m.Observe(o.Box, frame.Offset), distance, known(o.TTC), egoSpeed, distance/known(egoSpeed), known(o.Miss))
+	return append(m.Observe(o.Box, frame.Offset),
+		distance, known(o.TTC), egoSpeed, distance/known(egoSpeed), known(o.Miss), acceleration, jolt, locked)
 }
 
 func known(measure float64) float64 {

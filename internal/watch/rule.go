@@ -1,8 +1,9 @@
-// Package watch holds watch rules, which forbid states, and flags the tubes that enter one. It
-// never changes a label. docs/behaviour.md describes the file.
+// Package watch holds watch rules, which forbid states, and flags the tubes that enter one, or our
+// own car. It never changes a label. docs/behaviour.md describes the file.
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"roadstream/event"
 	"roadstream/rules"
 )
 
@@ -82,10 +84,13 @@ func (l Literal) text(features []string) string {
 	return fmt.Sprintf("%s %s %s", text, relation, number(sign*l.Bound))
 }
 
-// Rule forbids some states to some tubes.
+// Rule forbids some states to some tubes, or to our own car.
 type Rule struct {
-	Name    string
-	Sources []string // empty means any, as for each choice of labels
+	Name     string
+	Sources  []string       // empty means any, as for each choice of labels
+	Severity event.Severity // empty means low
+
+	NoAgent bool // the rule is about our own car, and is checked once a frame
 
 	Agents, Actions, Locations Choice
 	From                       Choice // locations, one of which the tube has lately had
@@ -100,6 +105,12 @@ type Rule struct {
 // Text writes the rule as Parse reads it.
 func (r Rule) Text(features []string) string {
 	text := "rule " + r.Name + "\n"
+	if r.Severity.AtLeast(event.High) {
+		text += "  severity " + string(r.Severity) + "\n"
+	}
+	if r.NoAgent {
+		text += "  agent none\n"
+	}
 	for _, line := range r.labelLines() {
 		if len(*line.choice) > 0 {
 			text += "  " + line.keyword + " " + strings.Join(slices.Concat(*line.choice...), ", ") + "\n"
@@ -136,4 +147,32 @@ func (r *Rule) labelLines() []labelLine {
 
 func (r *Rule) hasCondition() bool {
 	return len(r.When) > 0 || slices.ContainsFunc(r.labelLines(), func(line labelLine) bool { return len(*line.choice) > 0 })
+}
+
+func (r *Rule) severity() event.Severity { return cmp.Or(r.Severity, event.Low) }
+
+// needsAgent returns the first line or quantity of the rule that only an agent has, or "".
+func (r *Rule) needsAgent(features []string) string {
+	for _, line := range r.labelLines() {
+		if line.choice != &r.Ego && len(*line.choice) > 0 {
+			return line.keyword + " " + (*line.choice)[0][0]
+		}
+	}
+	for _, quantity := range usedIn(slices.Concat(r.When...), features) {
+		if !slices.Contains(carQuantities, quantity) {
+			return quantity
+		}
+	}
+	return ""
+}
+
+func usedIn(literals []Literal, features []string) (used []string) {
+	for _, l := range literals {
+		for i, weight := range l.Weights {
+			if weight != 0 {
+				used = append(used, features[i])
+			}
+		}
+	}
+	return used
 }

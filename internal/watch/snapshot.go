@@ -7,7 +7,7 @@ import (
 	"errors"
 )
 
-// Save returns the state of the live tubes. It is JSON, because gob would turn an object's empty lists into nil.
+// Save returns the state of the live tubes and the car. It is JSON, because gob would turn an object's empty lists into nil.
 func (w *Watcher) Save() ([]byte, error) { return json.Marshal(w.state) }
 
 func (s *state) restore(saved []byte) error {
@@ -17,7 +17,7 @@ func (s *state) restore(saved []byte) error {
 	if err := json.Unmarshal(saved, s); err != nil {
 		return err
 	}
-	whole := s.Tubes != nil
+	whole := s.Tubes != nil && s.Car.whole(true)
 	for _, t := range s.Tubes {
 		whole = whole && t.whole(s.NeverClears)
 	}
@@ -27,12 +27,12 @@ func (s *state) restore(saved []byte) error {
 	return nil
 }
 
-func (t *watched) whole(neverClears bool) bool {
+func (t *watched) whole(withoutObjects bool) bool {
 	if t == nil || t.Stays == nil || t.Spells == nil {
 		return false
 	}
 	for _, s := range t.Spells {
-		if s == nil || s.Object == nil && !neverClears {
+		if s == nil || s.Object == nil && !withoutObjects {
 			return false
 		}
 	}

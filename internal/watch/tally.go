@@ -2,36 +2,50 @@ package watch
 
 import "roadstream/event"
 
-// Tally sums up the frames in which a tube is in a forbidden state.
+// Tally sums up the frames in which a tube, or our own car, is in a forbidden state.
 type Tally struct {
 	event.Incident
 	FirstFrame int
-	Object     *event.Object // as it last was in the state
+	Object     *event.Object // as it last was in the state; nil for the car
 }
 
-// Add counts the object of one frame.
+// Add counts one frame, with the tube's object in it.
 func (t *Tally) Add(o *event.Object, frame *event.Event) {
-	if t.Object == nil {
+	if t.FirstFrame == 0 {
 		t.FirstFrame, t.Start = frame.Frame, frame.Offset
 	}
 	t.Object, t.End = o, frame.Offset
-	t.Distance, t.TTC = leastKnown(t.Distance, o.Distance), leastKnown(t.TTC, o.TTC)
+	if o == nil {
+		return
+	}
+	if isLess(o.Distance, t.Distance) {
+		t.Distance, t.Approximate = o.Distance, o.Approximate
+	}
+	if isLess(o.TTC, t.TTC) {
+		t.TTC = o.TTC
+	}
 }
 
-func leastKnown(a, b float64) float64 {
-	if a == 0 || b == 0 {
-		return max(a, b)
-	}
-	return min(a, b)
-}
+// isLess takes 0 to be unknown.
+func isLess(measure, least float64) bool { return measure > 0 && (least == 0 || measure < least) }
 
 // Cleared returns the event that closes the incident, at the moment of its cause.
-func (t Tally) Cleared(rule string, cause *event.Event) event.Event {
-	e := causedBy(cause, event.Cleared, t.Object, rule)
-	e.FirstFrame, e.Incident = t.FirstFrame, &t.Incident
+func (t Tally) Cleared(rule string, severity event.Severity, cause *event.Event) event.Event {
+	e := t.raised(rule, severity, cause)
+	e.Type, e.FirstFrame, e.Incident = event.Cleared, t.FirstFrame, &t.Incident
+	if t.Object == nil {
+		e.Type = event.AlertCleared
+	}
 	return e
 }
 
-func causedBy(cause *event.Event, kind event.Type, o *event.Object, rule string) event.Event {
-	return event.Event{Type: kind, Frame: cause.Frame, Offset: cause.Offset, Time: cause.Time, Position: cause.Position, Object: o, Rule: rule}
+func (t Tally) raised(rule string, severity event.Severity, cause *event.Event) event.Event {
+	kind := event.Violation
+	if t.Object == nil {
+		kind = event.Alert
+	}
+	return event.Event{
+		Type: kind, Frame: cause.Frame, Offset: cause.Offset, Time: cause.Time, Position: cause.Position,
+		Object: t.Object, Rule: rule, Severity: severity,
+	}
 }

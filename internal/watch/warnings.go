@@ -17,6 +17,10 @@ import (
 // Warnings points out comparisons that contradict each other, and those that the quantities' ranges decide, as when a rule is in pixels.
 func Warnings(all []Rule) (said []string) {
 	for _, rule := range all {
+		used := usedIn(slices.Concat(rule.When...), Quantities)
+		if !rule.NoAgent && rule.needsAgent(Quantities) == "" && overlap(used, []string{"acceleration", "jolt", "locked"}) {
+			said = append(said, fmt.Sprintf(`the rule %q flags each agent in view: for one incident of our own car, add the line "agent none"`, rule.Name))
+		}
 		for _, conjunction := range rule.When {
 			for i, a := range conjunction {
 				for _, b := range conjunction[:i] {
@@ -32,6 +36,12 @@ func Warnings(all []Rule) (said []string) {
 			for i, weight := range l.Weights {
 				switch {
 				case weight == 0:
+				case Quantities[i] == "acceleration":
+					least, most = math.Inf(-1), math.Inf(1)
+				case Quantities[i] == "locked":
+					why = "locked is 0 or 1"
+				case Quantities[i] == "jolt":
+					why = "a jolt is a share of the frame's height, from 0 to 1"
 				case i >= len(Features):
 					weight, why = math.Copysign(math.MaxFloat32, weight), "metres and seconds are never below 0"
 				case Features[i] == "speed":
@@ -39,7 +49,7 @@ func Warnings(all []Rule) (said []string) {
 				}
 				least, most = least+min(weight, 0), most+max(weight, 0)
 			}
-			if least > l.Bound || most < l.Bound {
+			if least > l.Bound || most < l.Bound || most == l.Bound && !l.OrEqual {
 				said = append(said, fmt.Sprintf("in the rule %q, %s is the same for every box: %s", rule.Name, l.text(Quantities), why))
 			}
 		}
@@ -54,11 +64,12 @@ type Scored struct {
 	Distances bool     // and times to contact
 }
 
-// Rules returns the name and digest of each rule.
+// Rules returns the name, digest and severity of each rule.
 func (w *Watcher) Rules() []event.WatchRule {
 	listed := []event.WatchRule{}
 	for _, rule := range w.rules {
-		listed = append(listed, event.WatchRule{Name: rule.Name, Digest: fmt.Sprintf("%.4x", sha256.Sum256([]byte(rule.Text(Quantities))))})
+		digest := fmt.Sprintf("%.4x", sha256.Sum256([]byte(rule.Text(Quantities))))
+		listed = append(listed, event.WatchRule{Name: rule.Name, Digest: digest, Severity: rule.severity()})
 	}
 	return listed
 }
@@ -121,15 +132,14 @@ func (r *Rule) lacks(scored Scored) (lacks []string, blind bool) {
 	return lacks, blind || !possible
 }
 
-func (s Scored) unknownIn(conjunction []Literal) (unknown []string) {
+func (s Scored) unknownIn(conjunction []Literal) []string {
 	speed := len(s.Ego) > 0
-	measured := map[string]bool{"distance": s.Distances, "ttc": s.Distances, "miss": s.Distances && speed, "ego_speed": speed, "headway": s.Distances && speed}
-	for _, l := range conjunction {
-		for i, weight := range l.Weights {
-			if weight != 0 && i >= len(Features) && !measured[Quantities[i]] {
-				unknown = append(unknown, Quantities[i])
-			}
-		}
+	measured := map[string]bool{
+		"distance": s.Distances, "ttc": s.Distances, "miss": s.Distances && speed, "headway": s.Distances && speed,
+		"ego_speed": speed, "acceleration": speed, "jolt": speed,
 	}
-	return unknown
+	return slices.DeleteFunc(usedIn(conjunction, Quantities), func(quantity string) bool {
+		isMeasured, mayLack := measured[quantity]
+		return isMeasured || !mayLack
+	})
 }

@@ -1,6 +1,8 @@
 package watch
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -53,29 +55,35 @@ func TestLabelsAndTimesAsPeopleWriteThem(t *testing.T) {
 
 func TestMistakesNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"when x > 1":                           `line 1: begin with "rule"`,
-		"rule a\n\nrule b\nwhen x > 1":         "line 1: the rule has no",
-		"rule a\nwhen z > 1":                   `line 2: want a number or one of x, y, width, height, speed, distance, ttc, ego_speed, headway, not "z"`,
-		"rule a\nwhen x > 0,5":                 `between spaces, not ","`,
-		"rule a\nwhen x = 1":                   `line 2: want < or >, not "="`,
-		"rule a\nwhen x > 1 and":               "line 2: want a number",
-		"rule a\nwhen (x > 1)":                 `not "("`,
-		"rule a\nwhen x * y > 1":               `line 2: want < or >, not "*"`,
-		"rule a\nwhen 2 > 1":                   "line 2: a comparison depends on no feature",
-		"rule a\nagent Stop":                   `line 2: "Stop" is not an agent`,
-		"rule a\nwhen x > 1\nwhen y > 1":       "line 3: a rule has one line",
-		"rule a\nwhen x > 1\nrule a\nwhen y>1": "line 3: two rules",
-		"rule a\nsource s\nfor 1s":             "line 1: the rule has no condition",
-		"rule a\nlocation moving away":         `line 2: there is no location "moving away": choose from VehLane (own lane)`,
-		"rule a\naction stopped,":              `line 2: there is no action ""`,
-		"rule a\nego parked":                   `line 2: the own vehicle has no action "parked": choose from stopped, moving`,
-		"rule a\nwhen distance < 25 m":         `line 2: leave out "m"`,
-		"rule a\nwhen ttc < 4 for 1s":          `line 2: put "for" on a line of its own`,
-		"rule a\nwhen ttc < 4\nfor 0,3s":       `line 3: want a time such as 0.3s or 1m30s, not "0,3s"`,
-		"rule a\nwhen ttc < 4\nfor -1s":        "line 3: want a time",
-		"rule a\nfor 1s\nfor 2s":               "line 3: a rule has one line",
-		"rule a\nclear after 0s":               "line 2: \"clear after\" needs a time over 0",
-		"# nothing":                            "no rules",
+		"when x > 1":                                    `line 1: begin with "rule"`,
+		"rule a\n\nrule b\nwhen x > 1":                  "line 1: the rule has no",
+		"rule a\nwhen z > 1":                            `line 2: want a number or one of x, y, width, height, speed, distance, ttc, ego_speed, headway, miss, acceleration, jolt, locked, not "z"`,
+		"rule a\nwhen x > 0,5":                          `between spaces, not ","`,
+		"rule a\nwhen x = 1":                            `line 2: want < or >, not "="`,
+		"rule a\nwhen x > 1 and":                        "line 2: want a number",
+		"rule a\nwhen (x > 1)":                          `not "("`,
+		"rule a\nwhen x * y > 1":                        `line 2: want < or >, not "*"`,
+		"rule a\nwhen 2 > 1":                            "line 2: a comparison depends on no feature",
+		"rule a\nagent Stop":                            `line 2: "Stop" is not an agent`,
+		"rule a\nwhen x > 1\nwhen y > 1":                "line 3: a rule has one line",
+		"rule a\nwhen x > 1\nrule a\nwhen y>1":          "line 3: two rules",
+		"rule a\nsource s\nfor 1s":                      "line 1: the rule has no condition",
+		"rule a\nlocation moving away":                  `line 2: there is no location "moving away": choose from VehLane (own lane)`,
+		"rule a\naction stopped,":                       `line 2: there is no action ""`,
+		"rule a\nego parked":                            `line 2: the own vehicle has no action "parked": choose from stopped, moving`,
+		"rule a\nwhen distance < 25 m":                  `line 2: leave out "m"`,
+		"rule a\nwhen ttc < 4 for 1s":                   `line 2: put "for" on a line of its own`,
+		"rule a\nwhen ttc < 4\nfor 0,3s":                `line 3: want a time such as 0.3s or 1m30s, not "0,3s"`,
+		"rule a\nwhen ttc < 4\nfor -1s":                 "line 3: want a time",
+		"rule a\nfor 1s\nfor 2s":                        "line 3: a rule has one line",
+		"rule a\nclear after 0s":                        "line 2: \"clear after\" needs a time over 0",
+		"rule a\nseverity severe":                       `line 2: a severity is low, high or critical, not "severe"`,
+		"rule a\nseverity low\nseverity high":           "line 3: a rule has one line",
+		"rule a\nagent none":                            "line 1: the rule has no condition",
+		"rule a\nagent none\nwhen jolt > 0\nor ttc < 1": `line 4: a rule with "agent none" is about our own car, so it cannot have "ttc"`,
+		"rule a\nlocation own lane\nagent none":         `line 3: a rule with "agent none" is about our own car, so it cannot have "location VehLane"`,
+		"rule a\nagent none, car":                       "or none alone",
+		"# nothing":                                     "no rules",
 	} {
 		if _, err := Parse(text, Quantities); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -87,11 +95,34 @@ func TestMistakesNameTheLine(t *testing.T) {
 	if said := Warnings(parse(t, Safety+"rule metres\nwhen distance > 300 or ttc < -1")); len(said) != 1 || !strings.Contains(said[0], "ttc < -1") {
 		t.Errorf("got %q", said)
 	}
+	for text, want := range map[string]string{
+		"agent none\nwhen acceleration < -4 or locked > 0 or locked >= 1": "",
+		"when ego_speed > 30":         "",
+		"when jolt > 0.01":            `add the line "agent none"`,
+		"agent none\nwhen locked > 1": "locked is 0 or 1",
+	} {
+		if said := strings.Join(Warnings(parse(t, "rule a\n"+text)), ""); !strings.Contains(said, want) || want == "" && said != "" {
+			t.Errorf("%q: got %q", text, said)
+		}
+	}
+}
+
+func TestOnlyAHigherSeverityChangesADigest(t *testing.T) {
+	listed := newWatcher(t, "rule a\nwhen ego_speed > 30", nil).Rules()[0]
+	if want := fmt.Sprintf("%.4x", sha256.Sum256([]byte("rule a\n  when ego_speed > 30\n"))); listed.Digest != want || listed.Severity != event.Low {
+		t.Errorf("got %+v, want %s", listed, want)
+	}
+	for line, same := range map[string]bool{"severity low": true, "Severity: HIGH": false, "agent none": false} {
+		if other := newWatcher(t, "rule a\nwhen ego_speed > 30\n"+line, nil).Rules()[0]; (other.Digest == listed.Digest) != same {
+			t.Errorf("%s: got %+v", line, other)
+		}
+	}
 }
 
 func FuzzParse(f *testing.F) {
 	f.Add("rule a\nagent Ped\nsource s\nwhen -x + 2 y >= -1e-3 and 0 < speed < 1\nor width > height")
 	f.Add(Safety)
+	f.Add("rule a\nseverity high\nagent none\nwhen acceleration < -4")
 	f.Add("rule a\naction crossing, Stop\nego turning\nfor 300 ms")
 	f.Fuzz(func(t *testing.T, text string) {
 		all, err := Parse(text, Quantities)

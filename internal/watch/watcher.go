@@ -11,12 +11,13 @@ import (
 const (
 	usualClearAfter = 1.0  // stands for a ClearAfter of 0
 	longestBlink    = 0.5  // unseen, after which a state that has not yet held for long enough begins again
+	longestFlicker  = 0.35 // the same, for one that is seen not to hold: 0.3 s, and a part of a frame
 	lately          = 2.0  // how long a location counts for "from"
 	shortestStay    = 0.9  // in a location, for it to count at all: longer than one clip's mistake
 	slack           = 1e-4 // so that the rounding of offsets decides nothing
 )
 
-// Watcher flags the tubes of one source.
+// Watcher flags the tubes of one source, and its own car.
 type Watcher struct {
 	rules []Rule
 	state
@@ -25,7 +26,8 @@ type Watcher struct {
 // state is what Save keeps.
 type state struct {
 	Tubes    map[int]*watched
-	Previous float64 // the offset of the last frame, whether it was looked at or not
+	Car      *watched // as a tube that is in every frame
+	Previous float64  // the offset of the last frame, whether it was looked at or not
 	// NeverClears is for a run that version 1 began. Its events must be computed again as they were.
 	NeverClears bool
 }
@@ -49,45 +51,47 @@ type spell struct {
 	Tally
 	Flagged bool     // it has had its violation
 	Left    *float64 // since when the tube has been out of the states
+	Out     float64  // for how long in all it was out of them, or unseen, before it was flagged
 }
 
 // NewWatcher carries on from what Save returned, or begins if that is nil.
 func NewWatcher(all []Rule, source string, saved []byte) (*Watcher, error) {
 	elsewhere := func(r Rule) bool { return len(r.Sources) > 0 && !slices.Contains(r.Sources, source) }
-	w := &Watcher{slices.DeleteFunc(slices.Clone(all), elsewhere), state{Tubes: map[int]*watched{}}}
+	w := &Watcher{slices.DeleteFunc(slices.Clone(all), elsewhere), state{Tubes: map[int]*watched{}, Car: newWatched(Motion{})}}
 	if saved == nil {
 		return w, nil
 	}
 	return w, w.restore(saved)
 }
 
-// Watch returns the linker's events with its own. A violation or a cleared comes before the frame
-// that causes it, and a tube's incidents are cleared before its end.
+// Watch returns the linker's events with its own. Each comes before the frame that causes it. A tube's incidents
+// are cleared before its end, and the car's before the source goes offline or ends.
 func (w *Watcher) Watch(events []event.Event) (all []event.Event) {
 	for _, e := range events {
 		switch {
-		case e.Type == event.End:
-			all = w.end(all, &e)
+		case e.Type == event.End && w.Tubes[e.Object.Tube] != nil:
+			t := w.Tubes[e.Object.Tube]
+			all, t.Ended = w.clearAll(all, t, &e), true
 		case e.Type == event.Frame:
 			for i := range e.Objects {
 				all = w.observe(all, &e.Objects[i], &e)
 			}
+			all = w.check(all, w.Car, nil, &e)
 			w.Previous = e.Offset
 			w.forgetEnded(e.Offset)
 		case e.State == event.Gap:
 			w.Previous = e.Offset
+		case e.State == event.Offline || e.EndsRun():
+			all = w.clearAll(all, w.Car, &e)
 		}
 		all = append(all, e)
 	}
 	return all
 }
 
-func (w *Watcher) end(events []event.Event, end *event.Event) []event.Event {
-	if t := w.Tubes[end.Object.Tube]; t != nil {
-		for rule := range w.rules {
-			events = w.clear(events, t, rule, end)
-		}
-		t.Ended = true
+func (w *Watcher) clearAll(events []event.Event, t *watched, cause *event.Event) []event.Event {
+	for rule := range w.rules {
+		events = w.clear(events, t, rule, cause)
 	}
 	return events
 }
@@ -103,11 +107,22 @@ func (w *Watcher) observe(events []event.Event, o *event.Object, frame *event.Ev
 	if lastSeen < w.Previous {
 		w.disown(o.Tube)
 	}
-	wasHidden := w.Previous-lastSeen > longestBlink
+	events = w.check(events, t, o, frame)
+	t.Box = o.Box
+	t.stayIn(o.Locations, lastSeen, frame.Offset)
+	return events
+}
+
+// check applies the rules to a tube in one frame, or to the car if the object is nil.
+func (w *Watcher) check(events []event.Event, t *watched, o *event.Object, frame *event.Event) []event.Event {
+	lastSeen := t.Motion.At
 	quantities := t.Motion.quantities(o, frame)
 	for i, rule := range w.rules {
+		if rule.NoAgent != (o == nil) {
+			continue
+		}
 		holds := rule.holds(o, frame, t, quantities)
-		if s := t.Spells[i]; s != nil && !s.Flagged && (!holds || wasHidden) {
+		if s := t.Spells[i]; s != nil && !s.Flagged && !s.outlasts(holds, lastSeen, w.Previous, frame.Offset) {
 			delete(t.Spells, i)
 		}
 		switch s := t.Spells[i]; {
@@ -117,13 +132,26 @@ func (w *Watcher) observe(events []event.Event, o *event.Object, frame *event.Ev
 		case s.Left == nil:
 			since := frame.Offset
 			s.Left = &since
-		case frame.Offset-*s.Left >= cmp.Or(rule.ClearAfter.Seconds(), usualClearAfter):
+		case s.Flagged && frame.Offset-*s.Left >= cmp.Or(rule.ClearAfter.Seconds(), usualClearAfter):
 			events = w.clear(events, t, i, frame)
 		}
 	}
-	t.Box = o.Box
-	t.stayIn(o.Locations, lastSeen, frame.Offset)
 	return events
+}
+
+// outlasts notes any time out of the states up to a frame, and reports whether a spell that is not yet flagged
+// goes on. It must have been in them for half of its time, so that stray frames do not add up.
+func (s *spell) outlasts(holds bool, lastSeen, previous, now float64) bool {
+	outUntil, longest := now, longestFlicker
+	if holds {
+		outUntil = previous
+		if s.Left == nil {
+			longest = longestBlink
+		}
+	}
+	s.Out += outUntil - lastSeen
+	oneFrame := now - previous
+	return outUntil-s.End <= longest+slack && s.Out <= (outUntil-s.Start+oneFrame)/2+slack
 }
 
 func (t *watched) stayIn(locations []string, lastSeen, offset float64) {
@@ -145,6 +173,7 @@ func (r *Rule) holds(o *event.Object, frame *event.Event, t *watched, quantities
 	if frame.Ego != nil {
 		ego = frame.Ego.Action
 	}
+	o = cmp.Or(o, &event.Object{})
 	return r.Agents.allows(o.Agent) && r.Actions.allows(o.Actions...) && r.Locations.allows(o.Locations...) && r.Ego.allows(ego) &&
 		(len(r.From) == 0 || r.From.allows(t.locationsSince(frame.Offset-lately)...)) && (len(r.When) == 0 || r.When.Holds(quantities))
 }
@@ -174,7 +203,7 @@ func (w *Watcher) extend(events []event.Event, t *watched, rule int, o *event.Ob
 	}
 	if !s.Flagged && s.End-s.Start >= r.For.Seconds()-slack {
 		s.Flagged = true
-		events = append(events, causedBy(frame, event.Violation, o, r.Name))
+		events = append(events, s.raised(r.Name, r.severity(), frame))
 	}
 	if s.Flagged && r.ClearAfter > 0 {
 		t.note(rule, report{s.Distance, until})
@@ -188,5 +217,5 @@ func (w *Watcher) clear(events []event.Event, t *watched, rule int, cause *event
 	if s == nil || !s.Flagged || w.NeverClears {
 		return events
 	}
-	return append(events, s.Cleared(w.rules[rule].Name, cause))
+	return append(events, s.Cleared(w.rules[rule].Name, w.rules[rule].severity(), cause))
 }

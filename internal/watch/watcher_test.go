@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"roadstream/event"
+	"roadstream/internal/watch/incident"
 )
 
 // track has a letter for each frame, ten to the second: the tube's location, or a space if it is unseen, or | for its end.
@@ -58,10 +59,10 @@ func newWatcher(t *testing.T, rules string, saved []byte) *Watcher {
 func told(events []event.Event) string {
 	var said []string
 	for _, e := range events {
-		if e.Type == event.Violation {
-			said = append(said, fmt.Sprintf("%s#%d@%d", e.Rule[:1], e.Object.Tube, e.Frame))
+		if e.Type.Raises() {
+			said = append(said, fmt.Sprintf("%s#%d@%d", e.Rule[:1], incident.ObjectOf(&e).Tube, e.Frame))
 		}
-		if e.Type == event.Cleared {
+		if e.Type.Clears() {
 			said = append(said, fmt.Sprintf("(%d-%.0f)@%d", e.FirstFrame, 10*e.Incident.End+1, e.Frame))
 		}
 	}
@@ -83,7 +84,16 @@ func TestIncidents(t *testing.T) {
 	}{
 		{"the state ends", inLane, "m", 0, []track{walker("oVV" + r("o", 12) + "|")}, "a#1@2 (2-3)@14"},
 		{"a flicker", inLane, "m", 0, []track{walker("VoVooooooV      V|")}, "a#1@1 (1-17)@18"},
-		{"too brief", inLane + "for 0.3s", "m", 0, []track{walker("VVVoVVV|")}, ""},
+		{"too brief", inLane + "for 0.3s", "m", 0, []track{walker("VVVooooVVV|")}, ""},
+		{"a flicker does not reset the time", inLane + "for 0.8s", "m", 0, []track{walker("VVVVoooVVV|")}, "a#1@9 (1-10)@11"},
+		{"a longer lapse does", inLane + "for 0.8s", "m", 0, []track{walker("VVVVVVooooVVV|")}, ""},
+		{"a flicker and a blink add up", inLane + "for 0.8s", "m", 0, []track{walker("VVVVVVoo  VVV|")}, ""},
+		{"every other frame", inLane + "for 0.5s", "m", 0, []track{walker("VoVoVoV|")}, "a#1@7 (1-7)@8"},
+		{"stray frames", inLane + "for 0.3s", "m", 0, []track{walker("VooVooVooV   V  V|")}, ""},
+		{"a stray frame delays nothing", inLane + "for 0.1s", "m", 0, []track{walker("VoooVV|")}, "a#1@6 (5-6)@7"},
+		{"a speed flags each tube", "rule a\nwhen ego_speed > 30", "m", 31, []track{walker("V|"), walker("V|")}, "a#1@1 a#2@1 (1-1)@2 (1-1)@2"},
+		{"or the car alone", "rule a\nagent none\nego turning\nfor 0.3s\nclear after 0.2s", "mrrmrrm", 0, []track{walker(r("V", 9)), walker("VVVVVV")},
+			"a#0@5 (2-6)@9"},
 		{"just long enough", inLane + "for 0.3s", "m", 0, []track{walker("oooVV V|")}, "a#1@7 (4-7)@8"},
 		{"two glimpses", inLane + "for 0.3s", "m", 0, []track{walker("V       V|")}, ""},
 		{"an unknown ttc", "rule a\nwhen ttc < 4 or ttc >= 4", "m", 0, []track{walker("VV|")}, ""},
@@ -115,6 +125,27 @@ func TestIncidents(t *testing.T) {
 	}
 }
 
+func TestTheCarsIncidentsEndWithItsSource(t *testing.T) {
+	const rules = "rule braking\nagent none\nseverity high\nwhen acceleration < -4\nrule jolt\nagent none\nwhen jolt > 0.01\n" +
+		"rule locked\nagent none\nwhen locked > 0"
+	for _, state := range []event.State{event.Offline, event.Failed, event.Finished} {
+		all := newWatcher(t, rules, []byte(`{"Tubes":{}}`)).Watch([]event.Event{
+			{Type: event.Frame, Frame: 1, Locked: true},
+			{Type: event.Frame, Frame: 2, Offset: 0.1, Ego: &event.Ego{Acceleration: -5}},
+			{Type: event.Status, State: event.Gap, Frame: 3, Offset: 0.2},
+			{Type: event.Frame, Frame: 4, Offset: 0.3, Ego: &event.Ego{Acceleration: -5, Jolt: 0.02}},
+			{Type: event.Status, State: state, Frame: 4, Offset: 0.3},
+		})
+		if got := told(all); got != "l#0@1 b#0@2 j#0@4 (2-4)@4 (4-4)@4 (1-1)@4" || all[len(all)-1].State != state {
+			t.Errorf("%s: got %s", state, got)
+		}
+		if raised, cleared := all[2], all[7]; raised.Type != event.Alert || cleared.Type != event.AlertCleared ||
+			raised.Severity != event.High || cleared.Severity != event.High || all[0].Severity != event.Low {
+			t.Errorf("%s: got %+v", state, all)
+		}
+	}
+}
+
 func TestAClearedSumsUpOnlyTheState(t *testing.T) {
 	events := film("m", 1, track{agent: "Ped", frames: "oVVVo|"})
 	for i, measures := range [][2]float64{{1, 1}, {9, 0}, {7, 3}, {0, 4}, {2, 2}} {
@@ -130,7 +161,7 @@ func TestAClearedSumsUpOnlyTheState(t *testing.T) {
 }
 
 func TestASaveAtAnyMomentChangesNothing(t *testing.T) {
-	const rules = "rule a\nlocation own lane\n"
+	const rules = "rule a\nlocation own lane\nfor 0.5s\nrule b\nagent none\nego turning\nfor 0.5s\n"
 	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		tracks := make([]track, 8)
@@ -141,7 +172,7 @@ func TestASaveAtAnyMomentChangesNothing(t *testing.T) {
 			}
 			tracks[i] = track{agent: []string{"Ped", "Car"}[i%2], frames: frames + "|", distance: 2 + 20*random.Float64(), ttc: 4 * random.Float64()}
 		}
-		events := film("m", 12, tracks...)
+		events := append(film("mmrrrmrrrrm", 12, tracks...), event.Event{Type: event.Status, State: event.Offline})
 		var got []event.Event
 		var saved []byte
 		for _, e := range events {

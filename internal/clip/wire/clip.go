@@ -67,9 +67,10 @@ type Moment struct {
 
 // Frame is a sampled frame, and what was seen in it.
 type Frame struct {
-	At   Moment
-	Seen Detections
-	View *View `msgpack:",omitempty"` // nil if the detector measures nothing
+	At     Moment
+	Seen   Detections
+	View   *View `msgpack:",omitempty"` // nil if the detector measures nothing
+	Locked bool  `msgpack:",omitempty"` // the camera locked this footage
 	// Missing is the frames just before this one that the source has lost to damage.
 	Missing *Gap `msgpack:",omitempty"`
 }

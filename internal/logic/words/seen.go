@@ -32,7 +32,13 @@ var egoActions = map[string]string{
 }
 
 // Metres says a distance no more exactly than it is known.
-func Metres(distance float64) string { return fmt.Sprintf("%.0f m", max(distance, 1)) }
+func Metres(distance float64, approximate bool) string {
+	said := fmt.Sprintf("%.0f m", max(distance, 1))
+	if approximate {
+		return "~" + said
+	}
+	return said
+}
 
 // Offset says seconds as a player shows them: 0:03.5, or 1:02:03.5.
 func Offset(seconds float64) string {

@@ -72,7 +72,8 @@ func (c *Clip) sceneAt(frame decode.Frame) scene {
 	s := c.timeline.sceneAt(c.timeline.numbered(frame))
 	isAgent := func(f figure) bool { return f.Tube == of.Tube }
 	// The events may have been written without their frames.
-	if since := frame.Offset - min(of.Raised.Offset, of.End); since > -0.01 && since < 0.25 && !slices.ContainsFunc(s.figures, isAgent) {
+	since := frame.Offset - min(of.Raised.Offset, of.End)
+	if of.Tube != 0 && since > -0.01 && since < 0.25 && !slices.ContainsFunc(s.figures, isAgent) {
 		s.figures = append(s.figures, figure{Object: *of.Raised.Object})
 	}
 	for i, f := range s.figures {

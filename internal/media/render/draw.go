@@ -113,7 +113,7 @@ func (f figure) captions() [][]string {
 	number := fmt.Sprint("#", f.Tube)
 	who := number + " " + words.Seen(f.Agent)
 	if f.Distance > 0 {
-		who += ", " + words.Metres(f.Distance)
+		who += ", " + words.Metres(f.Distance, f.Approximate)
 	}
 	whole := []string{who}
 	if does := slices.Concat(f.Actions, f.Locations); len(does) > 0 {

@@ -133,7 +133,7 @@ func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
 	switch {
 	case e.Type == event.Start:
 		s.Tubes++
-	case e.Type == event.Violation:
+	case e.Type.Raises():
 		s.Violations++
 	case e.State == event.Gap:
 		s.Gaps, s.Lost = s.Gaps+1, s.Lost+e.Lost

@@ -101,8 +101,12 @@ func (r *Report) write(ctx context.Context, row *Row, clip *render.Clip, stem st
 func (r *Row) fileName() string {
 	seconds := int(r.Start)
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", r.Source, r.Run, r.Raised.Seq))
-	return fmt.Sprintf("%s_%02dh%02dm%02ds_%s_tube%d_%.3x",
-		slug(r.Source), seconds/3600, seconds/60%60, seconds%60, slug(strings.ToLower(r.Rule)), r.Tube, digest)
+	who := "ego"
+	if r.Tube != 0 {
+		who = fmt.Sprint("tube", r.Tube)
+	}
+	return fmt.Sprintf("%s_%02dh%02dm%02ds_%s_%s_%.3x",
+		slug(r.Source), seconds/3600, seconds/60%60, seconds%60, slug(strings.ToLower(r.Rule)), who, digest)
 }
 
 func slug(text string) string {

@@ -30,9 +30,12 @@ func WriteJSON(out io.Writer, all []*Row) error {
 // WriteCSV writes a header and a row for each incident. What is not known is left empty.
 func WriteCSV(out io.Writer, all []*Row) error {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
-	rows := [][]string{strings.Fields("source run rule tube agent start end time lat lon speed heading distance ttc open still clip")}
+	rows := [][]string{strings.Fields("source run rule tube agent start end time lat lon speed heading distance ttc open still clip severity approximate")}
 	for _, r := range all {
-		var when, lat, lon, speed, heading, distance, ttc string
+		var tube, when, lat, lon, speed, heading, distance, ttc string
+		if r.Tube != 0 {
+			tube = strconv.Itoa(r.Tube)
+		}
 		if r.Time != 0 {
 			when = r.clock().Format("2006-01-02T15:04:05.000Z07:00")
 		}
@@ -47,8 +50,9 @@ func WriteCSV(out io.Writer, all []*Row) error {
 		}
 		text := output.CSVText
 		rows = append(rows, []string{
-			text(r.Source), text(r.Run), text(r.Rule), strconv.Itoa(r.Tube), text(r.Agent), number(r.Start), number(r.End),
+			text(r.Source), text(r.Run), text(r.Rule), tube, text(r.Agent), number(r.Start), number(r.End),
 			when, lat, lon, speed, heading, distance, ttc, strconv.FormatBool(r.Open), text(r.Still), text(r.Clip),
+			text(string(r.Severity)), strconv.FormatBool(r.Approximate),
 		})
 	}
 	return csv.NewWriter(out).WriteAll(rows)
@@ -60,8 +64,12 @@ func WriteTable(out io.Writer, all []*Row) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SOURCE\tRULE\tTUBE\tAGENT\tSTART\tEND\tTIME (UTC)\tPOSITION\tDISTANCE\tTTC")
+	fmt.Fprintln(table, "SOURCE\tSEVERITY\tRULE\tTUBE\tAGENT\tSTART\tEND\tTIME (UTC)\tPOSITION\tDISTANCE\tTTC")
 	for _, r := range all {
+		tube, agent := "-", "own vehicle"
+		if r.Tube != 0 {
+			tube, agent = fmt.Sprint("#", r.Tube), words.Seen(r.Agent)
+		}
 		end, when, where, distance, ttc := "?", "-", "-", "-", "-"
 		if !r.Open {
 			end = words.Offset(r.End)
@@ -73,15 +81,21 @@ func WriteTable(out io.Writer, all []*Row) error {
 			where = fmt.Sprintf("%.5f, %.5f", r.Position.Lat, r.Position.Lon)
 		}
 		if r.Distance > 0 {
-			distance = words.Metres(r.Distance)
+			distance = words.Metres(r.Distance, r.Approximate)
 		}
 		if r.TTC > 0 {
 			ttc = fmt.Sprintf("%.1f s", r.TTC)
 		}
-		fmt.Fprintf(table, "%s\t%s\t#%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", progress.Printable(r.Source), progress.Printable(r.Rule), r.Tube,
-			progress.Printable(words.Seen(r.Agent)), words.Offset(r.Start), end, when, where, distance, ttc)
+		writeCells(table, r.Source, string(r.Severity), r.Rule, tube, agent, words.Offset(r.Start), end, when, where, distance, ttc)
 	}
 	return table.Flush()
+}
+
+func writeCells(table io.Writer, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = progress.Printable(cell)
+	}
+	fmt.Fprintln(table, strings.Join(cells, "\t"))
 }
 
 func (r *Row) clock() time.Time { return time.UnixMicro(r.Time).UTC() }

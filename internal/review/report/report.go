@@ -40,7 +40,7 @@ type runID struct{ source, run string }
 // Read returns a report even with an error: it has the incidents that could be read.
 func Read(ctx context.Context, path string, query Query) (*Report, error) {
 	r := &Report{path: path, setups: map[runID]*event.Setup{}, caveats: filter.Caveats{Filter: query.Filter}}
-	r.caveats.Filter.Types = []event.Type{event.Violation, event.Cleared}
+	r.caveats.Filter.Types = event.IncidentTypes()
 	var (
 		collector incident.Collector
 		matched   = map[*incident.Incident]bool{}
@@ -74,7 +74,7 @@ func (r *Report) events(ctx context.Context) iter.Seq2[*event.Event, error] {
 	if eventfile.IsDatabase(r.path) {
 		// If it is empty or this fails, reading it all says why.
 		if absent, err := eventdb.Absent(r.path); err == nil && len(absent) > 0 {
-			r.caveats.Absent, reader.Query.Types = absent, []event.Type{event.Status, event.Violation, event.Cleared}
+			r.caveats.Absent, reader.Query.Types = absent, append(event.IncidentTypes(), event.Status)
 			return reader.Read(r.path)
 		}
 	}

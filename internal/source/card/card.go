@@ -62,8 +62,9 @@ type Segment struct {
 	FrontLater float64 // by how many seconds it begins after this one
 
 	name
-	sound bool
-	clock clock
+	locked [][2]float64 // the spans, in its own seconds, that a locked file holds too
+	sound  bool
+	clock  clock
 }
 
 // List sorts out the videos that were found.
@@ -78,6 +79,7 @@ func List(ctx context.Context, found *Contents, options Options) (*Card, error) 
 }
 
 func (c *Card) sortOut(segments []*Segment) {
+	shareLocks(segments)
 	segments = c.withoutExcerpts(c.withoutCopies(segments))
 	c.join(segments)
 	for i, broken := range c.Broken {

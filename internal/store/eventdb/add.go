@@ -75,7 +75,7 @@ func (d *DB) derive(e *event.Event) (err error) {
 		for _, table := range []string{"tubes", "intervals"} {
 			then(`UPDATE `+table+` SET ended = 1 WHERE run = ? AND tube = ?`, e.Run, o.Tube)
 		}
-	case event.Violation, event.Cleared:
+	case event.Violation, event.Cleared, event.Alert, event.AlertCleared:
 		if err == nil {
 			err = d.addToIncidents(e)
 		}
@@ -83,10 +83,10 @@ func (d *DB) derive(e *event.Event) (err error) {
 	return err
 }
 
-// addToIncidents reads the tube's open violations back, since another process may have stored them.
+// addToIncidents reads the open incidents of the tube, or of the car, back, since another process may have stored them.
 func (d *DB) addToIncidents(e *event.Event) error {
 	open, err := d.collect("json", `run = ?1 AND seq IN (SELECT seq FROM incident_rows INDEXED BY open_incident_rows
-		WHERE run = ?1 AND tube = ?2 AND ended = 0) ORDER BY seq`, e.Run, e.Object.Tube)
+		WHERE run = ?1 AND tube IS nullif(?2, 0) AND ended = 0) ORDER BY seq`, e.Run, incident.ObjectOf(e).Tube)
 	if err != nil {
 		d.rollBack()
 		return err
@@ -98,7 +98,7 @@ func (d *DB) addToIncidents(e *event.Event) error {
 		}
 	}
 	i := collector.Add(e)
-	if i == nil || i.Raised.Type != event.Violation { // a row needs its violation, which a filter may have dropped
+	if i == nil || !i.Raised.Type.Raises() { // a row needs its first event, which a filter may have dropped
 		return nil
 	}
 	var lat, lon any
@@ -106,10 +106,11 @@ func (d *DB) addToIncidents(e *event.Event) error {
 		lat, lon = i.Position.Lat, i.Position.Lon
 	}
 	_, err = d.exec(`REPLACE INTO incident_rows
-		(run, seq, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, nullif(?, 0), nullif(?, 0), ?)`,
+		(run, seq, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended,
+		severity, approximate)
+		VALUES (?, ?, ?, ?, nullif(?, 0), nullif(?, ''), ?, ?, nullif(?, 0), ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?)`,
 		i.Run, i.Raised.Seq, i.Source, i.Rule, i.Tube, i.Agent, i.Start, i.End, i.Time,
-		lat, lon, i.Distance, i.TTC, !i.Open)
+		lat, lon, i.Distance, i.TTC, !i.Open, i.Severity, i.Approximate)
 	return err
 }
 

@@ -55,7 +55,7 @@ func (d *DB) dropPairingView() error {
 }
 
 func (d *DB) rebuildIncidents() error {
-	rows, err := d.collect("json", `type IN ('violation', 'cleared') ORDER BY id`)
+	rows, err := d.collect("json", `type IN ('violation', 'cleared', 'alert', 'alert_cleared') ORDER BY id`)
 	if err == nil {
 		_, err = d.exec("DELETE FROM incident_rows")
 	}

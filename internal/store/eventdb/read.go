@@ -81,12 +81,12 @@ func (r Reader) Agents(run string) (map[string]int, error) {
 	return r.counts(`SELECT agent, count(*) FROM tubes WHERE run = ? GROUP BY agent`, run)
 }
 
-// Sample returns, in order, a run's first and last events, its statuses and incidents, its last
+// Sample returns, in order, a run's first and last events, its statuses, cameras and incidents, its last
 // frame, and about one frame in every stride events. The frames lack their objects.
 func (r Reader) Sample(run string, stride int) ([]Row, error) {
 	// A plus keeps a column's index out of the plan.
 	return r.collect(`iif(type = 'frame' AND json_valid(json), json_remove(json, '$.objects'), json)`, `id IN (
-		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'violation', 'cleared')
+		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'camera', 'violation', 'cleared', 'alert', 'alert_cleared')
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq LIMIT 1)
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq DESC LIMIT 1)
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND +type = 'frame' ORDER BY seq DESC LIMIT 1)

@@ -2,11 +2,11 @@
 
 CREATE TABLE incident_rows (
     run           TEXT NOT NULL,
-    seq           INTEGER NOT NULL, -- of the violation
+    seq           INTEGER NOT NULL, -- of the violation or the alert
     source        TEXT NOT NULL,
     rule          TEXT NOT NULL,
-    tube          INTEGER NOT NULL,
-    agent         TEXT NOT NULL,
+    tube          INTEGER,          -- NULL for our own car, as the agent is
+    agent         TEXT,
     first_seconds REAL NOT NULL,
     last_seconds  REAL NOT NULL,
     time          INTEGER,
@@ -15,10 +15,13 @@ CREATE TABLE incident_rows (
     distance      REAL,
     ttc           REAL,
     ended         INTEGER NOT NULL,
+    severity      TEXT NOT NULL,
+    approximate   INTEGER NOT NULL, -- the distance is
     PRIMARY KEY (run, seq)
 ) WITHOUT ROWID;
 CREATE INDEX open_incident_rows ON incident_rows (run, tube) WHERE ended = 0;
 
 CREATE VIEW IF NOT EXISTS incidents AS
-SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended
+SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended,
+       severity, approximate
 FROM incident_rows;

@@ -44,7 +44,7 @@ func (c *Caveats) Note(e *event.Event) {
 		current.seq = e.Seq
 	}
 	c.CheckSetup(e)
-	current.flagged = current.flagged || e.Type == event.Violation
+	current.flagged = current.flagged || e.Type.Raises()
 	current.rulesUnknown = current.rulesUnknown || e.Setup != nil && e.Setup.Watch == nil
 	switch e.State {
 	case event.Gap:
@@ -88,7 +88,7 @@ func (c *Caveats) labels() []string {
 }
 
 func (c *Caveats) asksForIncidents() bool {
-	return slices.Contains(c.Filter.Types, event.Violation) || slices.Contains(c.Filter.Types, event.Cleared)
+	return c.Filter.Severity != "" || slices.ContainsFunc(c.Filter.Types, event.Type.OfIncident)
 }
 
 func (c *Caveats) wants(source string) bool {

@@ -8,10 +8,12 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/support/usage"
+	"roadstream/internal/watch"
 	"roadstream/rules"
 )
 
-var types = []event.Type{event.Frame, event.Start, event.Update, event.End, event.Violation, event.Cleared, event.Status}
+var types = slices.Concat([]event.Type{event.Frame, event.Start, event.Update, event.End}, event.IncidentTypes(),
+	[]event.Type{event.Camera, event.Status})
 
 // Only reads the values of one target's --only flags. They combine as the flags of the events command do.
 func Only(conditions []string) (f event.Filter, err error) {
@@ -23,9 +25,9 @@ func Only(conditions []string) (f event.Filter, err error) {
 	return f, nil
 }
 
-func addCondition(f *event.Filter, condition string) error {
+func addCondition(f *event.Filter, condition string) (err error) {
 	if condition == "incidents" {
-		condition = "type=violation,cleared"
+		condition = "type=violation,cleared,alert,alert_cleared"
 	}
 	key, value, _ := strings.Cut(condition, "=")
 	values := strings.Split(value, ",")
@@ -52,6 +54,9 @@ func addCondition(f *event.Filter, condition string) error {
 			f.Types = append(f.Types, kind)
 		}
 		return nil
+	case "severity":
+		f.Severity, err = watch.SeverityNamed(value)
+		return err
 	case "agent":
 		return addLabels(&f.Agents, rules.Agent)
 	case "action":
@@ -59,5 +64,5 @@ func addCondition(f *event.Filter, condition string) error {
 	case "location":
 		return addLabels(&f.Locations, rules.Location)
 	}
-	return errors.New("give incidents, type=TYPE, source=NAME, agent=LABEL, action=LABEL or location=LABEL")
+	return errors.New("give incidents, severity=LEAST, type=TYPE, source=NAME, agent=LABEL, action=LABEL or location=LABEL")
 }

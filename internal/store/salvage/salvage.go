@@ -14,13 +14,27 @@ type Run struct {
 	Last *event.Event // nil before the first
 
 	tubes       map[int]*tube
+	car         tube // which has only incidents
 	neverClears bool // version 1 began the run
 }
 
 type tube struct {
 	firstFrame int
 	object     *event.Object
-	incidents  map[string]*watch.Tally // by rule
+	incidents  map[string]*incident // by rule
+}
+
+type incident struct {
+	watch.Tally
+	severity event.Severity
+}
+
+func (t *tube) raise(e *event.Event) {
+	if t.incidents == nil {
+		t.incidents = map[string]*incident{}
+	}
+	t.incidents[e.Rule] = &incident{severity: e.Severity}
+	t.incidents[e.Rule].Add(e.Object, e)
 }
 
 // Add takes the run's next event.
@@ -35,10 +49,15 @@ func (r *Run) Add(e *event.Event) {
 			incident.Add(t.object, e)
 		}
 	}
-	if e.Object == nil {
-		return
-	}
 	switch e.Type {
+	case event.Frame:
+		for _, incident := range r.car.incidents {
+			incident.Add(nil, e)
+		}
+	case event.Alert:
+		r.car.raise(e)
+	case event.AlertCleared:
+		delete(r.car.incidents, e.Rule)
 	case event.End:
 		delete(r.tubes, e.Object.Tube)
 	case event.Cleared:
@@ -47,10 +66,9 @@ func (r *Run) Add(e *event.Event) {
 		}
 	case event.Violation:
 		if t := r.see(e.Object, e.Frame); !r.neverClears {
-			t.incidents[e.Rule] = &watch.Tally{}
-			t.incidents[e.Rule].Add(e.Object, e)
+			t.raise(e)
 		}
-	default:
+	case event.Start, event.Update:
 		r.see(e.Object, e.Frame)
 	}
 }
@@ -61,26 +79,31 @@ func (r *Run) see(o *event.Object, frame int) *tube {
 	}
 	t := r.tubes[o.Tube]
 	if t == nil {
-		t = &tube{firstFrame: frame, incidents: map[string]*watch.Tally{}}
+		t = &tube{firstFrame: frame}
 		r.tubes[o.Tube] = t
 	}
 	t.object = o
 	return t
 }
 
-// Ends returns a cleared for each open violation and an end for each open tube, at the moment of the last event.
-// Without the rules, an incident is taken to last from its violation to its tube's last box.
+// Ends returns what clears each open incident and ends each open tube, at the moment of the last event.
+// Without the rules, an incident is taken to last from its violation to its tube's last box, or from its
+// alert to the last frame.
 // The caller fills in V, Source, Run and Seq.
 func (r *Run) Ends() (events []event.Event) {
 	for _, id := range slices.Sorted(maps.Keys(r.tubes)) {
 		t, last := r.tubes[id], r.Last
-		for _, rule := range slices.Sorted(maps.Keys(t.incidents)) {
-			events = append(events, t.incidents[rule].Cleared(rule, last))
-		}
-		events = append(events, event.Event{
+		events = append(t.clear(events, last), event.Event{
 			Type: event.End, Frame: last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position,
 			Object: t.object, FirstFrame: t.firstFrame,
 		})
+	}
+	return r.car.clear(events, r.Last)
+}
+
+func (t *tube) clear(events []event.Event, cause *event.Event) []event.Event {
+	for _, rule := range slices.Sorted(maps.Keys(t.incidents)) {
+		events = append(events, t.incidents[rule].Cleared(rule, t.incidents[rule].severity, cause))
 	}
 	return events
 }

@@ -1,5 +1,5 @@
-// Package incident turns violation and cleared events into incidents: one for each time that a tube
-// was in a state that a watch rule forbids.
+// Package incident pairs the events that raise and clear incidents: one for each time that a tube, or our
+// own car, was in a state that a watch rule forbids.
 package incident
 
 import (
@@ -12,21 +12,23 @@ import (
 
 // Incident is one row of the incidents command.
 type Incident struct {
-	Source   string          `json:"source"`
-	Run      string          `json:"run"`
-	Rule     string          `json:"rule"`
-	Tube     int             `json:"tube"`
-	Agent    string          `json:"agent"`
-	Start    float64         `json:"start"` // offsets, in seconds
-	End      float64         `json:"end"`
-	Time     int64           `json:"time,omitempty"`     // Unix microseconds at Start
-	Position *event.Position `json:"position,omitempty"` // when it was raised
-	Distance float64         `json:"distance,omitempty"` // the least; 0 if none was known
-	TTC      float64         `json:"ttc,omitempty"`
+	Source      string          `json:"source"`
+	Run         string          `json:"run"`
+	Rule        string          `json:"rule"`
+	Severity    event.Severity  `json:"severity"`
+	Tube        int             `json:"tube,omitempty"` // 0 for our own car
+	Agent       string          `json:"agent,omitempty"`
+	Start       float64         `json:"start"` // offsets, in seconds
+	End         float64         `json:"end"`
+	Time        int64           `json:"time,omitempty"`     // Unix microseconds at Start
+	Position    *event.Position `json:"position,omitempty"` // when it was raised
+	Distance    float64         `json:"distance,omitempty"` // the least; 0 if none was known
+	TTC         float64         `json:"ttc,omitempty"`
+	Approximate bool            `json:"approximate,omitempty"` // Distance is
 	// Open says that no cleared event ends it. End, Distance and TTC are then those of the violation.
 	Open bool `json:"open,omitempty"`
 
-	// Raised is the violation, whose frame shows the incident. If that is not among the events, it is the cleared event.
+	// Raised is the violation or alert, whose frame shows the incident. If that is not among the events, it is the cleared event.
 	Raised *event.Event `json:"-"`
 }
 
@@ -59,31 +61,35 @@ type eventID struct {
 // of another type, and for one that it has had before.
 func (c *Collector) Add(e *event.Event) *Incident {
 	id := eventID{e.Source, e.Run, e.Seq}
-	if e.Type != event.Violation && e.Type != event.Cleared || c.seen[id] {
+	if !e.Type.OfIncident() || c.seen[id] {
 		return nil
 	}
 	if c.open == nil {
 		c.open, c.seen = map[state]*Incident{}, map[eventID]bool{}
 	}
 	c.seen[id] = true
-	key := state{e.Source, e.Run, e.Rule, e.Object.Tube}
+	key := state{e.Source, e.Run, e.Rule, ObjectOf(e).Tube}
 	found := c.open[key]
-	if found == nil || e.Type == event.Violation {
+	if found == nil || e.Type.Raises() {
 		found = raisedBy(e)
 		c.all, c.open[key] = append(c.all, found), found
 	}
-	if e.Type == event.Cleared {
+	if e.Type.Clears() {
 		found.clear(e)
 		delete(c.open, key)
 	}
 	return found
 }
 
+// ObjectOf returns an event's object. For our own car it is empty, and its Tube is 0.
+func ObjectOf(e *event.Event) *event.Object { return cmp.Or(e.Object, &event.Object{}) }
+
 func raisedBy(e *event.Event) *Incident {
+	o := ObjectOf(e)
 	return &Incident{
-		Source: e.Source, Run: e.Run, Rule: e.Rule, Tube: e.Object.Tube, Agent: e.Object.Agent,
+		Source: e.Source, Run: e.Run, Rule: e.Rule, Severity: cmp.Or(e.Severity, event.Low), Tube: o.Tube, Agent: o.Agent,
 		Start: e.Offset, End: e.Offset, Time: e.Time, Position: e.Position,
-		Distance: e.Object.Distance, TTC: e.Object.TTC, Open: true, Raised: e,
+		Distance: o.Distance, Approximate: o.Approximate, TTC: o.TTC, Open: true, Raised: e,
 	}
 }
 
@@ -91,6 +97,7 @@ func (i *Incident) clear(e *event.Event) {
 	i.Open, i.End, i.Position = false, e.Offset, cmp.Or(i.Position, e.Position)
 	if whole := e.Incident; whole != nil {
 		i.Start, i.End, i.Distance, i.TTC = whole.Start, whole.End, whole.Distance, whole.TTC
+		i.Approximate = whole.Approximate
 	}
 	i.Time = i.TimeAt(i.Start)
 }
