@@ -25,7 +25,7 @@ func (r *replay) loseLeader() {
 // One node dies and comes back. Later one dies for good, and then tube dies without it.
 func TestClusterLosesANode(t *testing.T) {
 	t.Parallel()
-	f := newFootage(t, 150)
+	f := newFootage(t, 150, slow)
 	seeds(t, 1, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 3, seed)
 		r.suffer(r.outage(eventsStream, time.Second), r.loseLeader, r.crash("tube"), func() {}) // the last keeps tube's before the end
@@ -35,7 +35,7 @@ func TestClusterLosesANode(t *testing.T) {
 func TestSoakClusterLosesANode(t *testing.T) {
 	rig.Soak(t)
 	t.Parallel()
-	f := newFootage(t, 1200)
+	f := newFootage(t, 1200, slow)
 	seeds(t, 2, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 3, seed)
 		outages := []func(){r.outage(eventsStream, r.stream(eventsStream).Config.Duplicates+10*time.Second, "tube", "sink")}

@@ -10,7 +10,7 @@ import (
 
 func TestAnInterruptPausesIngest(t *testing.T) {
 	t.Parallel()
-	r := newReplay(t, newFootage(t, 120), 1, *firstSeed)
+	r := newReplay(t, newFootage(t, 120, quick), 1, *firstSeed)
 	r.suffer(func() {
 		ingest := r.stages["ingest"]
 		ingest.Signal(syscall.SIGINT)
@@ -24,7 +24,7 @@ func TestAnInterruptPausesIngest(t *testing.T) {
 // A frozen broker keeps the first signal's orderly stop from finishing.
 func TestASecondInterruptStopsAtOnce(t *testing.T) {
 	t.Parallel()
-	f, s := newFootage(t, 120), newSite(t, 1)
+	f, s := newFootage(t, 120, quick), newSite(t, 1)
 	run := s.start("run", slices.Concat(f.runFlags(), outputs(s.folder))...)
 	rig.Await(t, "some events", func() bool { return s.published() > 1 })
 	s.leader(eventsStream).Signal(syscall.SIGSTOP)

@@ -27,7 +27,7 @@ func seeds(t *testing.T, count uint64, test func(t *testing.T, seed uint64)) {
 func TestKillsChangeNothing(t *testing.T) {
 	t.Parallel()
 	const window = 500 * time.Millisecond
-	f := newFootage(t, 360)
+	f := newFootage(t, 360, quick)
 	seeds(t, 1, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 1, seed)
 		r.rememberIDsFor(window)
@@ -38,7 +38,7 @@ func TestKillsChangeNothing(t *testing.T) {
 func TestSoakKillsChangeNothing(t *testing.T) {
 	rig.Soak(t)
 	t.Parallel()
-	f := newFootage(t, 720)
+	f := newFootage(t, 720, slow)
 	seeds(t, 4, func(t *testing.T, seed uint64) {
 		r := newReplay(t, f, 1, seed)
 		blip := r.outage(eventsStream, 0)

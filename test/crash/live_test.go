@@ -16,7 +16,7 @@ func playLive(t *testing.T, frames int, flags ...string) (s *site, out string) {
 	video := rig.Video(t, "v.mp4", frames)
 	s.serve(rig.Model(t))
 	s.stages["detect"].Says("is ready")
-	s.start("ingest", append([]string{video, "--live", "--size", rig.Small}, flags...)...)
+	s.start("ingest", append([]string{video, "--live", "--size", rig.Tiny}, flags...)...)
 	out = s.folder + "/e.jsonl"
 	rig.Await(t, "a tube", func() bool { return len(rig.OfType(rig.Events(t, out), event.Start)) > 0 })
 	return s, out

@@ -17,7 +17,7 @@ func passesOver(t *testing.T, why string, spoil func(*bus.Bus, *bus.Queue, *bus.
 	t.Parallel()
 	const frames, window = 36, 3 // the online marker and two clips
 	s := newSite(t, 1)
-	ingest := s.start("ingest", rig.Video(t, "v.mp4", frames), "--size", rig.Small, "--window", "3")
+	ingest := s.start("ingest", rig.Video(t, "v.mp4", frames), "--size", rig.Tiny, "--window", "3")
 	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 	defer cancel()
 	b, err := bus.Connect(ctx, bus.Options{URL: s.url})

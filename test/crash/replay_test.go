@@ -14,13 +14,18 @@ import (
 // footage is a video, and what an undisturbed run makes of it.
 type footage struct {
 	video, model string
+	size         string
 	events       []*event.Event
 	dump         string
 }
 
-func newFootage(t *testing.T, frames int) footage {
+// The frames' size sets the pace of a replay, which must outlast its faults. A node of a cluster is the slowest to
+// come back.
+const quick, slow = "96x64", rig.Small
+
+func newFootage(t *testing.T, frames int, size string) footage {
 	t.Helper()
-	f, folder := footage{video: rig.Video(t, "v.mp4", frames), model: rig.Model(t)}, t.TempDir()
+	f, folder := footage{video: rig.Video(t, "v.mp4", frames), model: rig.Model(t), size: size}, t.TempDir()
 	rig.Run(t, slices.Concat([]string{"run"}, f.runFlags(), outputs(folder))...)
 	f.events, f.dump = rig.Events(t, folder+"/e.jsonl"), rig.Content(folder+"/e.txt")
 	rig.Sound(t, f.events)
@@ -28,7 +33,7 @@ func newFootage(t *testing.T, frames int) footage {
 }
 
 func (f footage) runFlags() []string {
-	return []string{f.video, "--model", f.model, "--size", rig.Small, "--threshold", rig.Threshold, "--threads", "1"}
+	return []string{f.video, "--model", f.model, "--size", f.size, "--threshold", rig.Threshold, "--threads", "1"}
 }
 
 // replay is footage on its way through a site.
@@ -49,7 +54,7 @@ func newReplay(t *testing.T, f footage, nodes int, seed uint64) *replay {
 // the events stream, so that a slow machine meets as many faults as a quick one.
 func (r *replay) suffer(faults ...func()) {
 	r.t.Helper()
-	r.start("ingest", r.video, "--size", rig.Small)
+	r.start("ingest", r.video, "--size", r.size)
 	share, seen := len(r.events)*3/4/len(faults), 0
 	for i, fault := range faults {
 		due := max(i*share+r.random.IntN(share), seen) + 1

@@ -105,7 +105,7 @@ func TestComposeServicesFinishARun(t *testing.T) {
 	p := &project{t: t, volumes: t.TempDir(), shell: map[string]string{
 		"NATS_PASSWORD": "sesame", "VIDEOS": filepath.Dir(video), "SOURCE": "/videos/my drive.mp4",
 		"MODELS": filepath.Dir(model), "ROADSTREAM_MODEL": "/models/" + filepath.Base(model),
-		"ROADSTREAM_SIZE": rig.Small, "ROADSTREAM_THRESHOLD": rig.Threshold,
+		"ROADSTREAM_SIZE": rig.Tiny, "ROADSTREAM_THRESHOLD": rig.Threshold,
 	}}
 	rig.Must(t, yaml.Unmarshal([]byte(rig.Content(composeFile)), p))
 	broker := p.start("nats")
@@ -120,7 +120,7 @@ func TestComposeServicesFinishARun(t *testing.T) {
 	ingest.Exits(0)
 	events := rig.AwaitEnd(t, filepath.Join(p.volumes, "events", "events.000001.jsonl"), 1)
 	rig.Sound(t, events)
-	alone := rig.Run(t, "run", video, "--model", model, "--size", rig.Small, "--threshold", rig.Threshold, "--out", "-")
+	alone := rig.Run(t, "run", video, "--model", model, "--size", rig.Tiny, "--threshold", rig.Threshold, "--out", "-")
 	rig.Same(t, events, rig.Parse(t, alone.Stdout.String()))
 
 	// Without a GPU, its service must stop rather than quietly take the CPU.

@@ -80,7 +80,7 @@ func TestAHubCatchesUpWithItsVehiclesAndGetsNoVideo(t *testing.T) {
 	rig.AwaitEnd(t, out, 1) // so the link is up while the video passes through the rig
 	rig.Start(t, "sink", "--nats", office, "--gather", "van1,van2")
 	rig.Must(t, connect(t, van1.url).Publish("road.preview.van1-front", []byte("a picture")))
-	van1.drive(t, rig.Video(t, "front.mp4", 14), "--model", rig.Model(t), "--size", rig.Small, "--threshold", rig.Threshold)
+	van1.drive(t, rig.Video(t, "front.mp4", 14), "--model", rig.Model(t), "--size", rig.Tiny, "--threshold", rig.Threshold)
 	rig.AwaitEnd(t, out, 2)
 	if reply, err := curious.Request("$JS.van1.API.STREAM.INFO.ROAD_CLIPS", nil, 300*time.Millisecond); err == nil {
 		t.Errorf("the hub can reach a vehicle's clips: %s", reply.Data)

@@ -71,7 +71,7 @@ func TestAnEventsTimeFindsItsFootage(t *testing.T) {
 	rig.Must(t, err, watcher.Flush())
 	out := filepath.Join(t.TempDir(), "events.jsonl")
 	run := rig.Start(t, "run", "front="+recorder.URL("front"), "--nats", url, "--out", out,
-		"--model", rig.Model(t), "--size", rig.Small, "--max-lag", "1m")
+		"--model", rig.Model(t), "--size", "128x32", "--max-lag", "1m")
 	var frames []*event.Event
 	rig.Await(t, "five seconds of events", func() bool {
 		frames = rig.OfType(rig.Events(t, out), event.Frame)

@@ -109,7 +109,7 @@ func (l *library) lay(t *testing.T, b batch, folder string) (arguments []string)
 		}
 	}
 	if b.kind == videos {
-		return append(arguments, "--model", l.model, "--size", "64x64", "--threshold", rig.Threshold, "--threads", "1")
+		return append(arguments, "--model", l.model, "--size", rig.Tiny, "--threshold", rig.Threshold, "--threads", "1")
 	}
 	return []string{"--detections", write("detections.txt", dump.String()), "--fps", "12"}
 }

@@ -34,7 +34,7 @@ func (c camera) card(seconds ...int) []string {
 	for _, second := range seconds {
 		rig.Must(c, os.WriteFile(filepath.Join(folder, segmentName(second)), []byte(c.video), 0o600))
 	}
-	return []string{folder, "--model", c.model, "--size", "64x64", "--threshold", rig.Threshold, "--timezone", "UTC"}
+	return []string{folder, "--model", c.model, "--size", rig.Tiny, "--threshold", rig.Threshold, "--timezone", "UTC"}
 }
 
 // saw fails unless a file's runs are sound, and have each frame of these segments once, and no others.

@@ -2,6 +2,7 @@
 package imports
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -84,11 +86,17 @@ func (f *fleet) has(glob string, want ...string) []*event.Event {
 	return events
 }
 
-// undisturbed returns the events of one import to an empty file.
-func (f *fleet) undisturbed(input []string, more ...string) []*event.Event {
-	alone := fleet{f.T, f.TempDir(), []string{"--out", "e.msgpack"}}
-	alone.add(input, more...)
-	return alone.events("e.msgpack")
+// undisturbedImports has the events of each list of videos, since several tests share one.
+var undisturbedImports sync.Map
+
+// undisturbed returns the events of one import of a dump to an empty file.
+func (f *fleet) undisturbed(videos ...string) []*event.Event {
+	once, _ := undisturbedImports.LoadOrStore(fmt.Sprint(videos), sync.OnceValue(func() []*event.Event {
+		alone := fleet{f.T, f.TempDir(), []string{"--out", "e.msgpack"}}
+		alone.start(f.dump(videos...)).Wait() // a failure shows in the comparison
+		return alone.events("e.msgpack")
+	}))
+	return once.(func() []*event.Event)()
 }
 
 // dump has the same lines for a video, whichever others it has. A video called long takes a while.
@@ -147,7 +155,7 @@ func TestADailyImportAddsOnlyWhatIsNew(t *testing.T) {
 	for _, glob := range []string{"e.sqlite", "e.msgpack", "[abc].jsonl", "each/*/e.sqlite"} {
 		rig.Same(t, f.events(glob), want)
 	}
-	rig.Same(t, want, f.undisturbed(f.dump("a", "b", "c")))
+	rig.Same(t, want, f.undisturbed("a", "b", "c"))
 	if printed := second.Stdout.String(); rig.Content(f.path("e.jsonl")) != first+printed {
 		t.Error("the file is not yesterday's, followed by what was printed today")
 	}
@@ -186,7 +194,7 @@ func TestAnInterruptedImportIsFinished(t *testing.T) {
 			begun := rig.Events(t, f.path("e.jsonl"))
 			f.add(today)
 			got := f.has("e.jsonl", "old finished", "a finished", "long finished", "b finished")
-			rig.Same(t, got, f.undisturbed(f.dump("old", "a", "long", "b")))
+			rig.Same(t, got, f.undisturbed("old", "a", "long", "b"))
 			rig.Same(t, f.events("e.sqlite"), got)
 			if last := len(begun) - 1; !strings.HasPrefix(rig.Content(f.path("e.jsonl")), old) || resumes && got[last].Run != begun[last].Run {
 				t.Error("something was made again")
@@ -292,7 +300,7 @@ func TestADamagedOutputKeepsWhatCanBeRead(t *testing.T) {
 			f.add(f.dump("a", "b", "c"))
 			got := f.events(output)
 			slices.SortStableFunc(got, func(a, b *event.Event) int { return strings.Compare(a.Source, b.Source) })
-			rig.Same(t, got, f.undisturbed(f.dump("a", "b", "c", "gone")))
+			rig.Same(t, got, f.undisturbed("a", "b", "c", "gone"))
 		})
 	}
 }

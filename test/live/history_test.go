@@ -15,7 +15,7 @@ import (
 func run(t *testing.T, model string, arguments ...string) *rig.Process {
 	t.Helper()
 	return rig.Start(t, slices.Concat([]string{
-		"run", "--model", model, "--size", rig.Small, "--threshold", rig.Threshold, "--max-lag", "1m",
+		"run", "--model", model, "--size", rig.Tiny, "--threshold", rig.Threshold, "--max-lag", "1m",
 	}, arguments)...)
 }
 

@@ -31,7 +31,7 @@ func watch(t *testing.T, arguments ...string) *watcher {
 	t.Helper()
 	w := &watcher{t: t, out: filepath.Join(t.TempDir(), "events.jsonl"), began: time.Now(), read: map[string]uint64{}}
 	w.Process = rig.Start(t, append([]string{
-		"run", "--model", rig.Model(t), "--size", rig.Small, "--out", w.out,
+		"run", "--model", rig.Model(t), "--size", rig.Tiny, "--out", w.out,
 		"--stride", "8", "--max-lag", "8s", "--camera-timeout", "3s",
 	}, arguments...)...)
 	return w

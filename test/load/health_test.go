@@ -15,7 +15,7 @@ import (
 func TestOnlyAStoppedCameraStaysOffline(t *testing.T) {
 	s, short := newSite(t), rig.Video(t, "v.mp4", 9)
 	s.standIn(t, sleeper{})
-	ingest := []string{"ingest", "--nats", s.url, "--size", rig.Small}
+	ingest := []string{"ingest", "--nats", s.url, "--size", rig.Tiny}
 	rig.Run(t, append(ingest, "file="+short)...)
 	rig.Run(t, append(ingest, "--live", "played="+short)...)
 	camera := rig.Start(t, append(ingest, "--live", "camera="+footage(t, "64x48", 12, 300))...)
@@ -56,7 +56,7 @@ func TestAWorkerIsUnreadyWhileEveryClipFails(t *testing.T) {
 		{8, 1, http.StatusOK}, {40, 1, http.StatusServiceUnavailable}, {8, 0, http.StatusOK},
 	} {
 		detector.broken.Store(step.exit != 0)
-		rig.Start(t, "ingest", "--nats", s.url, "--size", rig.Small, rig.Video(t, "v.mp4", step.frames)).Exits(step.exit)
+		rig.Start(t, "ingest", "--nats", s.url, "--size", rig.Tiny, rig.Video(t, "v.mp4", step.frames)).Exits(step.exit)
 		if got := worker.status("/readyz"); got != step.ready {
 			t.Errorf("after %+v, readiness is %d", step, got)
 		}

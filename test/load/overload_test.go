@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryFrameOfAnOverloadedRigIsAccountedFor(t *testing.T) {
-	const sources, rate, seconds = 3, 120, 6
+	const sources, rate, seconds = 3, 120, 4
 	s := newSite(t)
 	s.startDetect(t)
 	rig.Run(t, append([]string{"ingest", "--nats", s.url, "--fps", "0", "--size", "256x192", "--max-lag", "1s"},
@@ -64,7 +64,7 @@ func TestReadinessFollowsTheBroker(t *testing.T) {
 }
 
 func TestJSONLogsAreAllJSON(t *testing.T) {
-	p := rig.Start(t, "run", "missing.mp4", rig.Video(t, "v.mp4", 9), "--model", rig.Model(t), "--size", rig.Small, "--log-format", "json")
+	p := rig.Start(t, "run", "missing.mp4", rig.Video(t, "v.mp4", 9), "--model", rig.Model(t), "--size", rig.Tiny, "--log-format", "json")
 	p.Exits(1)
 	var last struct{ Level, Msg string }
 	for line := range strings.Lines(p.Stderr.String()) {

@@ -44,7 +44,7 @@ func TestCamerasAndAFileShareWorkersSlowerThanMaxLag(t *testing.T) {
 	s, video := newSite(t), footage(t, "64x48", 24, 300)
 	s.standIn(t, sleeper{700 * time.Millisecond})
 	s.standIn(t, sleeper{700 * time.Millisecond})
-	ingest := []string{"ingest", "--nats", s.url, "--fps", "0", "--size", rig.Small}
+	ingest := []string{"ingest", "--nats", s.url, "--fps", "0", "--size", rig.Tiny}
 	rig.Start(t, slices.Concat(ingest, []string{"--max-lag", "650ms"}, cameras(sources-1, video))...)
 	rig.Start(t, append(ingest, "file="+video)...)
 

@@ -4,6 +4,7 @@ package replay
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,7 +18,7 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 func runArguments(video, model string, more ...string) []string {
-	return append([]string{"run", video, "--model", model, "--size", rig.Small, "--threshold", rig.Threshold}, more...)
+	return append([]string{"run", video, "--model", model, "--size", rig.Tiny, "--threshold", rig.Threshold}, more...)
 }
 
 func TestEveryTargetGetsTheSameRun(t *testing.T) {
@@ -58,7 +59,7 @@ func TestEveryTargetGetsTheSameRun(t *testing.T) {
 }
 
 func TestSeparateProcessesGiveTheSameEventsAsRun(t *testing.T) {
-	video, model := rig.Video(t, "v.mp4", 60), rig.Model(t)
+	video, model := rig.Video(t, "v.mp4", 36), rig.Model(t)
 	want := rig.Parse(t, rig.Run(t, runArguments(video, model, "--out", "-")...).Stdout.String())
 
 	_, url := rig.Broker(t)
@@ -73,7 +74,7 @@ func TestSeparateProcessesGiveTheSameEventsAsRun(t *testing.T) {
 	for _, stage := range stages {
 		stage.Says("is ready")
 	}
-	rig.Run(t, "ingest", video, "--nats", url, "--size", rig.Small)
+	rig.Run(t, "ingest", video, "--nats", url, "--size", rig.Tiny)
 	rig.Same(t, rig.AwaitEnd(t, out, 1), want)
 
 	late := rig.Start(t, "events", "--nats", url)
@@ -90,7 +91,7 @@ func TestSeparateProcessesGiveTheSameEventsAsRun(t *testing.T) {
 }
 
 func TestInterruptedRunResumes(t *testing.T) {
-	video, model := rig.Video(t, "v.mp4", 160), rig.Model(t)
+	video, model := rig.Video(t, "v.mp4", 200), rig.Model(t)
 	arguments := func(folder string) []string {
 		return runArguments(video, model, "--out", folder+"/e.jsonl", "--out", folder+"/e.msgpack", "--out", folder+"/e.txt")
 	}
@@ -134,7 +135,8 @@ func TestOtherSettingsStartAfresh(t *testing.T) {
 func TestFullSizeCheckpoint(t *testing.T) {
 	model := filepath.Join(t.TempDir(), "i3d.safetensors")
 	rig.Must(t, seeded.Network{}.Save(model))
-	run := rig.Run(t, "run", rig.Video(t, "v.mp4", 5), "--model", model, "--threads", "0", "--threshold", rig.Threshold, "--out", "-")
+	run := rig.Run(t, "run", rig.Video(t, "v.mp4", 5), "--model", model, "--size", "170x128", "--threads", "0",
+		"--threshold", rig.Threshold, "--out", "-")
 	run.Says("I3D-50.*device=")
 	events := rig.Parse(t, run.Stdout.String())
 	rig.Sound(t, events)
@@ -142,6 +144,9 @@ func TestFullSizeCheckpoint(t *testing.T) {
 		t.Errorf("got %d frames, want 5 with objects", len(frames))
 	}
 }
+
+// progressLine is logged only when a busy machine makes the work take seconds.
+var progressLine = regexp.MustCompile(`.* INF .*(s left|: \d+ of \d+)\n`)
 
 func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 	video, model := rig.Video(t, "v.mp4", 3), rig.Model(t)
@@ -170,9 +175,10 @@ func TestBadInputGetsOneLineAndLosesNothing(t *testing.T) {
 			out := rig.File(t, "e.jsonl", "precious\n")
 			run := rig.Start(t, append([]string{"run", "--out", out}, c.arguments...)...)
 			run.Exits(c.status)
-			run.Says("^roadstream: .*" + c.says)
-			if lines := strings.Count(run.Stderr.String(), "\n"); lines != c.status { // wrong usage adds a hint
-				t.Errorf("it printed %d lines", lines)
+			said := progressLine.ReplaceAllString(run.Stderr.String(), "")
+			// Wrong usage adds a hint.
+			if !regexp.MustCompile("^roadstream: .*"+c.says).MatchString(said) || strings.Count(said, "\n") != c.status {
+				t.Errorf("it said %q", said)
 			}
 			if beside, _ := os.ReadDir(filepath.Dir(out)); rig.Content(out) != "precious\n" || len(beside) != 1 {
 				t.Errorf("the output is now %q, in a folder of %d", rig.Content(out), len(beside))

@@ -16,6 +16,9 @@ import (
 // Small is the size at which tests run a network.
 const Small = "128x96"
 
+// Tiny costs a seeded network a quarter as much, and still gives it dozens of boxes in a frame.
+const Tiny = "64x64"
+
 // Threshold is low enough for a seeded network's boxes to get labels, which break many rules.
 const Threshold = "0.05"
 

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"roadstream/event"
 	"roadstream/test/rig"
 )
 
@@ -37,34 +38,54 @@ func garbleConsumers(t *testing.T, folder string) {
 
 func TestAReplaySetsDamagedStateAsideAndIsWhole(t *testing.T) {
 	t.Parallel()
+	arguments, out, want := killedDuringB(t)
+	folder, asKilled := filepath.Dir(out), t.TempDir()
+	rig.Must(t, os.CopyFS(asKilled, os.DirFS(folder)))
 	for name, test := range map[string]struct {
-		damage func(*testing.T, string)
-		part   string
+		damage    func(*testing.T, string)
+		part      string
+		runsAgain bool
 	}{
-		"all zeros":            {zeroFiles, ""},
-		"a worker's queue":     {garbleConsumers, streams + "ROAD_DETECTIONS/obs"},
-		"tube's queue":         {garbleConsumers, streams + "ROAD_LABELLED/obs"},
-		"a file for events":    {makeFile, streams + "ROAD_EVENTS/msgs"},
-		"a file for snapshots": {makeFile, streams + "KV_road_checkpoints"},
-		"a file for streams":   {makeFile, "jetstream"},
+		"all zeros":            {zeroFiles, "", true},
+		"a worker's queue":     {garbleConsumers, streams + "ROAD_DETECTIONS/obs", false},
+		"a file for events":    {makeFile, streams + "ROAD_EVENTS/msgs", false},
+		"a file for snapshots": {makeFile, streams + "KV_road_checkpoints", false},
+		"a file for streams":   {makeFile, "jetstream", false},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			frames := 120
-			if name == "tube's queue" { // which is read again only if b is still under way at the kill
-				frames = 3000
-			}
-			arguments, out, want := killedDuring(t, rig.File(t, "d.txt", rig.Content(rig.Dump(t, 120, 3, "a"))+rig.Content(rig.Dump(t, frames, 1, "b"))))
+		t.Run(name, func(t *testing.T) { // one at a time, as the state names the output's path
+			rig.Must(t, os.RemoveAll(folder), os.CopyFS(folder, os.DirFS(asKilled)))
 			test.damage(t, filepath.Join(out+".roadstream-state", test.part))
-			kept := rig.Run(t, arguments...).Says(`state is damaged.* kept=(\S+)`)
-			rig.Same(t, rig.Events(t, out), want)
-
-			rig.Run(t, arguments...)
-			_, err := os.Stat(kept)
-			if left, _ := os.ReadDir(out + ".roadstream-state"); err != nil || len(left) != 1 {
-				t.Errorf("want what was damaged to be all that stays, but the state has %v: %v", left, err)
+			kept := setsAsideAndIsWhole(t, arguments, out, want)
+			if test.runsAgain {
+				rig.Run(t, arguments...)
+				onlyTheDamageStays(t, out, kept)
 			}
 		})
+	}
+}
+
+// That queue is read again only if b is still under way at the kill, so b is long.
+func TestAReplaySetsTubesDamagedQueueAside(t *testing.T) {
+	t.Parallel()
+	dump := rig.File(t, "d.txt", rig.Content(rig.Dump(t, 120, 3, "a"))+rig.Content(rig.Dump(t, 3000, 1, "b")))
+	arguments, out, want := killedDuring(t, dump)
+	garbleConsumers(t, filepath.Join(out+".roadstream-state", streams, "ROAD_LABELLED/obs"))
+	setsAsideAndIsWhole(t, arguments, out, want)
+}
+
+func setsAsideAndIsWhole(t *testing.T, arguments []string, out string, want []*event.Event) (kept string) {
+	t.Helper()
+	kept = rig.Run(t, arguments...).Says(`state is damaged.* kept=(\S+)`)
+	rig.Same(t, rig.Events(t, out), want)
+	onlyTheDamageStays(t, out, kept)
+	return kept
+}
+
+func onlyTheDamageStays(t *testing.T, out, kept string) {
+	t.Helper()
+	_, err := os.Stat(kept)
+	if left, _ := os.ReadDir(out + ".roadstream-state"); err != nil || len(left) != 1 {
+		t.Errorf("want what was damaged to be all that stays, but the state has %v: %v", left, err)
 	}
 }
 
@@ -74,7 +95,7 @@ func TestALiveRunGoesOnAfterDamagedStateButIsNotCalledWhole(t *testing.T) {
 	rig.Must(t, os.MkdirAll(out+".roadstream-state/"+streams+"ROAD_EVENTS", 0o700))
 	makeFile(t, out+".roadstream-state/"+streams+"ROAD_EVENTS/msgs")
 
-	run := rig.Start(t, "run", "--live", rig.Video(t, "a.mp4", 8), "--model", rig.Model(t), "--out", out)
+	run := rig.Start(t, "run", "--live", rig.Video(t, "a.mp4", 8), "--model", rig.Model(t), "--size", rig.Tiny, "--out", out)
 	run.Exits(1)
 	run.Says("may lack the last events")
 	rig.AwaitEnd(t, out, 1)

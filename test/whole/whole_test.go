@@ -3,6 +3,7 @@ package whole_test
 
 import (
 	"encoding/base64"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,10 +24,22 @@ import (
 	"roadstream/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // these tests mostly wait; the command line can still override it
+	rig.Main(m)
+}
+
+// undisturbedRuns has a function for each dump's content, which gives its events, since several tests share one.
+var undisturbedRuns sync.Map
 
 func undisturbed(t *testing.T, dump string) []*event.Event {
-	return rig.Parse(t, rig.Run(t, "run", "--detections", dump, "--out", "-").Stdout.String())
+	once, _ := undisturbedRuns.LoadOrStore(rig.Content(dump), sync.OnceValue(func() []byte {
+		printed, _ := rig.Command("run", "--detections", dump, "--out", "-").Output() // a failure leaves them unsound
+		return printed
+	}))
+	events := rig.Parse(t, string(once.(func() []byte)()))
+	rig.Sound(t, events)
+	return events
 }
 
 // gate is a webhook that takes nothing from a source until it is opened, and so holds a replay there.
@@ -98,7 +111,7 @@ func TestAReplaySurvivesCutTailsOfItsStateAndOutput(t *testing.T) {
 
 func TestAReplayWaitsForAnOutputSlowerThanRetention(t *testing.T) {
 	t.Parallel()
-	dump := rig.Dump(t, 400, 20, "a", "b", "c")
+	dump := rig.Dump(t, 300, 10, "a", "b", "c")
 	command := rig.Command("run", "--detections", dump, "--keep-for", "1s", "--out", "-")
 	pipe, err := command.StdoutPipe()
 	rig.Must(t, err, command.Start())
@@ -175,7 +188,7 @@ func TestASinkIsUnreadyUntilItsOutputWorksAgain(t *testing.T) {
 func TestAReplayWithADamagedSnapshotStartsAfresh(t *testing.T) {
 	t.Parallel()
 	_, url := rig.Broker(t)
-	dump, hook, out := rig.Dump(t, 1500, 20, "a"), newGate(t, "a"), filepath.Join(t.TempDir(), "e.jsonl")
+	dump, hook, out := rig.Dump(t, 1200, 8, "a"), newGate(t, "a"), filepath.Join(t.TempDir(), "e.jsonl")
 	arguments := []string{"run", "--nats", url, "--detections", dump, "--out", out}
 	run := rig.Start(t, append(arguments, "--out", hook.url)...)
 	js, subject := jetStream(t, url), "$KV.road_checkpoints."+base64.RawURLEncoding.EncodeToString([]byte("a"))
