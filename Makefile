@@ -9,7 +9,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 override VIDEO := $(value VIDEO)
 export VIDEO STREETS PREFIX DESTDIR
 
-.PHONY: build setup samples fixtures demo quick test vulkan soak fuzz lint bench calibration road install dist wheel gpu-check clean
+.PHONY: build setup samples fixtures demo quick test vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
 .NOTPARALLEL:
 
 build: setup
@@ -48,6 +48,10 @@ test: fixtures build
 # Most of its time goes on compiling shaders.
 vulkan: fixtures build
 	go test -vet=off -count=1 ./test/vulkan
+
+# Builds the decoder against each supported FFmpeg, and tests it on the oldest and the newest.
+ffmpeg-versions: setup
+	@scripts/ffmpeg-versions
 
 soak: fixtures build
 	ROADSTREAM_SOAK=1 go test -vet=off -count=1 -p 1 -v -timeout 2h -run '^TestSoak' ./...

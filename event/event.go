@@ -39,7 +39,7 @@ type Cause string
 // The causes of a gap. Damage can also end a run.
 const (
 	Damage       Cause = "damage"        // the footage is damaged
-	Unrecorded   Cause = "unrecorded"    // there is no footage between two files
+	Unrecorded   Cause = "unrecorded"    // there is no footage, between two files or where time jumps in one
 	Shed         Cause = "shed"          // a live source was behind, so ingest dropped the frames
 	Stale        Cause = "stale"         // a live source was behind, so detect passed over the frames
 	WorkerFailed Cause = "worker_failed" // detect or correct could not process the frames

@@ -36,7 +36,7 @@ func TestADatasetIsCutAsPublished(t *testing.T) {
 					got = append(got, place{int(clip.Images[0][0]), clip.Behind + i})
 				}
 			}
-			cutter := cutter{layout: publishedLayout(backbone, frames)}
+			cutter := cutter{clipPlan: publishedPlan(backbone, frames)}
 			for frame := range frames {
 				if cutter.held() == wire.ClipLength {
 					take(cutter.next())

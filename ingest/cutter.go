@@ -7,32 +7,32 @@ import (
 	"roadstream/internal/clip/wire"
 )
 
-// layout says where clips start, and which of their frames they give detections for.
-type layout struct {
+// A clipPlan says where clips start, and which of their frames they give detections for.
+type clipPlan struct {
 	stride    int // from one clip's start to the next
 	firstStep int // the same for the first clip; 0 is stride
 	keep      int // a clip answers for this many frames from its start, less any that the one before has; 0 is stride
 }
 
 // start returns how many frames come before a clip, which counts from 1.
-func (l layout) start(clip int) int {
+func (p clipPlan) start(clip int) int {
 	if clip <= 1 {
 		return 0
 	}
-	return cmp.Or(l.firstStep, l.stride) + (clip-2)*l.stride
+	return cmp.Or(p.firstStep, p.stride) + (clip-2)*p.stride
 }
 
 // answered returns how many of a clip's frames the clip before has answered for.
-func (l layout) answered(clip int) int {
+func (p clipPlan) answered(clip int) int {
 	if clip <= 1 {
 		return 0
 	}
-	return l.start(clip-1) + cmp.Or(l.keep, l.stride) - l.start(clip)
+	return p.start(clip-1) + cmp.Or(p.keep, p.stride) - p.start(clip)
 }
 
 // cutter cuts sampled frames into overlapping clips, so that exactly one clip gives the detections for each frame.
 type cutter struct {
-	layout
+	clipPlan
 	done   int     // clips
 	aspect float64 // of the source, before any resizing
 	frames []wire.Frame

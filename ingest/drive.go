@@ -84,7 +84,7 @@ func (d drive) clipsAfter(ctx context.Context, frame int) iter.Seq[*wire.Clip] {
 			yield(unreadable(err))
 		default:
 			p := player{drive: d, reached: max(frame, 0), yield: yield}
-			p.cutter = cutter{layout: layout{stride: d.options.Stride}, aspect: float64(first.Width) / float64(first.Height)}
+			p.cutter = cutter{clipPlan: clipPlan{stride: d.options.Stride}, aspect: float64(first.Width) / float64(first.Height)}
 			p.play(ctx)
 		}
 	}
@@ -120,9 +120,12 @@ func (p *player) play(ctx context.Context) {
 			end = unreadable(gone)
 			break
 		}
+		if errors.Is(err, decode.ErrSystem) { // the other files are still played, but a later import must try again
+			end = unreadable(err)
+		}
 		if i+1 < len(p.files) {
 			p.noteJoin(i, err)
-		} else if err != nil {
+		} else if err != nil && end.Status.State == event.Finished {
 			end = p.endAfter(err)
 		}
 	}
@@ -163,7 +166,8 @@ func (p *player) playFile(ctx context.Context, i int) error {
 		}
 		if hole := frame.Missing; hole != nil && hole.Last > repeated {
 			gap := &wire.Gap{First: max(hole.First, repeated+1) + shift, Last: at(hole.Last, hole.LastOffset), Frames: hole.Frames}
-			warnOfDamage(p.name, segment.Path, hole)
+			gap.Unrecorded = !hole.Damaged
+			warnOfHole(p.name, segment.Path, hole)
 			p.miss(gap)
 		}
 		p.cutter.add(wire.Frame{At: here, Missing: p.missing}, frame.Image)

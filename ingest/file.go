@@ -24,7 +24,7 @@ type file struct {
 	track    *gps.Track // nil without GPS
 	options  Options
 	aspect   float64
-	layout   layout
+	plan     clipPlan
 	frames   int // expected
 }
 
@@ -55,7 +55,7 @@ func replayOf(name, input, content string, info decode.Info, options Options) *S
 }
 
 func (f file) replay(content string, info decode.Info, options Options) *Source {
-	f.options, f.aspect, f.layout, f.frames = options, info.Aspect(), layout{stride: options.Stride}, info.Frames
+	f.options, f.aspect, f.plan, f.frames = options, info.Aspect(), clipPlan{stride: options.Stride}, info.Frames
 	return &Source{
 		file: &f,
 		name: f.name, fingerprint: options.fingerprint(content), frames: info.Frames, assumedFPS: assumedFPS(info),
@@ -76,26 +76,34 @@ func missingBefore(frame decode.Frame, at wire.Moment, name, input string) *wire
 	if hole == nil {
 		return nil
 	}
-	warnOfDamage(name, input, hole)
+	warnOfHole(name, input, hole)
 	early := frame.Offset - hole.LastOffset
 	last := wire.Moment{Number: at.Number - 1, Offset: at.Offset - early}
 	if at.Time != 0 {
 		last.Time = at.Time - int64(math.Round(early*1e6))
 	}
-	return &wire.Gap{First: last.Number - (hole.Last - hole.First), Last: last, Frames: hole.Frames}
+	return &wire.Gap{First: last.Number - (hole.Last - hole.First), Last: last, Frames: hole.Frames, Unrecorded: !hole.Damaged}
 }
 
-func warnOfDamage(name, input string, hole *decode.Hole) {
-	slog.Warn("the video is damaged; carrying on after a gap", "source", name, "path", address.Redact(input), "first_frame", hole.First, "last_frame", hole.Last)
+func warnOfHole(name, input string, hole *decode.Hole) {
+	message := "the video is damaged; carrying on after a gap"
+	if !hole.Damaged {
+		message = "the video's time jumps; carrying on after a gap"
+	}
+	slog.Warn(message, "source", name, "path", address.Redact(input), "first_frame", hole.First, "last_frame", hole.Last)
 }
 
-// failure ends a run, for a reason that begins with its input. A URL is shown only as its host, which
+// failure ends a run, for an error that begins with its input. A URL is shown only as its host, which
 // many sources may share, so the source's name is put first.
-func failure(name, input, reason string) *wire.Clip {
+func failure(name, input string, err error) *wire.Clip {
+	cause, reason := event.Damage, err.Error()
+	if errors.Is(err, decode.ErrSystem) {
+		cause = event.Unreadable
+	}
 	if address.IsURL(input) {
 		reason = name + ": " + reason
 	}
-	return wire.Failure(event.Damage, reason)
+	return wire.Failure(cause, reason)
 }
 
 func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
@@ -109,16 +117,16 @@ func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 			number++
 			return number <= from || yield(clip)
 		}
-		cutter := cutter{layout: f.layout, done: number - 1, aspect: f.aspect}
+		cutter := cutter{clipPlan: f.plan, done: number - 1, aspect: f.aspect}
 		end := wire.Marker(event.Finished, "")
 		decoding := f.decoding
-		decoding.Skip = f.layout.start(number)
+		decoding.Skip = f.plan.start(number)
 		for frame, err := range framesOf(ctx, decoding) {
 			if ctx.Err() != nil {
 				return
 			}
 			if err != nil {
-				end = failure(f.name, decoding.Input, err.Error())
+				end = failure(f.name, decoding.Input, err)
 				break
 			}
 			at := wire.Moment{Number: frame.Number, Offset: frame.Offset, Time: f.options.timeAt(frame.Offset), Position: f.track.At(frame.Offset)}

@@ -41,7 +41,7 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 	}
 	clips := func(ctx context.Context, _ int) iter.Seq[*wire.Clip] {
 		return func(yield func(*wire.Clip) bool) {
-			c := camera{name: name, input: input, options: options, ring: newRing(), cutter: cutter{layout: layout{stride: options.Stride}}}
+			c := camera{name: name, input: input, options: options, ring: newRing(), cutter: cutter{clipPlan: clipPlan{stride: options.Stride}}}
 			ctx, stop := context.WithCancel(ctx)
 			var watching sync.WaitGroup
 			defer watching.Wait()
@@ -87,11 +87,11 @@ func (c *camera) watch(ctx context.Context) *wire.Clip {
 		c.send(c.cutter.last())
 		switch {
 		case !endless && c.damaged && errors.Is(err, io.EOF):
-			return failure(c.name, c.input, address.Redact(c.input)+": the video is damaged; the gap events say where")
+			return failure(c.name, c.input, fmt.Errorf("%s: the video is damaged; the gap events say where", address.Redact(c.input)))
 		case ctx.Err() != nil, !endless && errors.Is(err, io.EOF):
 			return &wire.Clip{Status: &wire.Status{State: event.Finished, PlayedOut: ctx.Err() == nil}}
 		case !endless:
-			return failure(c.name, c.input, err.Error())
+			return failure(c.name, c.input, err)
 		case errors.Is(err, io.EOF):
 			err = fmt.Errorf("%s: the stream ended", address.Redact(c.input))
 		}
@@ -150,7 +150,7 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 			slog.Info("a camera is online", "source", c.name, "size", fmt.Sprintf("%dx%d", decoder.Info().Width, decoder.Info().Height))
 		}
 		missing := missingBefore(frame, at, c.name, c.input)
-		c.last, c.damaged = at, c.damaged || missing != nil
+		c.last, c.damaged = at, c.damaged || missing != nil && !missing.Unrecorded
 		if c.cutter.add(wire.Frame{At: at, Missing: missing}, frame.Image); c.cutter.held() == wire.ClipLength {
 			c.send(c.cutter.next())
 		}

@@ -141,7 +141,7 @@ func (s *sequencer) gap(gap *wire.Gap, cause event.Cause, why string) []event.Ev
 	}
 	s.state.Progress.At = gap.Last
 	if gap.Unrecorded {
-		cause, why = event.Unrecorded, "there is no footage here, between two files"
+		cause, why = event.Unrecorded, "there is no footage here: the recording pauses"
 	} else {
 		s.state.Progress.Lost += gap.Frames
 	}

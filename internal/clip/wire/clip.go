@@ -80,7 +80,7 @@ type Gap struct {
 	First  int
 	Last   Moment
 	Frames int
-	// Unrecorded says that the camera paused between two files, so that nothing was there to be lost.
+	// Unrecorded says that the camera paused, so that nothing was there to be lost.
 	Unrecorded bool `msgpack:",omitempty"`
 }
 

@@ -68,9 +68,6 @@ func Resize(p picture.RGB, w, h int) picture.RGB {
 // close. Shrinking averages over areas, as the networks were trained on
 // antialiased frames. Enlarging is bilinear, since areas would give blocks.
 func ResizeMat(src gocv.Mat, w, h int) gocv.Mat {
-	if w <= src.Cols() && h <= src.Rows() && src.Type() == gocv.MatTypeCV8UC3 && src.IsContinuous() {
-		return shrink(src, w, h)
-	}
 	interpolation := gocv.InterpolationArea
 	if w >= src.Cols() && h >= src.Rows() {
 		interpolation = gocv.InterpolationLinear

@@ -12,10 +12,10 @@ import (
 // alone drift, and arrivals alone make a backlog look fresh. So a frame's time is its timestamp,
 // plus the least delay that any recent frame arrived with.
 type captureClock struct {
-	began          time.Time
-	stamp, arrival float64 // the last frame's
-	steady         float64 // time that passed in both, which a stall and its burst do not add to
-	delays         []delay // those that may yet be the least, in rising order
+	began        time.Time
+	pts, arrival float64 // the last frame's
+	steady       float64 // time that passed in both, which a stall and its burst do not add to
+	delays       []delay // those that may yet be the least, in rising order
 
 	frames        int
 	first, offset float64 // when frame 1 was captured, and how much later the last
@@ -28,18 +28,18 @@ func newCaptureClock() captureClock { return captureClock{began: time.Now()} }
 func (c *captureClock) now() float64 { return time.Since(c.began).Seconds() }
 
 // captured is never later than the arrival.
-func (c *captureClock) captured(stamp, arrival float64) float64 {
+func (c *captureClock) captured(pts, arrival float64) float64 {
 	const remembered = 2.0
-	if stamp == c.stamp || stamp < c.stamp-restart { // stuck, or started again
+	if pts == c.pts || pts < c.pts-restart { // stuck, or started again
 		c.delays = nil
 	}
-	c.steady += max(0, min(stamp-c.stamp, arrival-c.arrival))
-	c.stamp, c.arrival = stamp, arrival
-	latest := delay{c.steady, arrival - stamp}
+	c.steady += max(0, min(pts-c.pts, arrival-c.arrival))
+	c.pts, c.arrival = pts, arrival
+	latest := delay{c.steady, arrival - pts}
 	c.delays = append(slices.DeleteFunc(c.delays, func(d delay) bool {
 		return d.steady < c.steady-remembered || d.seconds >= latest.seconds
 	}), latest)
-	return stamp + c.delays[0].seconds
+	return pts + c.delays[0].seconds
 }
 
 // frame numbers the next frame, given what captured said of it.

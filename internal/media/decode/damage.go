@@ -2,126 +2,189 @@
 
 package decode
 
+// Damage is judged by three rules, in every container:
+//
+//   - What FFmpeg calls corrupt, or cannot decode, is damage.
+//   - In a video of steady rate, a jump in time is a hole, whatever its cause. With damage, so is a jump in any video.
+//   - A file that ends before its declared length has failed. So has one that cannot be read on from a hole.
+
 import (
-	"cmp"
+	"bytes"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 )
 
-// ownShare of the time until the next frame is a frame's own. Its second field, or a hidden frame, may have a time in it.
-const ownShare = 0.75
-
-// damagedBefore reports whether there is a sign of damage near the current frame, which is at an offset.
-// The interval is that of the frames before it.
-func (v *video) damagedBefore(offset, interval float64) bool {
-	// The counter by which FFmpeg notices a transport stream's lost packets has only four bits.
-	if v.track.format == transportStream && v.content != nil {
-		to := min(v.packets.position(), v.unpadded)
-		if hasBlankPacket(v.content, span{v.checkedTo, to}) || v.skippedListedFrame(offset, interval) {
-			v.doubt = reach
-		}
-		v.checkedTo = to
-	}
-	// A container may show a loss only some packets later.
-	if v.doubt == 0 && v.content != nil {
-		if _, found := v.packets.find(reach, func(p packet) bool { return p.suspect }); found {
-			v.doubt = reach
-		}
-	}
-	return v.doubt > 0
-}
-
-// skippedListedFrame reports whether a transport stream has a frame between the last one and an offset.
-func (v *video) skippedListedFrame(offset, interval float64) bool {
-	if v.content == nil || len(v.shownFrom) == 0 || v.hasTimesInStoredOrder() {
-		return false
-	}
-	return listsFrame(v.content, span{slices.Min(v.shownFrom), v.packets.position()}, v.packets.grid, int(v.packets.stream.id),
-		v.clock.origin+v.last.Offset+ownShare*interval, v.clock.origin+offset-rounding)
-}
-
-// withheldFrame reports whether the codec has passed over a packet, stored before an index, that was to be shown
-// between the last frame and a timestamp. It does so in silence if a picture's header is blank.
-func (v *video) withheldFrame(before float64, index int) bool {
-	const repeatSize = 32 // a packet of no more bytes may only say that the last picture stays
-	after := v.clock.origin + v.last.Offset + ownShare*v.clock.usualInterval()
-	return v.last.Number > 0 && v.hasOwnTimes() && slices.ContainsFunc(v.waiting, func(p packet) bool {
-		return p.index < index && p.size > repeatSize && after < p.stamp && p.stamp < before-rounding
-	})
-}
-
-// hasBrokenHeader reports whether the current frame is a transport stream's, and its timestamp is not to be believed.
-func (v *video) hasBrokenHeader() bool {
-	at := int64(v.frame.pkt_pos)
-	return v.packets.grid > 0 && v.content != nil && at >= 0 &&
-		isBroken(frameHeader(transportPacketAt(v.content, at, v.packets.grid), int(v.packets.stream.id)))
-}
-
-// comingInterval is the usual time between the next frames, or 0 if there are too few. It keeps a rate that
-// is lower than the declared one from passing for a hole after every frame.
-func (v *video) comingInterval() float64 {
-	const enough = 8
-	if stamps := v.comingStamps(); len(stamps) >= enough {
-		return medianInterval(stamps)
-	}
-	return 0
-}
-
-// comingStamps are those of the next few frames, in order.
-func (v *video) comingStamps() []float64 {
-	if v.content == nil {
-		return nil
-	}
-	var stamps []float64
-	collect := func(p packet) bool {
-		stamps = append(stamps, p.stamp)
-		return false
-	}
-	for _, p := range v.waiting {
-		collect(p)
-	}
-	v.packets.find(maxReorder, collect)
-	stamps = slices.DeleteFunc(stamps, math.IsNaN)
-	slices.Sort(stamps)
-	return stamps
-}
-
-// isTorn reports whether a transport stream, of which every packet has been read, has a broken end.
-func (v *video) isTorn() bool {
-	return v.packets.grid > 0 && v.content != nil && endsTorn(v.content, v.packets.lastPosition, v.packets.grid)
-}
+const (
+	// damageWindow is how many frames from a sign of damage its effects may show: as well as reordering
+	// them, a codec has up to 16 threads that hold back one each.
+	damageWindow = 36
+	// maxShortfall is how many seconds a file may lack at its end, if nothing else is wrong with it.
+	maxShortfall = 0.45
+)
 
 var (
-	errDamaged  = fmt.Errorf("%w or damaged", ErrTruncated)
-	errMistimed = fmt.Errorf("%w in its index, so some frames have the wrong time", errDamaged)
+	errDamaged   = fmt.Errorf("%w or damaged", ErrTruncated)
+	errStartLost = fmt.Errorf("%w at its start, so its frames are counted from the first that decodes", errDamaged)
 )
+
+// damage is what FFmpeg has lately reported.
+type damage struct {
+	// These count down the frames for which each still matters.
+	corrupt     int // from the demuxer
+	undecodable int // from the codec
+	concealed   int // a frame that the codec has patched up
+	hole        int
+
+	passedOver  bool    // the codec has given nothing for a packet just before this frame
+	lastCorrupt int     // that packet's number, from 1
+	holeFrom    float64 // the offset of the frame before the recent holes
+	startLost   bool
+}
+
+func (d *damage) age() {
+	d.corrupt, d.undecodable, d.concealed, d.hole = d.corrupt-1, d.undecodable-1, d.concealed-1, d.hole-1
+}
+
+func (d *damage) isRecent() bool { return d.corrupt > 0 || d.undecodable > 0 }
+
+// holeCovers reports whether a hole has already counted a frame, which a codec may give up only after it.
+func (d *damage) holeCovers(offset, last float64) bool {
+	return d.hole > 0 && d.holeFrom-restart < offset && offset <= last+rounding
+}
+
+// isDamaged excuses the last packets before a join of two transport streams. FFmpeg calls them corrupt,
+// as the stream's counters start again.
+func (v *video) isDamaged(p packet) bool {
+	if p.afterError || !p.corrupt || !v.track.joinable || v.endless {
+		return p.afterError || p.corrupt
+	}
+	_, joined := v.demuxer.find(damageWindow+2, func(next packet) bool {
+		return p.index < next.index && next.index <= p.index+2 && (next.key || next.pts < p.pts-restart)
+	})
+	return !joined
+}
+
+// begin sets the clock's start, given the PTS of the first frame that decodes.
+func (v *video) begin(pts float64) {
+	if !v.first.key && (v.track.joinable || v.track.untimed) { // a stream may begin between key frames, and is whole
+		v.damage.undecodable, v.damage.concealed = 0, 0
+	}
+	if (v.first.key || !v.track.joinable) && pts > v.first.pts+v.clock.interval/2 {
+		v.clock.offset(v.first.pts)
+		v.last.Offset = -v.clock.interval
+	}
+	// Nothing says how much came before the first packet.
+	skipped := v.first.afterError || v.first.corrupt && !v.first.key || v.track.joinable && v.hasZerosBefore(v.first.position)
+	v.damage.startLost = skipped && v.first.pts > minJump
+}
+
+// holeBefore returns nil unless frames are missing between the last one and an offset.
+func (v *video) holeBefore(offset float64) *Hole {
+	elapsed, before := offset-v.last.Offset, intervalsOf(v.clock.recent[:len(v.clock.recent)-1])
+	if elapsed <= 1.5*usualInterval(before, v.clock.interval) {
+		return nil
+	}
+	damaged := v.damage.isRecent() || v.demuxer.lacksSegment()
+	if !damaged && !v.endless { // a demuxer may notice a loss only some packets later
+		_, damaged = v.demuxer.find(damageWindow, v.isDamaged)
+	}
+	atJoin := v.clock.afterRestart > 0 // the second recording may begin between key frames
+	// What looked like a join may have been damage, which loses single frames after its hole.
+	expectsLoss := damaged || v.track.joinable && v.damage.hole > 0
+	lost := framesLost(elapsed, before, v.comingIntervals(), v.clock.interval, expectsLoss && !atJoin)
+	if lost == 0 {
+		return nil
+	}
+	// These two only name the cause. A whole file may hide frames, and threads can lose a patched frame's flag.
+	damaged = damaged || v.damage.concealed > 0 || v.damage.passedOver && v.last.Number > 0
+	if v.damage.hole <= 0 {
+		v.damage.holeFrom = v.last.Offset
+	}
+	v.damage.hole = damageWindow
+	return &Hole{
+		First: v.last.Number + 1, Last: v.last.Number + lost, LastOffset: micros(offset - elapsed/float64(lost+1)),
+		Frames: lost, Damaged: damaged && !atJoin,
+	}
+}
+
+// undecodedBefore counts the pending packets that were to be shown between the last frame and a PTS.
+func (v *video) undecodedBefore(pts float64) (count int) {
+	const (
+		repeatSize = 32   // a packet of no more bytes may only say that the last picture stays
+		ownShare   = 0.25 // of an interval; before that comes the last frame's second field, or a hidden frame
+	)
+	after := v.clock.expected() - ownShare*v.clock.usualInterval()
+	for _, p := range v.pending {
+		if (p.size > repeatSize || v.damage.isRecent()) && after < p.pts && p.pts < pts-rounding {
+			count++
+		}
+	}
+	return count
+}
 
 // end tells a file that is whole from one that only stops.
 func (v *video) end() error {
-	missing, known := v.track.shortfall(v.packets)
-	known = known && !v.layout.fragmented // whose length is only that of the fragments that are there
-	// If times are in stored order, the last few are left over when the video starts with frames that cannot be shown.
-	leftOver := v.hasTimesInStoredOrder() && v.track.format != avi
-	undecoded := v.doubt > 0 && len(v.waiting) > 0 && !leftOver || v.withheldFrame(v.clock.expected()+restart, v.packets.count)
-	short := known && missing > v.clock.interval/2
-	switch cut := v.layout.cut; {
-	case cut != nil && v.last.Number == 0:
-		return cut
-	case cut != nil && (!known || short || undecoded):
-		return fmt.Errorf("%w, and ends after frame %d", cut, v.last.Number)
-	case v.last.Number == 0 || v.endless:
+	switch {
+	case v.demuxer.err != nil:
+		return v.demuxer.err
+	case v.endless:
 		return io.EOF
-	case short && v.flaw != nil && v.doubt == 0: // what it is short of is its start
-		return v.flaw
-	case short && v.layout.byIndex && !undecoded:
-		return fmt.Errorf("%w: %.1f s are missing, and without its index the frames after the damage are early", errDamaged, missing)
-	case undecoded, !known && v.packets.endsSuspect(),
-		// Matroska need not say for how long its last frame is shown.
-		short && (v.doubt > 0 || missing > restart && v.track.format != matroska),
-		v.isTorn(), v.skippedListedFrame(v.last.Offset+restart, v.clock.usualInterval()):
+	case v.last.Number == 0 && (v.demuxer.failed || v.demuxer.failedAt >= 0 || v.endsEarly() && v.demuxer.count == 0):
+		return fmt.Errorf("%w: no frame in it can be decoded", errDamaged)
+	case v.last.Number == 0:
+		return io.EOF
+	case v.endsEarly():
 		return fmt.Errorf("%w: nothing after frame %d can be decoded", errDamaged, v.last.Number)
+	case v.damage.startLost:
+		return errStartLost
 	}
-	return cmp.Or(v.flaw, io.EOF)
+	return io.EOF
+}
+
+func (v *video) endsEarly() bool {
+	d, interval := v.demuxer, v.clock.usualInterval()
+	damaged := v.damage.isRecent() || d.failed || d.lacksSegment()
+	if !v.track.untimed {
+		// If times are in stored order, the last few are left over when the video starts with frames that cannot be shown.
+		undecoded := v.undecodedBefore(math.Inf(1))
+		if undecoded > 1 && float64(undecoded)*interval > maxShortfall || undecoded > 0 && damaged && !v.hasPTSInStoredOrder() {
+			return true
+		}
+	}
+	missing, declared := v.track.shortfall(d)
+	if declared && missing > interval/2 && (damaged || missing > v.track.slack()) {
+		return true
+	}
+	if declared && !v.track.fragmented {
+		return false
+	}
+	// With no length to go by, damage is a failure if it comes too late for a jump in time to show what it took.
+	late := 2
+	if d.reordered {
+		late += maxReorder
+	}
+	return d.failed || v.damage.lastCorrupt > max(d.count-late-1, 0) ||
+		max(v.damage.undecodable, v.damage.concealed) >= damageWindow-late || v.track.fragmented && v.hasUnreadEnd()
+}
+
+// hasZerosBefore reports whether the file has a stretch of zeros, too long for a packet, before a position.
+func (v *video) hasZerosBefore(position int64) bool {
+	head := make([]byte, min(max(position, 0), aheadBytes))
+	n, _ := v.file.ReadAt(head, 0) // which reads nothing behind HTTP
+	return bytes.Contains(head[:n], make([]byte, 256))
+}
+
+// hasUnreadEnd reports whether more follows the last packet than an index and padding. FFmpeg stops in
+// silence at a hole between the fragments of an MP4.
+func (v *video) hasUnreadEnd() bool {
+	d := v.demuxer
+	index := (d.endPosition - d.payload) / 4 // it is smaller than the fragments' own headers
+	from := d.endPosition + index + int64(float64(d.payload)/(v.last.Offset+1)*minJump/2)
+	for block := make([]byte, 64<<10); ; from += int64(len(block)) {
+		n, err := v.file.ReadAt(block, from)
+		if data := len(bytes.TrimRight(block[:n], "\x00")) > 0; data || err != nil {
+			return data
+		}
+	}
 }

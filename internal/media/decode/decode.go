@@ -93,7 +93,7 @@ type Frame struct {
 	Captured time.Time
 	// Image is a JPEG or a PNG, which the caller may keep.
 	Image []byte
-	// Missing is set if frames were lost to damage just before this one.
+	// Missing is set if frames are missing just before this one.
 	Missing *Hole
 }
 
@@ -103,6 +103,8 @@ type Hole struct {
 	LastOffset  float64
 	// Frames is how many of them would have been sampled, and at least 1.
 	Frames int
+	// Damaged says that damage took them. Otherwise time only jumps, as when a recording was paused.
+	Damaged bool
 }
 
 func (o Options) validate() error {

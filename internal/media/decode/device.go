@@ -12,6 +12,7 @@ import (
 // A device is a V4L2 camera, in the format and size that OpenCV asks for.
 type device struct {
 	capture *gocv.VideoCapture
+	frame   gocv.Mat
 	clock   captureClock
 }
 
@@ -26,7 +27,7 @@ func openDevice(path string) (source, error) {
 	if err != nil {
 		return nil, errors.New("it is in use, or is not a V4L2 device that captures video")
 	}
-	return &device{capture: capture, clock: newCaptureClock()}, nil
+	return &device{capture: capture, frame: gocv.NewMat(), clock: newCaptureClock()}, nil
 }
 
 func (d *device) describe() (Info, orientation) {
@@ -38,11 +39,14 @@ func (d *device) describe() (Info, orientation) {
 }
 
 func (d *device) step() (Frame, error) {
-	if !grab(d.capture) {
+	if !d.capture.Read(&d.frame) || d.frame.Empty() {
 		return Frame{}, errors.New("the device stopped giving frames")
 	}
-	stamp := d.capture.Get(gocv.VideoCapturePosMsec) / 1000 // the driver's
-	return d.clock.frame(d.clock.captured(stamp, d.clock.now())), nil
+	pts := d.capture.Get(gocv.VideoCapturePosMsec) / 1000 // the driver's
+	return d.clock.frame(d.clock.captured(pts, d.clock.now())), nil
 }
 
-func (d *device) fetch() func() (gocv.Mat, error) { return retrieve(d.capture, d.clock.frames) }
+func (d *device) fetch(int, int) func() (gocv.Mat, error) {
+	m := d.frame.Clone()
+	return func() (gocv.Mat, error) { return m, nil }
+}

@@ -136,14 +136,16 @@ func (f *folder) step() (Frame, error) {
 	if f.next > 0 {
 		before := f.files[f.next-1].number
 		if lost := (number-before)/f.stride - 1; lost > 0 {
-			frame.Missing = &Hole{First: before + 1, Last: number - 1, LastOffset: micros(float64(number-2) / f.fps), Frames: lost}
+			frame.Missing = &Hole{
+				First: before + 1, Last: number - 1, LastOffset: micros(float64(number-2) / f.fps), Frames: lost, Damaged: true,
+			}
 		}
 	}
 	f.next++
 	return frame, nil
 }
 
-func (f *folder) fetch() func() (gocv.Mat, error) {
+func (f *folder) fetch(int, int) func() (gocv.Mat, error) {
 	name := f.files[f.next-1].name
 	return func() (gocv.Mat, error) {
 		image, err := os.ReadFile(filepath.Join(f.dir, name))

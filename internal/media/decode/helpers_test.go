@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"roadstream/internal/media/cvimage"
 	"roadstream/internal/media/picture"
@@ -20,7 +22,9 @@ func ffmpeg(t testing.TB, name, args string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	all := append(strings.Fields("-v error -nostdin "+args), path)
-	if out, err := exec.Command("ffmpeg", all...).CombinedOutput(); err != nil {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if out, err := exec.CommandContext(ctx, "ffmpeg", all...).CombinedOutput(); err != nil {
 		t.Fatalf("ffmpeg %s: %v\n%s", args, err, out)
 	}
 	return path

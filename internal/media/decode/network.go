@@ -93,7 +93,7 @@ func isStored(input *C.AVFormatContext) (stored, endless bool) {
 }
 
 func videoStream(input *C.AVFormatContext) *C.AVStream {
-	for _, s := range unsafe.Slice(input.streams, input.nb_streams) {
+	for _, s := range streamsOf(input) {
 		if s.codecpar.codec_type == C.AVMEDIA_TYPE_VIDEO && s.codecpar.codec_id != C.AV_CODEC_ID_NONE {
 			return s
 		}
@@ -118,10 +118,10 @@ func (n *network) receive() error {
 		}
 		arrival := n.clock.now()
 		captured := arrival
-		if !untimed && packet.pts != noStamp {
+		if !untimed && packet.pts != noPTS {
 			captured = n.clock.captured(float64(packet.pts)*tick, arrival)
 		}
-		packet.pts, packet.dts = C.int64_t(captured*1e6), noStamp
+		packet.pts, packet.dts = C.int64_t(captured*1e6), noPTS
 		first = cmp.Or(first, arrival)
 		if arrival < first+initialBurst {
 			packet.flags |= C.AV_PKT_FLAG_DISCARD // decoded, for the frames that follow, but not output

@@ -12,26 +12,35 @@ package decode
 #include <libavutil/frame.h>
 #include <libswscale/swscale.h>
 
-static AVFrame *shrink_planes(struct SwsContext **scaler, const AVFrame *f, int width, int height) {
-	// The encoder reads whole blocks of 16.
-	AVFrame *p = av_frame_alloc();
-	p->format = f->format, p->width = FFALIGN(width, 16), p->height = height;
-	if (!*scaler)
-		*scaler = sws_getContext(f->width, f->height, f->format, width, height, p->format, SWS_AREA, NULL, NULL, NULL);
-	if (!*scaler || av_frame_get_buffer(p, 0) < 0 ||
-		sws_scale(*scaler, (const uint8_t *const *)f->data, f->linesize, 0, f->height, p->data, p->linesize) <= 0)
-		av_frame_free(&p);
-	else
-		p->width = width;
-	return p;
+static inline uint8_t clamp(float level) {
+	int whole = level;
+	return whole < 0 ? 0 : whole > 255 ? 255 : whole;
 }
 
-// widen takes a row from video's range to JPEG's. The scaler would do so a pixel at a time.
-static void widen(uint8_t *row, int width, int is_colour) {
-	float gain = is_colour ? 255.f / 224 : 255.f / 219, offset = is_colour ? 128.5f - 128 * gain : .5f - 16 * gain;
-	for (int x = 0; x < width; x++) {
-		int level = row[x] * gain + offset;
-		row[x] = level < 0 ? 0 : level > 255 ? 255 : level;
+// to_jpeg_colours takes planes from their own matrix and range to JPEG's, which are BT.601's matrix and the full range.
+// The scaler would go by way of RGB.
+static void to_jpeg_colours(AVFrame *p) {
+	int full = p->color_range == AVCOL_RANGE_JPEG, pairs = (p->width + 1) / 2;
+	// What a step of each chroma adds to red, green and blue, and so to JPEG's luma and chromas.
+	const int *matrix = sws_getCoefficients(p->colorspace);
+	float unit = (full ? 224.f / 255 : 1) / 65536, red_v = matrix[0] * unit, blue_u = matrix[1] * unit;
+	float y_u = .114f * blue_u - .587f * matrix[2] * unit, y_v = .299f * red_v - .587f * matrix[3] * unit;
+	float u_u = (blue_u - y_u) / 1.772f, u_v = -y_v / 1.772f, v_u = -y_u / 1.402f, v_v = (red_v - y_v) / 1.402f;
+	float gain = full ? 1 : 255.f / 219, offset = full ? .5f : .5f - 16 * gain;
+	float shift[2 * pairs];
+	for (int row = 0; row < p->height; row++) {
+		uint8_t *restrict y = p->data[0] + (size_t)row * p->linesize[0];
+		if (row % 2 == 0) {
+			uint8_t *restrict u = p->data[1] + (size_t)row / 2 * p->linesize[1];
+			uint8_t *restrict v = p->data[2] + (size_t)row / 2 * p->linesize[2];
+			for (int x = 0; x < pairs; x++) {
+				float cb = u[x] - 128, cr = v[x] - 128;
+				shift[2 * x] = shift[2 * x + 1] = offset + y_u * cb + y_v * cr;
+				u[x] = clamp(128.5f + u_u * cb + u_v * cr);
+				v[x] = clamp(128.5f + v_u * cb + v_v * cr);
+			}
+		}
+		for (int x = 0; x < 2 * pairs; x++) y[x] = clamp(gain * y[x] + shift[x]);
 	}
 }
 
@@ -40,6 +49,7 @@ static unsigned char *encode_planes(AVFrame *p, int quality, unsigned long *size
 	struct jpeg_compress_struct c;
 	struct jpeg_error_mgr errors;
 	unsigned char *jpeg = malloc(*size = 3ul * p->width * p->height / 2 + 1024), *first = jpeg;
+	to_jpeg_colours(p);
 	c.err = jpeg_std_error(&errors);
 	jpeg_create_compress(&c);
 	jpeg_mem_dest(&c, &jpeg, size);
@@ -54,7 +64,6 @@ static unsigned char *encode_planes(AVFrame *p, int quality, unsigned long *size
 			int half = k > 0, width = (p->width + half) >> half, last = (p->height - 1) >> half;
 			for (int i = 0; i < 16 >> half; i++) {
 				JSAMPROW row = rows[k][i] = p->data[k] + (size_t)FFMIN((y >> half) + i, last) * p->linesize[k];
-				if (p->format == AV_PIX_FMT_YUV420P && (y >> half) + i <= last) widen(row, width, half);
 				memset(row + width, row[width - 1], (FFALIGN(p->width, 16) >> half) - width);
 			}
 		}
@@ -75,26 +84,20 @@ import "unsafe"
 // already, so going by way of BGR would double the pixels to shrink, and add two conversions.
 type planes struct{ frame *C.AVFrame }
 
-// A scaler serves frames of one size and format.
-type scaler struct {
-	context *C.struct_SwsContext
-	from    [3]C.int
-}
-
 // shrunk returns nil unless the current frame is ordinary video, and larger than the given size.
 func (c *codec) shrunk(width, height int) *planes {
 	f := c.frame
-	if f.format != C.AV_PIX_FMT_YUV420P && f.format != C.AV_PIX_FMT_YUVJ420P || int(f.width) <= width || int(f.height) <= height {
+	ordinary := (f.format == C.AV_PIX_FMT_YUV420P || f.format == C.AV_PIX_FMT_YUVJ420P) && gamutOf(f) == nil
+	if !ordinary || int(f.width) <= width || int(f.height) <= height {
 		return nil
 	}
-	if from := [3]C.int{f.width, f.height, f.format}; from != c.scaler.from {
-		C.sws_freeContext(c.scaler.context)
-		c.scaler = scaler{from: from}
-	}
-	context := c.scaler.context
-	frame := C.shrink_planes(&context, f, C.int(width), C.int(height))
-	if c.scaler.context = context; frame == nil {
+	frame := c.toPlanes.scale(f, width, height, f.format)
+	if frame == nil {
 		return nil
+	}
+	frame.colorspace, frame.color_range = f.colorspace, f.color_range
+	if f.format == C.AV_PIX_FMT_YUVJ420P {
+		frame.color_range = C.AVCOL_RANGE_JPEG
 	}
 	return &planes{frame}
 }

@@ -5,6 +5,7 @@ package decode
 /*
 #cgo pkg-config: libavformat libavcodec libavutil
 #include <stdlib.h>
+#include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 
 static const int32_t *display_matrix(const AVStream *s) {
@@ -17,11 +18,22 @@ static const int32_t *display_matrix(const AVStream *s) {
 #endif
 }
 
-static AVFormatContext *open_transport_stream(const char *url) {
-	AVFormatContext *file = NULL;
-	if (avformat_open_input(&file, url, av_find_input_format("mpegts"), NULL) == 0 && file->nb_programs == 0)
-		avformat_close_input(&file);
-	return file;
+// codec_rate is the rate that a raw stream gives in its own headers. From 7.0, FFmpeg's guess counts fields.
+static AVRational codec_rate(AVFormatContext *file, AVStream *s) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+	return s->codecpar->framerate.num > 0 ? s->codecpar->framerate : s->avg_frame_rate;
+#else
+	return av_guess_frame_rate(file, s, NULL);
+#endif
+}
+
+// is_recognised reports whether a file begins as some format does, whatever its name.
+static int is_recognised(const char *url) {
+	AVIOContext *input = NULL;
+	__typeof__(av_find_input_format("")) format = NULL; // which is const from 5.0
+	int score = avio_open(&input, url, AVIO_FLAG_READ) < 0 ? 0 : av_probe_input_buffer2(input, &format, "", NULL, 0, 0);
+	avio_closep(&input);
+	return score > AVPROBE_SCORE_EXTENSION;
 }
 */
 import "C"
@@ -52,8 +64,10 @@ type track struct {
 	fps           float64
 	untimed       bool // its frames have no timestamps
 	rateGiven     bool // fps is the user's
+	joinable      bool // files of its format may be cut anywhere, and put end to end
+	fragmented    bool // an MP4 whose index lists only the fragments that are there
 	frames        int
-	indexed       int     // the packets that a complete index lists
+	indexed       int     // the packets that an MP4's index lists
 	seconds       float64 // of the longest track
 	declared      bool    // seconds is not an estimate
 	turn          orientation
@@ -62,8 +76,8 @@ type track struct {
 var errNoVideo = errors.New("the file has no video in it")
 
 // openTrack opens a file, and picks one of its video streams.
-func openTrack(url string, byIndex bool, index int) (*C.AVFormatContext, *C.AVStream, error) {
-	file, err := openContainer(url, byIndex)
+func openTrack(url string, index int) (*C.AVFormatContext, *C.AVStream, error) {
+	file, err := openContainer(url)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,23 +92,24 @@ func openTrack(url string, byIndex bool, index int) (*C.AVFormatContext, *C.AVSt
 	}
 }
 
-func openContainer(url string, byIndex bool) (*C.AVFormatContext, error) {
-	cURL := C.CString(url)
-	defer C.free(unsafe.Pointer(cURL))
-	file := C.avformat_alloc_context()
-	if byIndex {
-		file.flags |= C.AVFMT_FLAG_SORT_DTS
-	}
-	if code := C.avformat_open_input(&file, cURL, nil, nil); code < 0 {
+func openContainer(url string) (*C.AVFormatContext, error) {
+	file, code := openInput(url, "")
+	if code < 0 {
+		cURL := C.CString(url)
+		defer C.free(unsafe.Pointer(cURL))
+		if C.is_recognised(cURL) != 0 {
+			return nil, fmt.Errorf("%w: its header or index cannot be read (%s)", errDamaged, reason(code))
+		}
 		return nil, fmt.Errorf("not a video that can be read (%s)", reason(code))
 	}
 	switch format := C.GoString(file.iformat.name); {
 	case isUntimed(file) && slices.Contains([]string{".ts", ".mts", ".m2ts"}, strings.ToLower(path.Ext(url))):
 		// FFmpeg may take a transport stream that begins inside a packet for the raw video in it.
-		if stream := C.open_transport_stream(cURL); stream != nil {
-			closeContainer(file)
-			return stream, nil
+		stream, code := openInput(url, transportStream)
+		if code >= 0 && stream.nb_programs > 0 {
+			file, stream = stream, file
 		}
+		closeContainer(stream)
 	case format == "tty" || format == "bin" || format == "xbin" || format == "adf" || format == "idf":
 		// FFmpeg would draw any bytes with these extensions as ANSI art.
 		closeContainer(file)
@@ -108,8 +123,12 @@ func openContainer(url string, byIndex bool) (*C.AVFormatContext, error) {
 
 func closeContainer(file *C.AVFormatContext) { C.avformat_close_input(&file) }
 
+func streamsOf(file *C.AVFormatContext) []*C.AVStream {
+	return unsafe.Slice(file.streams, file.nb_streams)
+}
+
 func videoStreams(file *C.AVFormatContext) (streams []*C.AVStream) {
-	for _, s := range unsafe.Slice(file.streams, file.nb_streams) {
+	for _, s := range streamsOf(file) {
 		if s.codecpar.codec_type == C.AVMEDIA_TYPE_VIDEO && s.disposition&C.AV_DISPOSITION_ATTACHED_PIC == 0 {
 			streams = append(streams, s)
 		}
@@ -143,10 +162,15 @@ func trackOf(file *C.AVFormatContext, s *C.AVStream) track {
 	}
 	t.declared = t.seconds > 0 && file.duration_estimation_method == C.AVFMT_DURATION_FROM_STREAM
 	if t.format == mp4 {
-		t.indexed = int(C.avformat_index_get_entries_count(s))
+		t.indexed = indexSize(s)
+		t.fragmented = t.frames == 0 || t.frames < t.indexed
 	}
+	t.joinable = file.iformat.flags&C.AVFMT_TS_DISCONT != 0 && t.format != "ogg"
 	// Without a container, the mean rate is a default and the codec knows better.
-	if t.fps == 0 || file.iformat.flags&C.AVFMT_NOTIMESTAMPS != 0 {
+	if file.iformat.flags&C.AVFMT_NOTIMESTAMPS != 0 {
+		t.fps = ratio(C.codec_rate(file, s))
+	}
+	if t.fps == 0 {
 		t.fps = ratio(C.av_guess_frame_rate(file, s, nil))
 	}
 	if matrix := C.display_matrix(s); matrix != nil {
@@ -175,19 +199,32 @@ func (t track) expectedFrames() int {
 }
 
 // shortfall is by how many seconds the packets that were read fall short of the header, if that gives a length.
-func (t track) shortfall(read *packets) (seconds float64, known bool) {
+func (t track) shortfall(read *demuxer) (seconds float64, known bool) {
 	switch start := float64(read.file.start_time) / C.AV_TIME_BASE; {
 	case t.indexed > 0:
 		return float64(t.indexed-read.count) / t.fps, true
 	case t.format == avi: // FFmpeg shortens the duration of one that is cut
-		return float64(t.frames)*ratio(read.stream.time_base) - read.reachedByVideo, t.frames > 0 && t.frames < 1<<30
+		return float64(t.frames)*ratio(read.stream.time_base) - read.videoEndTime, t.frames > 0 && t.frames < 1<<30
 	case t.format == "hls" || t.format == "dash":
-		return start + t.seconds - read.reached, t.seconds > 0
-	case t.format == flv && start > restart && read.reached > t.seconds+restart:
+		return start + t.seconds - read.endTime, t.seconds > 0
+	case t.format == flv && start > restart && read.endTime > t.seconds+restart:
 		// Some writers count the length from when the first frame is decoded, and others from 0.
-		return start - float64(read.stream.codecpar.video_delay)/t.fps + t.seconds - read.reached, t.declared
+		return start - float64(read.stream.codecpar.video_delay)/t.fps + t.seconds - read.endTime, t.declared
 	}
-	return t.seconds - read.reached, t.declared
+	return t.seconds - read.endTime, t.declared
+}
+
+// slack is the shortfall that a whole file may have.
+func (t track) slack() float64 {
+	switch {
+	case t.indexed > 0:
+		return 0
+	case t.format == matroska: // which need not say for how long its last frame is shown
+		return math.Inf(1)
+	case t.isPlaylist(): // whose lengths may be in whole seconds
+		return 1
+	}
+	return maxShortfall
 }
 
 func ratio(r C.AVRational) float64 {

@@ -30,7 +30,7 @@ func (f *folder) seek(offset float64) {
 
 func (v *video) seek(offset float64) {
 	switch {
-	case v.content == nil || len(v.layout.unreadable) > 0:
+	case v.file == nil:
 	case !v.track.untimed:
 		v.seekByTime(offset)
 	case v.context.has_b_frames == 0: // so each packet is the next frame
@@ -38,12 +38,10 @@ func (v *video) seek(offset float64) {
 	}
 }
 
-func isKey(p packet) bool { return p.data.flags&C.AV_PKT_FLAG_KEY != 0 }
-
 // seekByCount reads a raw stream, without decoding it, up to the last key frame that is not after a packet.
 func (v *video) seekByCount(index int) {
 	for after := 0; ; {
-		key, found := v.packets.find(aheadPackets, func(p packet) bool { return p.index > index || p.index > after && isKey(p) })
+		key, found := v.demuxer.find(aheadPackets, func(p packet) bool { return p.index > index || p.index > after && p.key })
 		if !found || key.index > index {
 			return
 		}
@@ -60,8 +58,8 @@ func (v *video) seekByTime(offset float64) {
 			return
 		}
 		moved = true
-		key, found := v.packets.find(aheadPackets, isKey)
-		if landed := key.stamp - v.clock.origin; found && landed <= offset || lead >= offset {
+		key, found := v.demuxer.find(aheadPackets, func(p packet) bool { return p.key })
+		if landed := key.pts - v.clock.origin; found && landed <= offset || lead >= offset {
 			if !found || math.IsNaN(landed) {
 				landed = 0
 			}
@@ -71,33 +69,24 @@ func (v *video) seekByTime(offset float64) {
 	}
 }
 
-// jump moves the demuxer to a timestamp, or to the key frame before it.
-func (v *video) jump(stamp float64) bool {
-	p := v.packets
-	if C.av_seek_frame(p.file, p.stream.index, C.int64_t(stamp/ratio(p.stream.time_base)), C.AVSEEK_FLAG_BACKWARD) < 0 {
+// jump moves the demuxer to a PTS, or to the key frame before it.
+func (v *video) jump(pts float64) bool {
+	d := v.demuxer
+	if C.av_seek_frame(d.file, d.stream.index, C.int64_t(pts/ratio(d.stream.time_base)), C.AVSEEK_FLAG_BACKWARD) < 0 {
 		return false
 	}
-	p.dropBefore(math.MaxInt)
-	p.ended, p.lastStamp = false, math.Inf(-1)
+	d.dropBefore(math.MaxInt)
+	d.ended, d.lastPTS = false, math.Inf(-1)
 	return true
 }
 
 // resumeAt carries on as if the frame before a key frame had just been shown.
 func (v *video) resumeAt(key packet, offset float64) {
-	v.packets.dropBefore(key.index)
+	v.demuxer.dropBefore(key.index)
 	C.avcodec_flush_buffers(v.context)
 	before := offset - v.clock.interval
 	v.last = Frame{Number: max(int(math.Round(offset*v.track.fps)), 1), Offset: before}
-	v.clock.recent, v.waiting = []float64{before}, nil
-	v.doubt, v.beforeHole = reach, math.Inf(-1) // which drops the frames that lead up to the key frame
-	v.checkedTo, v.shownFrom = v.packets.position(), nil
-	v.track.indexed = 0 // the packets that were passed over are not missing
-}
-
-func (p *packets) dropBefore(index int) {
-	for len(p.ahead) > 0 && p.ahead[0].index < index {
-		unwanted, _ := p.next()
-		data := unwanted.data
-		C.av_packet_free(&data)
-	}
+	v.clock.recent, v.pending = []float64{before}, nil
+	v.damage = damage{hole: damageWindow, holeFrom: math.Inf(-1)} // which drops the frames that lead up to the key frame
+	v.track.indexed = 0                                           // the packets that were passed over are not missing
 }

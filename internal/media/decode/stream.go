@@ -26,8 +26,9 @@ type source interface {
 	// step moves to the next frame, which has no Image yet. It returns io.EOF after the last.
 	step() (Frame, error)
 	// fetch takes hold of the current frame. Its result does the rest of the
-	// work, on any goroutine, and gives BGR pixels that the caller closes.
-	fetch() func() (gocv.Mat, error)
+	// work, on any goroutine, and gives BGR pixels that the caller closes. They
+	// will be resized to the given size, if it is not 0, which a source may do itself.
+	fetch(width, height int) func() (gocv.Mat, error)
 }
 
 // openReader picks the way to read frames by the form of the input.
@@ -49,7 +50,7 @@ func openReader(o Options) (source, error) {
 	case stat.Size() == 0:
 		return nil, errors.New("the file is empty")
 	}
-	return openFile(o, stat.Size())
+	return openFile(o)
 }
 
 // withoutPath leaves naming the input to the parent.
@@ -92,7 +93,7 @@ func stream(r request, send func(message)) (clean bool, err error) {
 
 // release reports whether a source has left nothing open.
 func release(src source) bool {
-	if v, isVideo := src.(*video); isVideo && v.file != nil && len(v.layout.unreadable) == 0 {
+	if v, isVideo := src.(*video); isVideo && v.file != nil {
 		v.close()
 		return true
 	}
@@ -154,7 +155,7 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 
 // measure settles the frames' size from the current frame.
 func measure(src source, o Options) (Info, shaper, error) {
-	first, err := src.fetch()()
+	first, err := src.fetch(0, 0)()
 	if err != nil {
 		return Info{}, shaper{}, err
 	}
@@ -194,7 +195,7 @@ func (s shaper) take(src source) func() ([]byte, error) {
 			return func() ([]byte, error) { return p.jpeg(s.quality), nil }
 		}
 	}
-	pixels := src.fetch()
+	pixels := src.fetch(s.turn.size(s.width, s.height))
 	return func() ([]byte, error) {
 		m, err := pixels()
 		if err != nil {

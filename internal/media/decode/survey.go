@@ -11,12 +11,17 @@ static const char *creation_time(const AVDictionary *tags) {
 	return entry ? entry->value : "";
 }
 
-// An edit list hides some of the frames that an index lists.
-static int shown_frames(AVStream *s) {
-	int shown = 0;
-	for (int i = 0; i < avformat_index_get_entries_count(s); i++)
-		shown += !(avformat_index_get_entry(s, i)->flags & AVINDEX_DISCARD_FRAME);
-	return shown;
+#if LIBAVFORMAT_VERSION_MAJOR < 59
+static int index_size(AVStream *s) { return s->nb_index_entries; }
+static const AVIndexEntry *index_entry(AVStream *s, int i) { return &s->index_entries[i]; }
+#else
+static int index_size(AVStream *s) { return avformat_index_get_entries_count(s); }
+static const AVIndexEntry *index_entry(AVStream *s, int i) { return avformat_index_get_entry(s, i); }
+#endif
+
+// shown_dts gives AV_NOPTS_VALUE for a frame that an edit list hides.
+static int64_t shown_dts(AVStream *s, int i) {
+	return index_entry(s, i)->flags & AVINDEX_DISCARD_FRAME ? AV_NOPTS_VALUE : index_entry(s, i)->timestamp;
 }
 */
 import "C"
@@ -27,12 +32,11 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"time"
-	"unsafe"
 )
 
 func survey(s Survey, send func(message)) error {
-	hearComplaints()
 	for _, path := range s.Paths {
 		header, err := readHeader(path, s, func() { send(message{}) })
 		send(message{Found: &finding{header, endingOf(err)}})
@@ -50,7 +54,7 @@ func readHeader(path string, s Survey, busy func()) (Header, error) {
 	if size == 0 {
 		return Header{}, errors.New("the file is empty")
 	}
-	file, err := openContainer("file:"+path, false)
+	file, err := openContainer("file:" + path)
 	if err != nil {
 		return Header{}, err
 	}
@@ -81,7 +85,7 @@ func (h Header) counted() bool {
 
 func headerOf(file *C.AVFormatContext, sourceFPS float64) (h Header) {
 	h.Created, _ = time.Parse(time.RFC3339, C.GoString(C.creation_time(file.metadata))) // most files have none
-	for _, s := range unsafe.Slice(file.streams, file.nb_streams) {
+	for _, s := range streamsOf(file) {
 		h.Sound = h.Sound || s.codecpar.codec_type == C.AVMEDIA_TYPE_AUDIO
 	}
 	for _, s := range videoStreams(file) {
@@ -96,42 +100,49 @@ func headerOf(file *C.AVFormatContext, sourceFPS float64) (h Header) {
 			track.Seconds = micros(float64(s.duration) * ratio(s.time_base))
 		}
 		track.Frames = int(min(math.Round(track.Seconds*track.FPS), math.MaxInt32))
-		// The index of an MP4 in fragments grows as it is read, and its header counts none of them.
-		if t.indexed > 0 && t.frames >= t.indexed {
-			track.Frames, track.Counted = int(C.shown_frames(s)), true
+		if t.indexed > 0 && !t.fragmented {
+			times := indexTimes(s)
+			track.Frames, track.Counted = len(times)+framesSkipped(times, t.fps), true
 		}
 		h.Tracks = append(h.Tracks, track)
 	}
 	return h
 }
 
+func indexSize(s *C.AVStream) int { return int(C.index_size(s)) }
+
+// indexTimes gives the DTS of each frame that is shown.
+func indexTimes(s *C.AVStream) (times []float64) {
+	for i := range C.index_size(s) {
+		if dts := C.shown_dts(s, i); dts != noPTS {
+			times = append(times, secondsOf(s, dts))
+		}
+	}
+	return times
+}
+
+// framesSkipped counts the numbers that the holes among a track's times will take when it is decoded.
+func framesSkipped(times []float64, fps float64) (skipped int) {
+	intervals := intervalsOf(times)
+	for i, elapsed := range intervals {
+		before, after := intervals[max(0, i-neighbours):i], intervals[i+1:min(i+1+neighbours, len(intervals))]
+		isOutlier := len(before) > 0 && before[len(before)-1] < -elapsed/2 || len(after) > 0 && after[0] < -elapsed/2
+		if elapsed > minJump && !isOutlier {
+			skipped += framesLost(elapsed, before, after, 1/cmp.Or(fps, assumedFPS), false)
+		}
+	}
+	return skipped
+}
+
 // count measures each track by reading its packets, none of which is decoded.
 func count(file *C.AVFormatContext, tracks []Track, busy func()) {
-	type tally struct {
-		frames      int
-		first, last float64
-	}
-	tallies := map[*C.AVStream]*tally{}
-	streams := videoStreams(file)
-	for _, s := range streams {
-		tallies[s] = &tally{first: math.Inf(1), last: math.Inf(-1)}
-	}
-	data := C.av_packet_alloc()
+	pts, dts := map[*C.AVStream][]float64{}, map[*C.AVStream][]float64{}
+	streams, data := videoStreams(file), C.av_packet_alloc()
 	defer C.av_packet_free(&data)
-	for read, failures := 1, 0; failures < readAttempts; read++ {
-		code := C.av_read_frame(file, data)
-		if code == endOfFile {
-			break
-		} else if code < 0 {
-			failures++
-			continue
-		}
-		s := unsafe.Slice(file.streams, file.nb_streams)[data.stream_index]
-		if t := tallies[s]; t != nil && data.size > 0 && data.flags&C.AV_PKT_FLAG_DISCARD == 0 {
-			t.frames++
-			if stamp := secondsOf(s, data.pts, data.dts); !math.IsNaN(stamp) {
-				t.first, t.last = min(t.first, stamp), max(t.last, stamp)
-			}
+	for read, d := 1, newDemuxer(file, nil); d.readAny(data); read++ {
+		s := streamsOf(file)[data.stream_index]
+		if slices.Contains(streams, s) && data.size > 0 && data.flags&C.AV_PKT_FLAG_DISCARD == 0 {
+			pts[s], dts[s] = append(pts[s], secondsOf(s, data.pts, data.dts)), append(dts[s], secondsOf(s, data.dts))
 		}
 		C.av_packet_unref(data)
 		if read%aheadPackets == 0 {
@@ -139,13 +150,17 @@ func count(file *C.AVFormatContext, tracks []Track, busy func()) {
 		}
 	}
 	for i := range tracks {
-		t, track := tallies[streams[i]], &tracks[i]
-		track.FPS = cmp.Or(track.FPS, assumedFPS)
-		track.Seconds = float64(t.frames) / track.FPS
-		// Frames that are lost to damage keep their numbers. A wild timestamp is not believed.
-		if span := t.last - t.first + 1/track.FPS; !isUntimed(file) && span > track.Seconds+rounding && span < 10*track.Seconds {
-			track.Seconds = span
+		s, track := streams[i], &tracks[i]
+		track.FPS, track.Frames, track.Counted = cmp.Or(track.FPS, assumedFPS), len(pts[s]), true
+		track.Seconds = float64(track.Frames) / track.FPS
+		if times := slices.DeleteFunc(pts[s], math.IsNaN); len(times) > 0 && !isUntimed(file) {
+			// Frames that are lost keep their numbers. A span that is far too long comes of an outlier.
+			track.Frames += framesSkipped(slices.DeleteFunc(dts[s], math.IsNaN), track.FPS)
+			track.Seconds = float64(track.Frames) / track.FPS
+			if span := slices.Max(times) - slices.Min(times) + 1/track.FPS; span > track.Seconds+rounding && span < 10*track.Seconds {
+				track.Seconds, track.Frames = span, int(math.Round(span*track.FPS))
+			}
 		}
-		track.Frames, track.Seconds, track.Counted = int(math.Round(track.Seconds*track.FPS)), micros(track.Seconds), true
+		track.Seconds = micros(track.Seconds)
 	}
 }

@@ -12,46 +12,51 @@ const (
 	restart = 1.0
 	// rounding is the error of a container that counts in milliseconds.
 	rounding = 1e-3
+	// minJump is the least loss, in seconds, that is a hole without any damage. Cameras drop a frame or two
+	// in the ordinary way, and so does trimming among B-frames.
+	minJump = 0.3
+	// neighbours is how many intervals on each side of a jump show the rate there.
+	neighbours = 12
 )
 
 // A clock turns a decoder's timestamps, which may be missing, repeated or
 // restarted, into offsets that start at 0 and rise strictly. All are in seconds.
 type clock struct {
-	interval float64   // between frames, as the file declares it
-	origin   float64   // the timestamp of offset 0
-	former   float64   // the origin before the last restart
-	recent   []float64 // the last few offsets
+	interval     float64   // between frames, as the file declares it
+	origin       float64   // the PTS of offset 0
+	former       float64   // the origin before the last restart
+	afterRestart int       // counts down the frames that follow it
+	recent       []float64 // the last few offsets
 }
 
-// offset takes the next frame's timestamp, which is NaN if it is not known.
-func (c *clock) offset(stamp float64) float64 {
-	const remembered = 6
+// offset takes the next frame's PTS, which is NaN if it is not known.
+func (c *clock) offset(pts float64) float64 {
 	if len(c.recent) == 0 {
-		if !math.IsNaN(stamp) {
-			c.origin, c.former = stamp, stamp
+		if !math.IsNaN(pts) {
+			c.origin = pts
 		}
 		c.recent = []float64{0}
 		return 0
 	}
 	last := c.recent[len(c.recent)-1]
 	next := last + c.usualInterval()
-	if math.Abs(stamp-c.former-next) < restart { // the restart was only a wild timestamp
-		c.origin = c.former
+	if c.afterRestart--; c.afterRestart > 0 && pts-c.former > next-restart { // the restart was only an outlier
+		c.origin, c.afterRestart = c.former, 0
 	}
-	t := stamp - c.origin
+	t := pts - c.origin
 	if !(t > last+1e-5) {
 		if t < last-restart { // as where recordings were joined
-			c.former, c.origin = c.origin, stamp-next
+			c.former, c.origin, c.afterRestart = c.origin, pts-next, damageWindow
 		}
 		t = next
 	}
-	c.recent = append(c.recent[max(0, len(c.recent)+1-remembered):], t)
+	c.recent = append(c.recent[max(0, len(c.recent)-neighbours):], t)
 	return micros(t)
 }
 
 func micros(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 
-// expected is the timestamp that the next frame would have at the recent rate.
+// expected is the PTS that the next frame would have at the recent rate.
 func (c *clock) expected() float64 {
 	if len(c.recent) == 0 {
 		return math.NaN()
@@ -59,38 +64,52 @@ func (c *clock) expected() float64 {
 	return c.origin + c.recent[len(c.recent)-1] + c.usualInterval()
 }
 
-// steadyInterval is the one to count a hole's frames by. A few recent intervals are too rough for
-// that, unless the rate has really changed.
-func (c *clock) steadyInterval(recent float64) float64 {
-	if math.Abs(recent-c.interval) < c.interval/5 {
-		return c.interval
-	}
-	return recent
-}
+func (c *clock) usualInterval() float64 { return usualInterval(intervalsOf(c.recent), c.interval) }
 
-// forgetIntervals keeps a hole from passing for the rate.
-func (c *clock) forgetIntervals() { c.recent = c.recent[len(c.recent)-1:] }
-
-// usualInterval is the median of the recent intervals, or the declared one if
-// the two differ only by a container's rounding to milliseconds.
-func (c *clock) usualInterval() float64 {
-	if len(c.recent) < 2 {
-		return c.interval
+// usualInterval is the median of the last few intervals, or the declared one if the two differ only by a
+// container's rounding to milliseconds.
+func usualInterval(intervals []float64, declared float64) float64 {
+	const remembered = 5
+	if len(intervals) == 0 {
+		return declared
 	}
-	if median := medianInterval(c.recent); math.Abs(median-c.interval) > rounding {
+	sorted := slices.Sorted(slices.Values(intervals[max(0, len(intervals)-remembered):]))
+	if median := sorted[(len(sorted)-1)/2]; math.Abs(median-declared) > rounding {
 		return median
 	}
-	return c.interval
+	return declared
 }
 
-// medianInterval takes two or more times, in order.
-func medianInterval(times []float64) float64 {
-	intervals := make([]float64, len(times)-1)
-	for i := range intervals {
-		intervals[i] = times[i+1] - times[i]
+func intervalsOf(times []float64) (intervals []float64) {
+	for i := 1; i < len(times); i++ {
+		intervals = append(intervals, times[i]-times[i-1])
 	}
-	slices.Sort(intervals)
-	return intervals[(len(intervals)-1)/2]
+	return intervals
+}
+
+// framesLost counts the frames that are missing from the time between two, given the intervals on either side.
+// Without damage, only a long jump in a steady rate has lost any.
+func framesLost(elapsed float64, before, after []float64, declared float64, damaged bool) int {
+	around := slices.Sorted(slices.Values(slices.Concat(before, after)))
+	interval, steady := declared, true
+	if len(around) > 0 {
+		median := around[(len(around)-1)/2]
+		var sum, count float64
+		for _, each := range around {
+			if math.Abs(each-median) < median/2 {
+				sum, count = sum+each, count+1
+			}
+		}
+		steady = count >= 0.7*float64(len(around))
+		if count > 0 && math.Abs(sum/count-declared) > declared/100 {
+			interval = sum / count
+		}
+	}
+	slowsDown := len(after) >= 3 && elapsed < 1.5*slices.Min(after[:3])
+	if slowsDown || !damaged && (!steady || elapsed-interval < minJump) {
+		return 0
+	}
+	return max(int(math.Round(elapsed/interval))-1, 0)
 }
 
 // A sampler takes one frame for each tick of the wanted rate, and none twice.

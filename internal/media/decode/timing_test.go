@@ -11,7 +11,7 @@ import (
 
 func TestClock(t *testing.T) {
 	none := math.NaN()
-	for name, c := range map[string]struct{ stamps, want []float64 }{
+	for name, c := range map[string]struct{ pts, want []float64 }{
 		"wild":      {[]float64{50, 50.1, 3, 50.3}, []float64{0, 0.1, 0.2, 0.3}},
 		"none":      {[]float64{none, none, none}, []float64{0, 0.1, 0.2}},
 		"last none": {[]float64{5, 5.2, 5.4, none, none}, []float64{0, 0.2, 0.4, 0.6, 0.8}},
@@ -22,8 +22,8 @@ func TestClock(t *testing.T) {
 	} {
 		clock := clock{interval: 0.1}
 		var got []float64
-		for _, stamp := range c.stamps {
-			got = append(got, clock.offset(stamp))
+		for _, pts := range c.pts {
+			got = append(got, clock.offset(pts))
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
