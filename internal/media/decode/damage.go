@@ -70,8 +70,13 @@ func (v *video) begin(pts float64) {
 	if !v.first.key && (v.track.joinable || v.track.untimed) { // a stream may begin between key frames, and is whole
 		v.damage.undecodable, v.damage.concealed = 0, 0
 	}
-	if (v.first.key || !v.track.joinable) && pts > v.first.pts+v.clock.interval/2 {
-		v.clock.offset(v.first.pts)
+	start := v.first.pts
+	if !v.demuxer.reordered { // so frames come under the DTS of a later packet
+		start += float64(v.context.has_b_frames) * v.clock.interval
+	}
+	lost := pts - start
+	if (v.first.key || !v.track.joinable) && lost > v.clock.interval/2 && (lost > minJump || v.damage.isRecent()) {
+		v.clock.offset(start)
 		v.last.Offset = -v.clock.interval
 	}
 	// Nothing says how much came before the first packet.

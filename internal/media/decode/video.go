@@ -91,6 +91,9 @@ func (v *video) step() (Frame, error) {
 	frame := Frame{Number: v.last.Number + 1, Offset: v.clock.offset(pts)}
 	if frame.Missing = v.holeBefore(frame.Offset); frame.Missing != nil {
 		frame.Number = frame.Missing.Last + 1
+	} else if frame.Number == 1 && frame.Offset > 0 { // what came before it was no loss
+		v.clock.recent = nil
+		frame.Offset = v.clock.offset(pts)
 	}
 	v.last = frame
 	return frame, nil
