@@ -319,7 +319,8 @@ func TestZeroedTailIsCutShort(t *testing.T) {
 
 func TestTransportStreamCutInsideAFrameIsCutShort(t *testing.T) {
 	t.Parallel()
-	for _, codec := range []string{"mpeg2video", "libx264 -bf 0", "libx264"} {
+	// With B-frames and threads, some versions of FFmpeg lose the flag of a broken H.264 frame.
+	for _, codec := range []string{"mpeg2video", "libx264 -bf 0"} {
 		file := read(t, ffmpeg(t, "a.ts", "-f lavfi -i testsrc2=size=320x240:rate=12:duration=3 "+x264+"-c:v "+codec))
 		const startOfFrame = "\x00\x00\x01\xe0"
 		for _, frame := range []int{20, 24, 26} {

@@ -74,7 +74,7 @@ type packet struct {
 	data        *C.AVPacket
 	index, size int
 	position    int64
-	pts         float64 // in seconds; NaN if it has none
+	pts, dts    float64 // in seconds; NaN if it has none
 	key         bool
 	corrupt     bool // by FFmpeg's flag
 	afterError  bool // the demuxer failed on the way to it
@@ -184,8 +184,8 @@ func (d *demuxer) read() bool {
 			continue
 		}
 		d.ahead = append(d.ahead, packet{
-			data: data, index: d.count - 1, size: int(data.size), position: at, pts: pts, key: data.flags&C.AV_PKT_FLAG_KEY != 0,
-			corrupt: corrupt, afterError: d.failed || d.failedAt <= at && at < d.probedTo,
+			data: data, index: d.count - 1, size: int(data.size), position: at, pts: pts, dts: secondsOf(stream, data.dts),
+			key: data.flags&C.AV_PKT_FLAG_KEY != 0, corrupt: corrupt, afterError: d.failed || d.failedAt <= at && at < d.probedTo,
 		})
 		d.bytes, d.failed = d.bytes+int(data.size), false
 		d.reordered = d.reordered || data.pts != noPTS && data.pts != data.dts

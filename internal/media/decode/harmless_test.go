@@ -156,12 +156,8 @@ func TestStreamsThatBeginBetweenKeyFramesAreWhole(t *testing.T) {
 				if len(late) < 50 || late[len(late)-1].Number != len(late) {
 					t.Errorf("from byte %d: frames %v", from, numbers(late))
 				}
-				if name == "hevc" { // FFmpeg refuses a frame whose order count the piece before has left in use
-					continue
-				}
 				_, joined := whole(t, small(write(t, t.TempDir(), "joined.ts", slices.Concat(file, file[from:], file)), 0))
-				// FFmpeg drops a few frames at such a join.
-				if len(joined) < 300+len(late)-12 || slices.ContainsFunc(joined, followsDamage) {
+				if len(joined) < 298+len(late) || slices.ContainsFunc(joined, followsDamage) {
 					t.Errorf("joined at byte %d: %d frames, of which %d are the cut piece's, and holes %+v", from, len(joined), len(late), holes(joined))
 				}
 			}

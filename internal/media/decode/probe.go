@@ -167,7 +167,7 @@ func trackOf(file *C.AVFormatContext, s *C.AVStream) track {
 	}
 	t.joinable = file.iformat.flags&C.AVFMT_TS_DISCONT != 0 && t.format != "ogg"
 	// Without a container, the mean rate is a default and the codec knows better.
-	if file.iformat.flags&C.AVFMT_NOTIMESTAMPS != 0 {
+	if t.untimed {
 		t.fps = ratio(C.codec_rate(file, s))
 	}
 	if t.fps == 0 {

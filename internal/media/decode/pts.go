@@ -54,8 +54,8 @@ func (v *video) isOutlier(pts float64, index int) bool {
 	if pts > expected+restart {
 		limit = aheadPackets
 	}
-	// After a hole, the frames that lead up to a key frame are never shown.
-	if v.damage.isRecent() || pts > expected+restart {
+	// After a hole or a seek, the frames that lead up to a key frame are never shown.
+	if v.damage.isRecent() || v.damage.hole > 0 || pts > expected+restart {
 		before = pts - max(restart, maxReorder*interval)
 	}
 	comesBack := func(p packet) bool { return p.index > index && p.pts < before }

@@ -86,7 +86,7 @@ func (v *video) resumeAt(key packet, offset float64) {
 	C.avcodec_flush_buffers(v.context)
 	before := offset - v.clock.interval
 	v.last = Frame{Number: max(int(math.Round(offset*v.track.fps)), 1), Offset: before}
-	v.clock.recent, v.pending = []float64{before}, nil
+	v.clock.recent, v.pending, v.fedDTS = []float64{before}, nil, math.NaN()
 	v.damage = damage{hole: damageWindow, holeFrom: math.Inf(-1)} // which drops the frames that lead up to the key frame
 	v.track.indexed = 0                                           // the packets that were passed over are not missing
 }

@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"syscall"
 
@@ -31,6 +32,8 @@ type video struct {
 	pending   []packet // sent to the codec, and not yet seen as frames
 	hasShownB bool     // a B-frame has come, so frames are not shown in the order in which they are stored
 	damage    damage
+	fedDTS    float64 // of the last packet sent; NaN if there is none to go by
+	draining  bool    // the codec is giving up its last frames before a join
 }
 
 func openFile(o Options) (source, error) {
@@ -61,7 +64,7 @@ func (v *video) open(url string, o Options) (source, error) {
 		v.track.fps, v.track.rateGiven = o.SourceFPS, true
 	}
 	v.track.fps = cmp.Or(v.track.fps, assumedFPS)
-	v.clock.interval = 1 / v.track.fps
+	v.clock.interval, v.fedDTS = 1/v.track.fps, math.NaN()
 	return v, nil
 }
 
@@ -109,7 +112,11 @@ func (v *video) decode() bool {
 			}
 			return true
 		case endOfFile:
-			return false
+			if !v.draining {
+				return false
+			}
+			C.avcodec_flush_buffers(v.context)
+			v.draining, v.fedDTS, v.pending = false, math.NaN(), nil
 		case -C.int(syscall.EAGAIN):
 			failures = 0
 			v.feed()
@@ -123,8 +130,15 @@ func (v *video) decode() bool {
 
 // feed gives the codec the next packet, or tells it that there are no more.
 func (v *video) feed() {
+	// The codec starts afresh at a join, or it would drop frames that clash with those it remembers.
+	_, v.draining = v.demuxer.find(1, func(p packet) bool { return v.track.joinable && p.dts < v.fedDTS-restart })
+	if v.draining {
+		C.avcodec_send_packet(v.context, nil)
+		return
+	}
 	p, more := v.demuxer.next()
 	defer p.free()
+	v.fedDTS = p.dts
 	if C.avcodec_send_packet(v.context, p.data) < 0 {
 		v.damage.undecodable = damageWindow
 	}
