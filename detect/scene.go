@@ -54,23 +54,40 @@ func (p perceiver) describe(camera wire.Camera) description {
 
 func (perceiver) reads(int) int { return wire.ClipLength }
 
-func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) error {
-	groups := p.groups(clip.Offsets()[:len(clip.Frames)])
-	for _, group := range groups {
-		key := middle(group)
-		if err := p.frameDetector.detect(&wire.Clip{Frames: clip.Frames[key : key+1]}, pictures[key:key+1]); err != nil {
-			return err
-		}
-	}
+func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) (err error) {
 	var road scene.Road
 	if p.road != nil && clip.Camera.Mount == wire.Forward {
-		var err error
-		road, err = p.road.Find(pictures[len(clip.Frames)/2])
-		if err != nil {
+		if road, err = p.road.Find(pictures[len(clip.Frames)/2]); err != nil {
 			return err
 		}
 	}
-	seen := scene.Observe(clip, pictures, road)
+	detected := make([]bool, len(clip.Frames))
+	observe := func(groups [][]int) (*scene.Scene, error) {
+		for _, group := range groups {
+			if key := middle(group); !detected[key] {
+				if err := p.frameDetector.detect(&wire.Clip{Frames: clip.Frames[key : key+1]}, pictures[key:key+1]); err != nil {
+					return nil, err
+				}
+				detected[key] = true
+			}
+		}
+		return scene.Observe(clip, pictures, road), nil
+	}
+	offsets := clip.Offsets()[:len(clip.Frames)]
+	groups := groupsOf(offsets, p.every)
+	seen, err := observe(groups)
+	if closer := groupsOf(offsets, everyInDanger); err == nil && p.every == 0 && len(closer) > len(groups) && seen.Threatens() {
+		groups = closer
+		for i := range clip.Frames {
+			if !slices.ContainsFunc(groups, func(group []int) bool { return middle(group) == i }) {
+				clip.Frames[i].Seen = wire.Detections{}
+			}
+		}
+		seen, err = observe(groups)
+	}
+	if err != nil {
+		return err
+	}
 	for _, group := range groups {
 		seen.Carry(clip.Frames, middle(group), group)
 	}
@@ -81,13 +98,16 @@ func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) error {
 // longestCarry is in seconds. Optical flow loses too many boxes beyond it, so a low --fps gets more key frames.
 const longestCarry = 0.45
 
-// groups divides a clip's frames among key frames.
-func (p perceiver) groups(offsets []float64) [][]int {
+// everyInDanger is the frames from one key frame to the next in a clip in which an agent threatens.
+const everyInDanger = 2
+
+// groupsOf divides a clip's frames among key frames: one in every so many, or if that is 0, as few as will do.
+func groupsOf(offsets []float64, every int) [][]int {
 	frames := make([]int, len(offsets))
 	for i := range frames {
 		frames[i] = i
 	}
-	size := p.every
+	size := every
 	if size == 0 {
 		size = len(frames)
 		for size > 1 && offsets[size/2]-offsets[0] > longestCarry {

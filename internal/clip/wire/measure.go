@@ -45,6 +45,8 @@ type Sighting struct {
 	_msgpack struct{} `msgpack:",as_array"` //nolint:unused // msgpack reads the tag
 	// Box is the directions of its left, top, right and bottom, which may have been carried out of the picture.
 	Box [4]float32
+	// Share is how much the Box counts. The frames that one detection is carried to share it.
+	Share float32
 	// CutHeight and CutWidth say that the picture's edge may have hidden a part of it when it was detected.
 	CutHeight, CutWidth bool
 	// Growth is its size's rate of change, over that size: the inverse of the time to contact.
@@ -66,6 +68,7 @@ func (v *View) plausible() bool {
 
 func (s *Sighting) plausible() bool {
 	return s == nil || finite(s.Box[:]...) && s.Box[2] > s.Box[0] && s.Box[3] > s.Box[1] && s.OnRoad >= 0 && s.OnRoad <= 1 &&
+		s.Share > 0 && s.Share <= 1 &&
 		s.Growth.plausible() && s.Sweep.plausible() && s.Left.plausible() && s.Right.plausible()
 }
 

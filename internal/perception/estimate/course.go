@@ -63,6 +63,9 @@ func (e *Estimator) miss(t *track, kind scene.Kind, seconds float64) float64 {
 	} else if right < 0 {
 		right = max(right*far, left)
 	}
-	shift := e.offPath(m, 0) - m.Right + m.Rightwards*seconds
-	return max(left+shift, -right-shift)
+	// It can be hit from when it is level with the bumper.
+	const bonnet = 2 // metres
+	shift := e.offPath(m, 0) - m.Right
+	early, late := shift+m.Rightwards*seconds*max(1-bonnet/m.Ahead, 0), shift+m.Rightwards*seconds
+	return max(left+min(early, late), -right-max(early, late))
 }

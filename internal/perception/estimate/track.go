@@ -26,8 +26,16 @@ type track struct {
 // By how many metres a second the velocity of an agent, as seen from the car, changes in a second.
 const closingWander, sidewaysWander = 2.0, 1.0
 
+// The sooner an agent is to reach us, the likelier that someone brakes or swerves: its growth changes by this share of itself.
+const upsetWander = 0.5
+
 // How far a detector's box errs: as a share of its size, and as a direction.
 const sizeError, edgeError = 0.04, 0.003
+
+// leastShown is the share of its height that a detector needs to see of an agent.
+const leastShown = 0.5
+
+const flowSlip = 0.15
 
 const fastestGrowth = 10 // a second
 
@@ -103,36 +111,42 @@ func (t *track) depth() float64 { return math.Exp(t.Height.Value - t.Size.Value)
 // predict moves the agent on at a steady velocity, which makes it grow and sweep ever faster as it nears.
 func (t *track) predict(dt, yawRate float64) {
 	nearer, depth := 1/max(1-t.Size.Rate*dt, 0.5), t.depth()
-	t.Size.predict(dt, closingWander/depth)
+	upset := math.Abs(t.Size.Rate) * upsetWander
+	t.Size.predict(dt, closingWander/depth+upset)
 	t.Size.Rate = min(t.Size.Rate*nearer, fastestGrowth)
-	t.Bearing.predict(dt, sidewaysWander/depth)
+	t.Bearing.predict(dt, sidewaysWander/depth+upset/2)
 	t.Bearing.Value -= yawRate * dt
 	t.Bearing.Rate *= square(nearer)
 }
 
 func (e *Estimator) observe(t *track, sighted *wire.Box, share float64) {
 	kind, seen, box := scene.KindOf(sighted.Agent()), sighted.Sighting, t.Box
+	boxShare := max(share, float64(seen.Share))
 	deviation := sizeError + edgeError/box.Height()
 	cut := seen.CutHeight || e.Camera.hides(box.Bottom(), &e.view)
 	switch {
 	case !cut:
-		t.Size.observeValue(reading{math.Log(box.Height()), deviation, share})
+		t.Size.observeValue(reading{math.Log(box.Height()), deviation, boxShare})
 		t.Whole += share
 		if !seen.CutWidth {
 			t.Shape += share * (box.Width()/box.Height() - t.Shape) / 2
 		}
 		e.observeHeight(t, sighted, share)
 	case t.Whole == 0 || math.Log(box.Height()) > t.Size.Value: // it is at least as tall as what shows
-		t.Size.observeValue(reading{math.Log(box.Height()), 2 * deviation, share})
+		t.Size.observeValue(reading{math.Log(box.Height()), 2 * deviation, boxShare})
 	case kind.Motor && !seen.CutWidth:
-		t.Size.observeValue(reading{math.Log(box.Width() / t.Shape), 2 * deviation, share})
+		t.Size.observeValue(reading{math.Log(box.Width() / t.Shape), 2 * deviation, boxShare})
+	case t.Size.Value > math.Log(box.Height()/leastShown):
+		t.Size.observeValue(reading{math.Log(box.Height() / leastShown), 2 * deviation, boxShare})
 	}
-	t.Bearing.observeValue(reading{middle(box), sizeError*box.Width() + edgeError, share})
+	t.Bearing.observeValue(reading{middle(box), sizeError*box.Width() + edgeError, boxShare})
 	if seen.Growth.Known() && seen.Sweep.Known() {
-		t.Size.observeRate(reading{float64(seen.Growth.Value), float64(seen.Growth.Error), share})
+		// Flow slips on what changes fast.
+		slip := flowSlip * max(math.Abs(float64(seen.Growth.Value)), t.Size.Rate)
+		t.Size.observeRate(reading{float64(seen.Growth.Value), math.Hypot(float64(seen.Growth.Error), slip), share})
 		t.Bearing.observeRate(reading{float64(seen.Sweep.Value), float64(seen.Sweep.Error), share})
 	}
 	if speed, deviation := e.carSpeed(); kind.OnFoot { // whatever a walker does, the gap closes at about the car's speed
-		t.Size.observeRate(reading{speed / t.depth(), math.Hypot(deviation, kind.Speed) / t.depth(), share})
+		t.Size.observeRate(reading{speed / t.depth(), math.Hypot(deviation, 1.5*kind.Speed) / t.depth(), share})
 	}
 }

@@ -2,6 +2,7 @@ package scene
 
 import (
 	"math"
+	"slices"
 
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/perception/scene/flow"
@@ -21,6 +22,33 @@ func (s *Scene) Report(frames []wire.Frame) {
 			frames[frame].Seen.Boxes[i].Sighting = s.sighting(b, frame, len(frames)/2)
 		}
 	}
+}
+
+// Threatens reports whether an agent is near, and may reach the car within about two seconds. Optical flow
+// cannot follow such an agent for long.
+func (s *Scene) Threatens() bool {
+	const (
+		likely  = 0.3  // agentness
+		near    = 0.14 // of the picture's height
+		soon    = 0.5  // growth, a second
+		closely = 1.5  // metres between its middle and the camera, as it passes
+	)
+	return s.camera.Mount == wire.Forward && slices.ContainsFunc(s.agents, func(a *agent) bool {
+		if a.kind.Height == 0 || a.agentness < likely || a.box().Height() < near*s.lens.height {
+			return false
+		}
+		depth, _ := a.depth(s.lens)
+		aside, closing := (s.lens.foot(a.box()).x-s.ego.heading.x)*depth, s.ego.speed
+		passes := aside
+		if a.measured {
+			closing = a.motion.closing
+			if a.kind.OnFoot {
+				closing = max(closing, s.ego.speed)
+			}
+			passes += a.motion.Rightwards * depth / closing
+		}
+		return closing > soon*depth && (min(math.Abs(aside), math.Abs(passes)) < closely || aside*passes < 0)
+	})
 }
 
 func (s *Scene) view(frames int) wire.View {
@@ -58,6 +86,7 @@ func (s *Scene) sighting(b followed, frame, middle int) *wire.Sighting {
 	}
 	from, to := s.lens.ray(flow.Point{X: b.whole[0], Y: b.whole[1]}), s.lens.ray(flow.Point{X: b.whole[2], Y: b.whole[3]})
 	seen := &wire.Sighting{Box: [4]float32{float32(from.x), float32(from.y), float32(to.x), float32(to.y)}, OnRoad: 0.5}
+	seen.Share = 1 / float32(b.frames)
 	seen.CutHeight, seen.CutWidth = s.lens.cut(b.detected)
 	if b.agent == nil || !b.measured {
 		return seen

@@ -39,6 +39,7 @@ type followed struct {
 	*agent // nil if the box was too weak to follow
 	// whole is in pixels, and may reach out of the picture. Detected is the box that it was carried from.
 	whole, detected geom.Box[float64]
+	frames          int // that share the detection
 }
 
 // agent is a detected box, followed through the clip.
@@ -116,7 +117,7 @@ func (s *Scene) follow(frames []wire.Frame, pictures []flow.Gray, minAgentness f
 				a = &agent{kind: k, agentness: detected.Agentness, key: key}
 				added, boxes = append(added, a), append(boxes, box)
 			}
-			s.boxesOf[key] = append(s.boxesOf[key], followed{a, box, box})
+			s.boxesOf[key] = append(s.boxesOf[key], followed{a, box, box, len(frames)})
 		}
 		for i, track := range flow.Carry(pictures, key, boxes) {
 			added[i].track = track
@@ -178,7 +179,7 @@ func (s *Scene) Carry(frames []wire.Frame, key int, group []int) {
 			continue
 		}
 		detected, last := &frames[key].Seen.Boxes[i], key
-		detected.Pace = s.pace(b.track)
+		detected.Pace, s.boxesOf[key][i].frames = s.pace(b.track), len(group)
 		for _, to := range slices.Backward(group) {
 			if to == key || !b.track.Has(to) {
 				continue
@@ -195,7 +196,7 @@ func (s *Scene) Carry(frames []wire.Frame, key int, group []int) {
 			}
 			box.Scores, box.Remaining = slices.Clone(box.Scores), float32(s.offsets[last]-s.offsets[to])
 			frames[to].Seen.Boxes = append(frames[to].Seen.Boxes, box)
-			s.boxesOf[to] = append(s.boxesOf[to], followed{b.agent, whole, b.detected})
+			s.boxesOf[to] = append(s.boxesOf[to], followed{b.agent, whole, b.detected, len(group)})
 		}
 		detected.Remaining = float32(s.offsets[last] - s.offsets[key])
 	}

@@ -40,7 +40,7 @@ func recogniseTransformer(file onnx.File, blankLogits, blankBoxes inference.Tens
 			logits.columns - 1, logits.columns > 1
 	}
 	f = family{"RT-DETR or D-FINE", square, rgbUnit, decodeQueries(sigmoids),
-		roaduser.Reader{SameObject: 0.7, SureCycle: 0.5}}
+		roaduser.Reader{SameObject: 0.7}}
 	// These two keep DETR's pictures, its numbering of COCO, and its name for the backbone.
 	if logits.columns == len(roaduser.COCO) || bytes.Contains(file.Bytes, []byte("conv_encoder")) {
 		f.name, f.fit, f.colours = "Conditional or Deformable DETR", stretched, imageNet

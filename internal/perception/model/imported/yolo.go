@@ -43,7 +43,7 @@ func recogniseYOLO(blank inference.Tensor, size image.Point) (f family, classes 
 	// Quantising can overshoot.
 	scored := func(t table) bool { least, most := t.span(4); return least >= 0 && most <= 1.01 }
 	// The overlaps are those at which each maker's own program suppresses a box.
-	f = family{fit: centred, colours: rgbUnit, reader: roaduser.Reader{SameObject: 0.45, SureCycle: 0.5}}
+	f = family{fit: centred, colours: rgbUnit, reader: roaduser.Reader{SameObject: 0.45}}
 	switch {
 	case t.columns > 5 && grid(size, t.rows) != nil:
 		f.name, f.fit, f.colours, f.decode = "YOLOX", topLeft, bgrBytes, decodeWithObjectness

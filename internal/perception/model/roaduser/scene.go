@@ -13,7 +13,7 @@ func (r Reader) roadUsers(objects []object, aspect float32) []object {
 	objects = slices.DeleteFunc(objects, isOwnCar)
 	objects = withoutDuplicates(objects, r.SameObject)
 	objects = withoutOccupants(objects, aspect)
-	return withRidersMounted(objects, r.SureCycle)
+	return withRidersMounted(objects)
 }
 
 // isOwnCar spots parts of the car that carries the camera.
@@ -22,7 +22,8 @@ func isOwnCar(o object) bool {
 	bonnet := o.kind == vehicles && b.Bottom() > 0.95 && b.Top() > 0.6 && b.Width() > 0.6
 	// A mirror or visor can pass for a person. Anyone near enough to fill so much of the top has feet lower down.
 	mirror := o.kind == people && b.Top() < 0.02 && b.Bottom() < 0.75 && b.Area() > 0.1
-	return bonnet || mirror
+	windscreen := o.kind == vehicles && b.Width() > 0.9 && b.Bottom() > 0.9
+	return bonnet || mirror || windscreen
 }
 
 func withoutDuplicates(objects []object, sameObject float32) []object {
@@ -54,14 +55,14 @@ func sitsIn(figure, vehicle box, aspect float32) bool {
 
 // withRidersMounted merges each cycle with the person who fits it best, and a motorcycle with
 // its passengers too. Bicycles that nobody rides are dropped.
-func withRidersMounted(objects []object, sureCycle float32) []object {
+func withRidersMounted(objects []object) []object {
 	gone := make([]bool, len(objects))
 	for i, cycle := range objects {
 		if cycle.kind != cycles || cycle.class == Cyclist {
 			continue
 		}
 		var riders []int
-		if cycle.score > sureCycle {
+		if cycle.score > confident {
 			riders = ridersOf(cycle, objects, gone)
 		}
 		if cycle.class == Bicycle {
@@ -102,15 +103,15 @@ func ridersOf(cycle object, objects []object, taken []bool) []int {
 	return riders
 }
 
-// astride holds for a figure of the cycle's scale that is centred over it, rises above it,
-// and ends no nearer to the camera than its wheels.
+// astride holds for a figure of the cycle's scale that is centred over it, reaches its top, and ends no nearer
+// to the camera than its wheels. The cycle's box may take in the rider.
 func astride(figure, cycle box) bool {
 	centre := (figure.Left() + figure.Right()) / 2
 	head, feet := relativeY(cycle, figure.Top()), relativeY(cycle, figure.Bottom())
 	margin := 0.15 * cycle.Width()
 	return cycle.Left()+margin < centre && centre < cycle.Right()-margin &&
-		-2 < head && head < -0.1 &&
-		0.3 < feet && feet < 1.1
+		-2 < head && head < 0.1 &&
+		0.15 < feet && feet < 1.1
 }
 
 // box is in shares of the frame's width and height.
