@@ -9,7 +9,7 @@ import (
 const (
 	scanRows = 72   // from the highest that the horizon may be to the bottom, closer together far away
 	faintest = 0.1  // the least share by which paint outshines the road
-	plain    = 0.4  // and the share from which it counts in full
+	plain    = 0.3  // and the share from which it counts in full
 	darkness = 20.0 // grey levels added to the road's, so that noise in the dark is no contrast
 )
 

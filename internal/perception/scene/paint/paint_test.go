@@ -48,10 +48,11 @@ func arrow(at, from float64) marking {
 	}}
 }
 
-// road is flat ground, filmed at 10 frames/s through a pinhole.
+// road is filmed at 10 frames/s through a pinhole.
 type road struct {
 	focal, camera    float64 // in pixels, and its height in metres
 	curvature, speed float64 // rightwards in 1/m, and in m/s
+	climb            float64 // the ground rises by this times the square of the distance
 	night            bool
 	markings         []marking
 }
@@ -62,14 +63,15 @@ func street(markings ...marking) road {
 
 // place is the picture's point for one on the ground.
 func (r road) place(across, ahead float64) (x, y float64) {
-	return heading + r.focal*(across+r.curvature*ahead*ahead/2)/ahead, horizon + r.focal*r.camera/ahead
+	return heading + r.focal*(across+r.curvature*ahead*ahead/2)/ahead, horizon + r.focal*(r.camera/ahead-r.climb*ahead)
 }
 
 func (r road) colourAt(x, y, driven float64) (c colour, lit float64) {
-	if y <= horizon {
+	down := (y - horizon) / r.focal
+	ahead := 2 * r.camera / (down + math.Sqrt(down*down+4*r.climb*r.camera))
+	if ahead > 200 {
 		return colour{150, 170, 200}, 1
 	}
-	ahead := r.focal * r.camera / (y - horizon)
 	across := (x-heading)*ahead/r.focal - r.curvature*ahead*ahead/2
 	c, lit = asphalt, 1
 	if r.night {
@@ -123,6 +125,7 @@ func (r road) check(t *testing.T, lane paint.Lane, left, right, far float64) {
 func TestDrawnRoads(t *testing.T) {
 	centre, edge := solid(-1.6, yellow), solid(1.9, white)
 	lines := []marking{centre, edge}
+	twoLanes := []marking{solid(-5.1, white), dashed(-1.6), edge}
 	double := []marking{solid(-1.5, yellow), solid(-1.72, yellow), edge}
 	for name, c := range map[string]struct {
 		road
@@ -134,8 +137,8 @@ func TestDrawnRoads(t *testing.T) {
 		"narrow lens":       {road{focal: 1300, camera: 1.3, curvature: 1.0 / 120, markings: double}, -1.6, 1.9},
 		"night":             {road{focal: 550, camera: 1.4, night: true, markings: lines}, -1.6, 1.9},
 		"dashed":            {street(dashed(-1.6), dashed(1.9)), -1.6, 1.9},
-		"dashed and solid":  {street(solid(-5.1, white), dashed(-1.6), edge), -1.6, 1.9},
-		"lorry":             {road{focal: 550, camera: 2.4, speed: 12, markings: []marking{solid(-5, white), dashed(-1.6), edge}}, -1.6, 1.9},
+		"dashed and solid":  {street(twoLanes...), -1.6, 1.9},
+		"lorry":             {road{focal: 550, camera: 2.4, speed: 12, markings: twoLanes}, -1.6, 1.9},
 		"arrow in the lane": {street(centre, edge, arrow(0.7, 11)), -1.6, 1.9},
 		"left only":         {street(centre), -1.6, none},
 		"right only":        {street(edge), none, 1.9},
@@ -157,6 +160,12 @@ func TestDrawnRoads(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestLinesAreFollowedUpAHillAboveTheHorizon(t *testing.T) {
+	r := street(solid(-1.6, yellow), solid(1.9, white))
+	r.focal, r.climb = 1000, 0.0015
+	r.check(t, paint.Find(r.film(), key, paint.View{Horizon: horizon, Heading: heading}), -1.6, 1.9, 40)
 }
 
 func TestLinesEndSoonAfterTheRoadDoes(t *testing.T) {

@@ -28,6 +28,15 @@ type line struct {
 	support float64 // their weight, less for those that fit loosely
 }
 
+// farthest is the highest row at which a line was seen, leaving out as much as may be chance.
+func (l line) farthest() (row float64) {
+	const chance = 1.5
+	for i, weight := 0, 0.0; i < len(l.marks) && weight < chance; i++ {
+		row, weight = l.marks[i].row, weight+l.marks[i].weight
+	}
+	return row
+}
+
 // search is one clip's marks, and what is expected of its road.
 type search struct {
 	View

@@ -89,12 +89,14 @@ func TestStreetsMarkings(t *testing.T) {
 	videos, _ := filepath.Glob(filepath.Join(data, "streets/videos/*.mp4"))
 	var frames, found, right, present, recalled float64
 	for _, video := range videos {
-		pixels, err := exec.Command("ffmpeg", "-v", "error", "-i", video, "-f", "rawvideo", "-pix_fmt", "rgb24", "-").Output()
+		decode := exec.Command("ffmpeg", "-v", "error", "-i", video, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
+		pixels, err := decode.Output()
 		if err != nil {
 			t.Fatal(err)
 		}
 		const size = 3 * width * height
-		masks, _ := filepath.Glob(filepath.Join(data, "streets/masks", strings.TrimSuffix(filepath.Base(video), ".mp4"), "*"))
+		name := strings.TrimSuffix(filepath.Base(video), ".mp4")
+		masks, _ := filepath.Glob(filepath.Join(data, "streets/masks", name, "*"))
 		for _, path := range masks {
 			frame, _ := strconv.Atoi(strings.TrimSuffix(filepath.Base(path), ".png"))
 			var pictures []picture.RGB
@@ -130,7 +132,7 @@ func TestStreetsMarkings(t *testing.T) {
 	}
 	t.Logf("%.0f frames: %.0f of %.0f found lines lie on markings, and %.0f of the masks' %.0f lines are found",
 		frames, right, found, recalled, present)
-	if !(right/found >= 0.85 && recalled/present >= 0.5) {
-		t.Error("want 85% and 50%")
+	if !(right/found >= 0.9 && recalled/present >= 0.6) {
+		t.Error("want 90% and 60%")
 	}
 }
