@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"roadstream/event"
 	"roadstream/internal/clip/geom"
@@ -36,8 +37,14 @@ func (s *sequencer) link(ctx context.Context, frame *wire.Frame, camera wire.Cam
 		}
 	}
 	events = s.linker.Step(step)
-	events[len(events)-1].Ego = ego
-	events[len(events)-1].Locked = frame.Locked
+	last := &events[len(events)-1]
+	last.Ego, last.Locked = ego, frame.Locked
+	if frame.View != nil {
+		if calibration := s.estimator.Calibration(); calibration != nil {
+			news := event.Event{Type: event.Camera, Frame: last.Frame, Offset: last.Offset, Time: last.Time, Calibration: calibration}
+			events = slices.Insert(events, 0, news)
+		}
+	}
 	return s.place(events), err
 }
 

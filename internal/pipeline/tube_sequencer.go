@@ -108,10 +108,18 @@ func (s *sequencer) changeOfWorker(clip *wire.Clip) string {
 	return ""
 }
 
-// place gives the linker's events the position of their frame.
+// place gives the linker's events the position of their frame, and marks the distances that are approximate.
 func (s *sequencer) place(events []event.Event) []event.Event {
+	approximate := s.estimator.Approximate()
 	for i := range events {
-		events[i].Position = s.state.Position
+		e := &events[i]
+		e.Position = s.state.Position
+		if e.Object != nil {
+			e.Object.Approximate = approximate && e.Object.Distance > 0
+		}
+		for k := range e.Objects {
+			e.Objects[k].Approximate = approximate && e.Objects[k].Distance > 0
+		}
 	}
 	return events
 }

@@ -54,7 +54,7 @@ type Sighting struct {
 	// Sweep is how fast its direction moves rightwards, net of the car's turning.
 	Sweep  Measure
 	OnRoad float32 // the probability that it stands on the roadway
-	// Left and Right are the directions of the lines that bound our lane, level with its foot.
+	// Left and Right are the painted lines that bound our lane, level with its foot, in its own heights to its right.
 	Left, Right Measure
 }
 

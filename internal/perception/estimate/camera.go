@@ -14,8 +14,7 @@ type camera struct {
 	Ground           float64 // the lowest direction in which road is seen
 	// Scale's Value is the logarithm of the zoom, and its Rate that of the camera's height in metres.
 	Scale filter
-	// KeepsRight is the log odds that traffic keeps to the right.
-	KeepsRight float64
+	Turns turns
 }
 
 const (
@@ -55,6 +54,9 @@ func (c *camera) step(dt float64, view *wire.View, fix *event.Position) {
 	} else if ground > 0 {
 		c.Ground += (ground - c.Ground) * min(dt/10, 1)
 	}
+	if zoom, found := c.Turns.step(dt, view, fix); found {
+		c.Scale.observeValue(zoom)
+	}
 	// The road flows as the speed over the focal length and the camera's height.
 	if advance := view.Advance; fix != nil && fix.Speed > calibratingSpeed && advance.Value > 0 && advance.Known() {
 		c.Scale.observe(1, 1, reading{math.Log(fix.Speed / float64(advance.Value)), float64(advance.Error / advance.Value), float64(view.Share)})
@@ -73,14 +75,4 @@ func (c *camera) hides(bottom float64, view *wire.View) bool {
 
 func read(m wire.Measure, view *wire.View) reading {
 	return reading{float64(m.Value), float64(m.Error), float64(view.Share)}
-}
-
-func (e *Estimator) traffic() wire.Side {
-	switch {
-	case e.given.Traffic != 0:
-		return e.given.Traffic
-	case e.Camera.KeepsRight < 0:
-		return wire.Left
-	}
-	return wire.Right
 }

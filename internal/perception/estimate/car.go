@@ -19,22 +19,22 @@ type car struct {
 
 const (
 	jerk          = 2.5               // by how many m/s² a car's acceleration changes in a second
+	speedWander   = 1.5               // by how many m/s its speed does
 	gpsSpeedError = 0.4               // metres a second
 	turningRate   = 8 * math.Pi / 180 // a second; a bend in the road is gentler
 )
 
 func (c *car) step(dt float64, view *wire.View, fix *event.Position, zoom float64) {
 	if dt > forgetAfter {
-		*c = car{Speed: filter{Value: 7, Var: square(15), RateVar: square(1.5)}}
+		*c = car{Speed: filter{Value: 7, Var: square(15), RateVar: square(speedWander)}}
 		dt = 0
 	}
-	c.Speed.predict(dt, jerk)
 	c.Speed.Rate *= math.Exp(-dt / 4) // no car accelerates for long
-	switch {
-	case fix != nil:
+	if fix != nil {
+		c.Speed.predict(dt, jerk)
 		c.Speed.observeValue(reading{fix.Speed, gpsSpeedError, min(max(dt, 0.1), 1)})
-	case view.Speed.Known():
-		c.Speed.observeValue(reading{zoom * float64(view.Speed.Value), zoom * float64(view.Speed.Error), float64(view.Share)})
+	} else {
+		c.bySight(dt, view, zoom)
 	}
 	c.Speed.Value = max(c.Speed.Value, 0)
 	c.Jolt = 0
@@ -42,6 +42,18 @@ func (c *car) step(dt float64, view *wire.View, fix *event.Position, zoom float6
 		c.Jolt = math.Abs(float64(view.Pitch.Value-c.Pitch.Value)) * dt / float64(view.Height)
 	}
 	c.Pitch = view.Pitch
+}
+
+// bySight follows the speed without GPS. The picture is too rough to give an acceleration, and errs in the
+// same way from one clip to the next.
+func (c *car) bySight(dt float64, view *wire.View, zoom float64) {
+	speed := belief{c.Speed.Value, c.Speed.Var + square(speedWander)*dt}
+	if view.Speed.Known() {
+		deviation := zoom * float64(view.Speed.Error)
+		speed.Var = max(speed.Var, square(deviation))
+		speed.observe(reading{zoom * float64(view.Speed.Value), deviation, float64(view.Share)})
+	}
+	c.Speed = filter{Value: speed.Value, Var: speed.Var, RateVar: square(speedWander)}
 }
 
 func (c *car) ego(scores []float32, view *wire.View, zoom float64) *event.Ego {

@@ -13,15 +13,18 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
+	"roadstream/internal/perception/scene"
 )
 
 // Estimator follows one source. The zero value is ready, and its exported fields are its whole state.
 type Estimator struct {
-	Begun  bool
-	Now    float64 // the offset of the latest frame
-	Camera camera
-	Car    car
-	Tracks map[int]*track // by tube
+	Begun    bool
+	Now      float64 // the offset of the latest frame
+	Camera   camera
+	Car      car
+	Side     side
+	Reported event.Calibration
+	Tracks   map[int]*track // by tube
 
 	given wire.Camera
 	view  wire.View
@@ -84,6 +87,9 @@ func (e *Estimator) Revise(tube int, box *wire.Box, labels []int) (scored bool) 
 	e.report(t, box)
 	if !box.Sighting.Growth.Known() {
 		return false
+	}
+	if tube != 0 && e.given.Mount == wire.Forward && math.Abs(float64(e.view.YawRate)) < straightRate {
+		e.Side.count(t, scene.KindOf(box.Agent()), e.motion(t), float64(e.view.Share))
 	}
 	likelihoods := e.likelihoods(t, box)
 	for _, label := range labels {

@@ -40,27 +40,54 @@ func EgoActions(camera wire.Camera) []string {
 	return []string{"AV-Stop", "AV-Mov", "AV-TurRht", "AV-TurLft"}
 }
 
-// halfLane is in metres. An agent whose middle is this near the car's path is in its lane.
+// halfLane is in metres. Without lines, an agent whose middle is this near the car's path is in its lane.
 const halfLane = 1.7
 
 // widestRoad is in metres. Roadway that is further from the car's path is a car park or a side street.
 const widestRoad = 11
 
+// surePath is in metres. Further on, a bend is likelier than that oncoming traffic is in our lane.
+const surePath = 12
+
+// laneOffset is how far right of our lane's middle the painted lines put an agent, and half the lane's width.
+func laneOffset(t *track, seen *wire.Sighting) (aside, halfWidth float64, painted bool) {
+	height := math.Exp(t.Height.Value)
+	left, right := height*float64(seen.Left.Value), height*float64(seen.Right.Value)
+	switch {
+	case seen.Left.Known() && seen.Right.Known():
+		return -(left + right) / 2, (right - left) / 2, true
+	case seen.Left.Known():
+		return -left - halfLane, halfLane, true
+	case seen.Right.Known():
+		return -right + halfLane, halfLane, true
+	}
+	return 0, halfLane, false
+}
+
 // likelihoods gives each label's probability. ROAD-R lets a box be both stopped and moving, or crossing
 // and on the pavement, so such rivals share one probability here.
 func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 	kind, m := scene.KindOf(box.Agent()), e.motion(t)
+	// Flow errs in the same way from one clip to the next, so the filters are surer than they should be.
+	m.ClosingError = max(m.ClosingError, float64(box.Sighting.Growth.Error)*m.Ahead)
+	m.SweepError = max(m.SweepError, float64(box.Sighting.Sweep.Error)*m.Ahead)
 	on, off := m.Classify(kind, float64(box.Sighting.OnRoad))
 	stopped, away, towards := on.Stopped+off.Stopped, on.Away+off.Away, on.Towards+off.Towards
 	leads := away
 	if kind.OnFoot {
 		leads = 0
 	}
-	aside := e.offPath(m, leads)
+	aside, halfWidth, painted := laneOffset(t, box.Sighting)
+	if !painted {
+		aside = e.offPath(m, leads)
+	}
 	// The borders are sharp, so that an agent near one gets the likelier side and not neither.
 	const border = 0.1
 	right := scene.Above(aside, 0, border)
-	inLane := scene.Above(aside, -halfLane, border) - scene.Above(aside, halfLane, border)
+	inLane := scene.Above(aside, -halfWidth, border) - scene.Above(aside, halfWidth, border)
+	if !painted && !kind.OnFoot && m.Ahead > surePath {
+		inLane *= 1 - towards
+	}
 
 	kerbSide := scene.Above(float64(m.Traffic)*aside, 0, border)
 	// A walker's lane goes by the side of the road, and that of traffic by the way that it drives. A vehicle

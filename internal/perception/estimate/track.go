@@ -20,6 +20,7 @@ type track struct {
 	Bearing filter  // the direction of its middle, and its sweep
 	Shape   float64 // its width over its height, when it was last seen whole
 	Height  belief  // the logarithm of its true height in metres
+	Counted float64 // how much it has said of the side of traffic, up to 1
 	Whole   float64 // the clips in which it has been seen whole
 }
 
@@ -144,7 +145,12 @@ func (e *Estimator) observe(t *track, sighted *wire.Box, share float64) {
 		// Flow slips on what changes fast.
 		slip := flowSlip * max(math.Abs(float64(seen.Growth.Value)), t.Size.Rate)
 		t.Size.observeRate(reading{float64(seen.Growth.Value), math.Hypot(float64(seen.Growth.Error), slip), share})
-		t.Bearing.observeRate(reading{float64(seen.Sweep.Value), float64(seen.Sweep.Error), share})
+		// A clip can mistake some turning for another heading, and has taken that turning out of the sweep.
+		sweep := float64(seen.Sweep.Value)
+		if speed, _ := e.carSpeed(); e.view.Heading.Known() {
+			sweep += (float64(e.view.Heading.Value) - e.Camera.Heading.Value) * speed / t.depth()
+		}
+		t.Bearing.observeRate(reading{sweep, float64(seen.Sweep.Error), share})
 	}
 	if speed, deviation := e.carSpeed(); kind.OnFoot { // whatever a walker does, the gap closes at about the car's speed
 		t.Size.observeRate(reading{speed / t.depth(), math.Hypot(deviation, 1.5*kind.Speed) / t.depth(), share})

@@ -79,6 +79,8 @@ func (s *Scene) lowestRoad() float64 {
 	return 0
 }
 
+const lineError = 0.15 // of an agent's height
+
 // sighting is nil for a box that says nothing of distance. Middle is the frame in which the road was found.
 func (s *Scene) sighting(b followed, frame, middle int) *wire.Sighting {
 	if b.whole.Width() < 1 || b.whole.Height() < 1 {
@@ -93,7 +95,13 @@ func (s *Scene) sighting(b followed, frame, middle int) *wire.Sighting {
 	}
 	nearest := func(picture int) int { return min(max(picture, b.track.First), b.track.Last) }
 	if s.road != nil {
-		seen.OnRoad = float32(min(s.road.Under(s.inShares(b.track.Boxes[nearest(middle)])), 1))
+		box := b.track.Boxes[nearest(middle)]
+		seen.OnRoad = float32(min(s.road.Under(s.inShares(box)), 1))
+		left, right := s.lane.At(box.Bottom())
+		inHeights := func(column float64) wire.Measure {
+			return wire.Measured((column-(box.Left()+box.Right())/2)/s.lens.focalX/(box.Height()/s.lens.focalY), lineError)
+		}
+		seen.Left, seen.Right = inHeights(left), inHeights(right)
 	}
 	m := b.motion
 	depth := b.kind.Height * s.lens.focalY / b.track.Boxes[nearest(frame)].Height()

@@ -13,6 +13,7 @@ import (
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
 	"roadstream/internal/perception/scene/flow"
+	"roadstream/internal/perception/scene/paint"
 )
 
 // Road is where the roadway is in a clip's middle picture. Places are shares of its width and height.
@@ -30,6 +31,7 @@ type Scene struct {
 	offsets []float64 // of each picture, in seconds
 	road    Road
 	ego     egomotion
+	lane    paint.Lane
 	agents  []*agent
 	boxesOf [][]followed // for each frame, each of its boxes
 }
@@ -88,6 +90,7 @@ func observe(clip *wire.Clip, pictures []picture.RGB, road Road, minAgentness fl
 	}
 	s.follow(clip.Frames, grays, minAgentness)
 	s.findEgomotion(grays, len(clip.Frames)/2)
+	s.findLane(pictures[:len(grays)], len(clip.Frames)/2)
 	for _, a := range s.agents {
 		a.motion, a.measured = a.measure(s.ego, s.offsets, s.lens)
 		if a.measured && a.kind.OnFoot {
@@ -162,6 +165,17 @@ func (s *Scene) findEgomotion(pictures []flow.Gray, key int) {
 		return (s.road == nil || s.road.At(p.X/s.lens.width, p.Y/s.lens.height) > 0.5) && !s.onAgent(p, key)
 	})
 	s.ego.refineSpeed(s.agents, s.offsets, s.lens)
+}
+
+func (s *Scene) findLane(pictures []picture.RGB, key int) {
+	if s.road == nil {
+		return
+	}
+	heading := s.lens.point(s.ego.heading)
+	s.lane = paint.Find(pictures, key, paint.View{Horizon: heading.Y, Heading: heading.X, IsRoad: func(x, y float64) bool {
+		const likely = 0.35 // less than a half, as a line is often at the road's very edge
+		return s.road.At(x/s.lens.width, y/s.lens.height) > likely && !s.onAgent(flow.Point{X: x, Y: y}, key)
+	}})
 }
 
 func (s *Scene) onAgent(p flow.Point, picture int) bool {
