@@ -16,6 +16,7 @@ import (
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/decode"
+	"roadstream/internal/source/card"
 )
 
 const (
@@ -63,6 +64,7 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 	return &Source{
 		name: name, fingerprint: options.fingerprint("live"), live: true, assumedFPS: assumedFPS(info),
 		footage: &wire.Footage{Width: info.Width, Height: info.Height, FPS: info.FPS}, clips: clips,
+		locked: !address.IsURL(input) && card.Locked(input),
 	}, nil
 }
 

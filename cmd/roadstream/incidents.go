@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,6 +21,7 @@ type incidentsCommand struct {
 	JSON  bool   `xor:"format" help:"Print a line of JSON for each incident."`
 	CSV   bool   `xor:"format" help:"Print CSV, for a spreadsheet."`
 	Clips string `placeholder:"DIR" help:"Write a still and a few seconds of drawn video for each incident into this folder."`
+	Score string `placeholder:"CSV" help:"Score the incidents against this table, whose columns are clip and impact, and count them by the hour elsewhere."`
 	movedFlags
 
 	filterFlags `group:"filter"`
@@ -38,6 +40,9 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	}
 	if len(c.Type) > 0 && !slices.ContainsFunc(c.Type, event.Type.OfIncident) {
 		return usage.Errorf("--type would leave nothing: an incident is made of a violation and a cleared event, or of an alert and an alert_cleared")
+	}
+	if c.Score != "" {
+		return c.score(ctx, wanted)
 	}
 	if c.Clips == "" {
 		signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
@@ -66,6 +71,30 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	}
 	found.Warn()
 	return errors.Join(unread, unwritten)
+}
+
+func (c *incidentsCommand) score(ctx context.Context, wanted event.Filter) error {
+	if c.CSV || c.Clips != "" || len(c.Source) > 0 || c.Since != nil || c.Until != nil {
+		return usage.Errorf("--score sums up the whole file, so it cannot go with --csv, --clips, --source, --since or --until")
+	}
+	signal.Reset()
+	labels, err := report.ReadTruth(c.Score)
+	if err != nil {
+		return err
+	}
+	found, err := report.Read(ctx, c.File, report.Query{Filter: wanted})
+	if err != nil { // a lost incident would pass for a miss
+		return err
+	}
+	score, err := found.Score(labels)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.Score, err)
+	}
+	defer found.Warn()
+	if c.JSON {
+		return json.NewEncoder(stdout).Encode(score)
+	}
+	return score.WriteTable(stdout)
 }
 
 func (c *incidentsCommand) print(rows []*report.Row) error {

@@ -18,7 +18,7 @@ type drive struct {
 	lastSeq         uint64
 	agents          map[string]int // read it only with the lock
 
-	keyEvents      []row        // statuses, violations and cleared events, which are few and are held whole
+	keyEvents      []row        // statuses, cameras and the events of incidents, which are few and are held whole
 	changes        []row        // starts, updates and ends
 	changesPending bool         // the changes are still in the database
 	frames         []frameEntry // all of them, or a sample of a database's

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"maps"
 
 	"roadstream/event"
@@ -8,21 +9,22 @@ import (
 
 // Drive sums up one run of one source. The page's types.d.ts describes it, and the other answers.
 type Drive struct {
-	ID        string         `json:"id"`
-	Source    string         `json:"source"`
-	Run       string         `json:"run"`
-	State     event.State    `json:"state"`
-	Detail    string         `json:"detail"`
-	Setup     *event.Setup   `json:"setup"`
-	Time      *int64         `json:"time"`
-	Length    float64        `json:"length"`
-	Distance  *float64       `json:"distance"`
-	Agents    map[string]int `json:"agents"`
-	Incidents int            `json:"incidents"`
-	Gaps      int            `json:"gaps"`
-	Events    uint64         `json:"events"`
-	Files     int            `json:"files"`
-	Playable  bool           `json:"playable"`
+	ID        string             `json:"id"`
+	Source    string             `json:"source"`
+	Run       string             `json:"run"`
+	State     event.State        `json:"state"`
+	Detail    string             `json:"detail"`
+	Setup     *event.Setup       `json:"setup"`
+	Camera    *event.Calibration `json:"camera"` // the latest
+	Time      *int64             `json:"time"`
+	Length    float64            `json:"length"`
+	Distance  *float64           `json:"distance"`
+	Agents    map[string]int     `json:"agents"`
+	Incidents int                `json:"incidents"`
+	Gaps      int                `json:"gaps"`
+	Events    uint64             `json:"events"`
+	Files     int                `json:"files"`
+	Playable  bool               `json:"playable"`
 }
 
 // Drives lists the drives in the order that they were made.
@@ -49,7 +51,9 @@ func (l *Library) summarise(d *drive) *Drive {
 		s.Time = new(d.began)
 	}
 	for _, keyEvent := range d.keyEvents {
-		if e := keyEvent.decoded; e.Type == event.Status && e.State != event.Gap {
+		e := keyEvent.decoded
+		s.Camera = cmp.Or(e.Calibration, s.Camera)
+		if e.Type == event.Status && e.State != event.Gap {
 			s.State, s.Detail = e.State, e.Detail
 		}
 	}

@@ -32,11 +32,12 @@ const maxCachedTerms = 1 << 16
 var verbs = map[event.Type]string{
 	event.Start: "appeared", event.Update: "changed", event.End: "ended",
 	event.Violation: "breaks incident", event.Cleared: "incident", event.Status: "source",
+	event.Alert: "own vehicle breaks incident", event.AlertCleared: "own vehicle incident", event.Camera: "field of view traffic",
 }
 
 func (cache termsCache) rowOf(e *event.Event, id int64) row {
 	r := row{id: id, seq: e.Seq, offset: e.Offset, frame: e.Frame}
-	key := termsKey{kind: e.Type, text: e.Rule + " " + string(e.State) + " " + e.Detail}
+	key := termsKey{kind: e.Type, text: e.Rule + " " + string(e.Severity) + " " + string(e.State) + " " + e.Detail}
 	var names []string
 	if o := e.Object; o != nil {
 		names = slices.Concat([]string{o.Agent}, o.Actions, []string{""}, o.Locations)

@@ -18,7 +18,7 @@ type Incident struct {
 	*incident.Incident
 	Drive   string        `json:"drive"`
 	Offset  float64       `json:"offset"`
-	Object  *event.Object `json:"object"`
+	Object  *event.Object `json:"object,omitempty"`
 	Picture string        `json:"picture"`
 }
 

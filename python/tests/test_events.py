@@ -48,6 +48,17 @@ def test_a_damaged_file_gives_its_rows_and_then_says_so(events, tmp_path):
     assert len({row["seq"] for row in rows}) == len(lines) - 1
 
 
+def test_alerts_are_picked_by_severity(tmp_path):
+    alerts = [
+        dict(v=1, type="alert", source="s", run="r", seq=seq, frame=1, offset=0, rule="Jolt", severity=severity)
+        for seq, severity in enumerate(["low", "critical"], 1)
+    ]
+    (tmp_path / "e.jsonl").write_text("".join(json.dumps(alert) + "\n" for alert in alerts))
+    with pytest.warns(roadstream.RoadstreamWarning, match="no end"):
+        rows = list(roadstream.read(tmp_path / "e.jsonl", severity="high"))
+    assert [(row["severity"], row["tube"]) for row in rows] == [("critical", None)]
+
+
 def test_csv_has_those_rows_and_no_formula(events, command):
     table = pd.read_csv(io.StringIO(command("events", events, "--format", "csv")))
     rows = pd.DataFrame(roadstream.read(events))

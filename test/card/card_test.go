@@ -75,6 +75,32 @@ func TestWhatIsOrdinaryOnACardIsToldAndIsNoFailure(t *testing.T) {
 	run.Says(`009_FH.MP4: the file is empty`)
 }
 
+func TestLockedFootageIsAnIncident(t *testing.T) {
+	long, short, model := rig.Content(rig.Video(t, "v.mp4", 36)), rig.Content(rig.Video(t, "v.mp4", 24)), rig.Model(t)
+	card := cardOf(t, map[string]string{
+		"20260301_093000_NF.mp4": long, "20260301_093002_EF.mp4": short, "20260301_093003_NF.mp4": long, // an excerpt across a join
+		"20260301_100000_NF.mp4": short, "20260301_100002_EF.mp4": short, "20260301_100004_NF.mp4": short, // a file in its turn
+		"DCIM/20260301_110000_F.mp4": short, "RO/20260301_110000_F.mp4": short, // a copy
+	})
+	rules := rig.File(t, "rules.txt", "rule Locked\nagent none\nseverity high\nwhen locked > 0")
+	for input, want := range map[string][]string{
+		card: {"0-1.75", "2-3.75", "2-3.75"}, filepath.Join(card, "20260301_093002_EF.mp4"): {"0-1.75"}, filepath.Join(card, "20260301_100000_NF.mp4"): nil,
+	} {
+		out, arguments := importing(t, input, model, "--fps", "4", "--watch", rules)
+		rig.Run(t, arguments...)
+		events := rig.Events(t, out)
+		rig.Sound(t, events)
+		var got []string
+		for _, e := range rig.OfType(events, event.AlertCleared) {
+			got = append(got, fmt.Sprint(e.Incident.Start, "-", e.Incident.End))
+		}
+		slices.Sort(got)
+		if locked := rig.Where(events, func(e *event.Event) bool { return e.Locked }); !slices.Equal(got, want) || len(locked) != 8*len(want) {
+			t.Errorf("%s has %d locked frames, and the incidents %q, want %q", input, len(locked), got, want)
+		}
+	}
+}
+
 func TestARearCameraHasNoLanesOrDirections(t *testing.T) {
 	video := rig.Content(rig.Video(t, "v.mp4", 8))
 	out, arguments := importing(t, cardOf(t, map[string]string{"20260301_093000_NF.mp4": video, "20260301_093000_NR.mp4": video}), rig.Model(t))

@@ -73,6 +73,30 @@ func broken() *drive {
 	return d.end(37, event.Failed, "the card was pulled out")
 }
 
+func TestSeverityAndOurOwnVehicle(t *testing.T) {
+	t.Parallel()
+	d, walker := newDrive("braking", "In our lane", "Hard braking"), pedestrian(1, 0.5)
+	walker.Distance, walker.Approximate = 25, true
+	d.add(1, event.Event{Type: event.Camera, Calibration: &event.Calibration{FOV: 90, FOVBasis: event.Assumed, Traffic: "left", TrafficBasis: event.Given}})
+	d.violate(1, "In our lane", walker)
+	d.see(1, walker)
+	d.add(1+fps, event.Event{Type: event.Alert, Rule: "Hard braking", Severity: event.Critical})
+	d.see(1 + fps)
+	d.add(1+3*fps, event.Event{
+		Type: event.AlertCleared, Rule: "Hard braking", Severity: event.Critical, FirstFrame: 1 + fps, Incident: &event.Incident{Start: 1, End: 2},
+	})
+	page := openTab(t, review(t, save(t, d.end(1+3*fps, event.Finished, ""))))
+	page.shows("#incidents .tile:first-child", "Hard braking")
+	page.shows("#incidents .tile:first-child .severity.critical", "CRITICAL")
+	page.shows("#incidents .tile:first-child", "own vehicle")
+	page.shows("#incidents .tile:last-child", "~25 m")
+	page.openDrive("braking", 1)
+	page.shows("#drive-page .camera", "Field of view 90° (assumed) · Traffic keeps left (given)")
+	page.await(`$$(".overview .critical").length === 1 && $$(".lanes .critical .severity").length === 1`)
+	page.run(`$$("#events-tab")[0].click()`)
+	page.shows("#events-panel", "cleared “Hard braking”: own vehicle")
+}
+
 func TestSavedEvents(t *testing.T) {
 	t.Parallel()
 	unwatched := newDrive("unwatched")

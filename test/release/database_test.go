@@ -77,7 +77,8 @@ const queries = `
 	FROM events e, json_each(e.json, '$.objects') object, json_each(object.value, '$.broke') broke
 	GROUP BY requirement ORDER BY boxes DESC LIMIT 10;
 	SELECT * FROM runs; SELECT * FROM events; SELECT * FROM tubes; SELECT * FROM intervals;
-	SELECT * FROM incidents; SELECT * FROM positions`
+	SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended FROM incidents;
+	SELECT * FROM positions`
 
 // answers gives the columns and rows of some queries, with a whole number the same whether it is INTEGER or REAL.
 func answers(t testing.TB, path, queries string) (text string) {
@@ -115,6 +116,9 @@ func TestAMigratedDatabaseGivesTheSameAnswers(t *testing.T) {
 		migrate(s, path)
 		if after := answers(s, path, queries); after != before || !strings.Contains(answers(s, path, "SELECT rule FROM incidents"), "Walking") {
 			s.Errorf("the answers were\n%s\nand are\n%s", before, after)
+		}
+		if got := answers(s, path, "SELECT DISTINCT severity FROM incidents"); got != "[severity]\nlow\n" {
+			s.Errorf("the incidents have %s", got)
 		}
 		if view := answers(s, path, "SELECT sql FROM sqlite_schema WHERE name = 'incidents'"); !strings.Contains(view, "incident_rows") {
 			s.Errorf("incidents are still paired by %s", view)

@@ -89,7 +89,7 @@ func Sound(t testing.TB, events []*event.Event) {
 	}
 }
 
-// soundIncidents requires one cleared for each violation, unless version 1 began the run.
+// soundIncidents requires one cleared for each violation or alert, unless version 1 began the run.
 func soundIncidents(t testing.TB, run []*event.Event) {
 	t.Helper()
 	if run[0].Setup.Watch == nil {
@@ -104,12 +104,15 @@ func soundIncidents(t testing.TB, run []*event.Event) {
 		if e.Rule == "" {
 			continue
 		}
-		key := incident{e.Object.Tube, e.Rule}
+		key := incident{rule: e.Rule}
+		if e.Object != nil {
+			key.tube = e.Object.Tube
+		}
 		raised := open[key]
 		switch {
-		case e.Type == event.Violation && raised == nil:
+		case e.Type.Raises() && raised == nil:
 			open[key] = e
-		case e.Type == event.Cleared && raised != nil && e.FirstFrame <= raised.Frame && e.Incident.End >= raised.Offset:
+		case e.Type.Clears() && raised != nil && e.FirstFrame <= raised.Frame && e.Incident.End >= raised.Offset:
 			delete(open, key)
 		default:
 			t.Fatalf("%s: seq %d is a %s, after %+v", e.Source, e.Seq, e.Type, raised)

@@ -76,9 +76,13 @@ func (c *Clip) sceneAt(frame decode.Frame) scene {
 	if of.Tube != 0 && since > -0.01 && since < 0.25 && !slices.ContainsFunc(s.figures, isAgent) {
 		s.figures = append(s.figures, figure{Object: *of.Raised.Object})
 	}
+	during := frame.Offset > of.Start-0.01 && (of.Open || frame.Offset < of.End+0.01)
+	if of.Tube == 0 && (during || since > -0.01 && since < 0.25) {
+		s.alerts = []string{of.Rule}
+	}
 	for i, f := range s.figures {
 		s.figures[i].marked, s.figures[i].bystander = isAgent(f), !isAgent(f)
-		if isAgent(f) && frame.Offset > of.Start-0.01 && (of.Open || frame.Offset < of.End+0.01) {
+		if isAgent(f) && during {
 			s.figures[i].broke = []string{of.Rule}
 		}
 	}

@@ -62,6 +62,9 @@ func drawBoxes(frame *gocv.Mat, s scene) {
 	foot := func(box [4]float64) image.Point { return pixel(frame, (box[0]+box[2])/2, box[3]) }
 	thickness := max(1, (frame.Cols()+320)/640)
 	still := s.ego == nil || s.ego.Action == "AV-Stop" // or a trail would show the camera's motion, not the agent's
+	if s.alerts != nil {                               // our own car's box is the whole picture
+		gocv.Rectangle(frame, image.Rect(0, 0, frame.Cols(), frame.Rows()), red, 8*thickness)
+	}
 	for _, f := range slices.Backward(s.figures) {
 		for i := 1; still && !f.bystander && i < len(f.trail); i++ {
 			gocv.Line(frame, foot(f.trail[i-1]), foot(f.trail[i]), f.colour(), thickness)
@@ -84,8 +87,12 @@ func drawLabels(labels *labeller, s scene) {
 	if s.ego != nil {
 		heading = append(heading, "own vehicle "+words.Seen(s.ego.Action))
 	}
+	colour := white
+	for _, rule := range s.alerts {
+		heading, colour = append(heading, "own vehicle breaks: "+rule), red
+	}
 	if heading != nil {
-		labels.force(heading, white, corner)
+		labels.force(heading, colour, corner)
 	}
 	var boxes []image.Rectangle
 	for _, f := range s.figures {

@@ -21,7 +21,7 @@ type Timeline struct {
 	Setup *event.Setup // nil if the run's first event is absent
 
 	frames    []*event.Event
-	incidents map[int][]*incident.Incident // by tube
+	incidents map[int][]*incident.Incident // by tube; our own car's are under 0
 	collector incident.Collector
 }
 
@@ -116,12 +116,24 @@ type figure struct {
 type scene struct {
 	figures []figure
 	ego     *event.Ego
+	alerts  []string // the rules that our own car is breaking, or has just broken
 	title   []string
 }
 
 func (t Timeline) sceneAt(frame decode.Frame) (s scene) {
 	s.figures, s.ego = t.at(frame.Number)
+	s.alerts = t.brokenAt(0, frame.Offset)
 	return s
+}
+
+// brokenAt returns the rules that a tube is breaking, or has just broken.
+func (t Timeline) brokenAt(tube int, offset float64) (rules []string) {
+	for _, i := range t.incidents[tube] {
+		if offset >= i.Start && offset <= max(i.End, i.Raised.Offset+alertSeconds) && !slices.Contains(rules, i.Rule) {
+			rules = append(rules, i.Rule)
+		}
+	}
+	return rules
 }
 
 // at returns the tubes in a frame, and the vehicle's own action. Between two sampled frames, boxes glide
@@ -144,11 +156,8 @@ func (t Timeline) at(frame int) (figures []figure, ego *event.Ego) {
 				f.Box[k] += share * (later[k] - f.Box[k])
 			}
 		}
-		for _, i := range t.incidents[object.Tube] {
-			if now.Offset >= i.Start && now.Offset <= max(i.End, i.Raised.Offset+alertSeconds) && !slices.Contains(f.broke, i.Rule) {
-				f.broke, f.marked = append(f.broke, i.Rule), true
-			}
-		}
+		f.broke = t.brokenAt(object.Tube, now.Offset)
+		f.marked = f.broke != nil
 		f.trail = append(f.trail, f.Box)
 		for i := next - 1; i >= 0 && now.Offset-t.frames[i].Offset <= trailSeconds; i-- {
 			if box, seen := boxOf(object.Tube, t.frames[i]); seen {

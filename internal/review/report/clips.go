@@ -26,7 +26,7 @@ func (r *Report) WriteClips(ctx context.Context, folder string, finder *footage.
 	}
 	clips := make([]*render.Clip, len(r.Rows))
 	for i, row := range r.Rows {
-		clips[i] = render.NewClip(row.Incident, r.setups[runID{row.Source, row.Run}])
+		clips[i] = render.NewClip(row.Incident, r.runs[runID{row.Source, row.Run}].setup)
 	}
 	if !eventfile.IsDatabase(r.path) {
 		r.scanFor(ctx, clips)

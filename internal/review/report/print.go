@@ -91,6 +91,28 @@ func WriteTable(out io.Writer, all []*Row) error {
 	return table.Flush()
 }
 
+// WriteTable is for people.
+func (s *Score) WriteTable(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	writeCells(table, "CLIP", "IMPACT", "RESULT", "SEVERITY", "RULE", "START", "END")
+	for _, impact := range s.Impacts {
+		result := []string{"missed", "-", "-", "-", "-"}
+		if by := impact.Incident; by != nil {
+			result = []string{"found", string(by.Severity), by.Rule, words.Offset(by.Start), words.Offset(by.End)}
+		}
+		writeCells(table, append([]string{impact.Clip, words.Offset(impact.Impact)}, result...)...)
+	}
+	fmt.Fprintf(table, "\nImpacts: %d. Found by any incident: %d. Found by a serious one: %d.\n", len(s.Impacts), s.Found, s.FoundSerious)
+	o := s.Ordinary
+	fmt.Fprintf(table, "Sources without impacts: %d.", o.Sources)
+	if o.Hours > 0 {
+		fmt.Fprintf(table, " Hours: %.3f. Incidents: %d, or %.1f an hour. Serious: %d, or %.1f an hour.",
+			o.Hours, o.Incidents, *o.PerHour, o.Serious, *o.SeriousPerHour)
+	}
+	fmt.Fprintln(table)
+	return table.Flush()
+}
+
 func writeCells(table io.Writer, cells ...string) {
 	for i, cell := range cells {
 		cells[i] = progress.Printable(cell)

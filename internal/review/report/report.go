@@ -1,7 +1,9 @@
-// Package report lists the incidents in a file of events, and writes a still and a clip for each.
+// Package report lists the incidents in a file of events, writes a still and a clip for each, and
+// scores them against known impacts.
 package report
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"log/slog"
@@ -31,15 +33,36 @@ type Report struct {
 	Rows []*Row
 
 	path    string
-	setups  map[runID]*event.Setup
+	runs    map[runID]*run
+	order   []*run // as they began
 	caveats filter.Caveats
 }
 
-type runID struct{ source, run string }
+type runID struct{ source, id string }
+
+type run struct {
+	runID
+	setup          *event.Setup
+	length, unseen float64 // seconds in all, and in gaps
+	lastGap        uint64  // its seq, so that one which is repeated counts once
+}
+
+func (r *Report) note(e *event.Event) {
+	id := runID{e.Source, e.Run}
+	if r.runs[id] == nil {
+		r.runs[id] = &run{runID: id}
+		r.order = append(r.order, r.runs[id])
+	}
+	of := r.runs[id]
+	of.setup, of.length = cmp.Or(e.Setup, of.setup), max(of.length, e.Offset)
+	if e.State == event.Gap && e.Seq > of.lastGap && e.Frame > 1 {
+		of.unseen, of.lastGap = of.unseen+e.Offset*float64(e.Frame-e.FirstFrame+1)/float64(e.Frame-1), e.Seq
+	}
+}
 
 // Read returns a report even with an error: it has the incidents that could be read.
 func Read(ctx context.Context, path string, query Query) (*Report, error) {
-	r := &Report{path: path, setups: map[runID]*event.Setup{}, caveats: filter.Caveats{Filter: query.Filter}}
+	r := &Report{path: path, runs: map[runID]*run{}, caveats: filter.Caveats{Filter: query.Filter}}
 	r.caveats.Filter.Types = event.IncidentTypes()
 	var (
 		collector incident.Collector
@@ -52,9 +75,7 @@ func Read(ctx context.Context, path string, query Query) (*Report, error) {
 			break
 		}
 		r.caveats.Note(e)
-		if e.Setup != nil {
-			r.setups[runID{e.Source, e.Run}] = e.Setup
-		}
+		r.note(e)
 		if found := collector.Add(e); found != nil && query.Filter.Apply(e) != nil {
 			matched[found] = true
 		}
@@ -75,6 +96,11 @@ func (r *Report) events(ctx context.Context) iter.Seq2[*event.Event, error] {
 		// If it is empty or this fails, reading it all says why.
 		if absent, err := eventdb.Absent(r.path); err == nil && len(absent) > 0 {
 			r.caveats.Absent, reader.Query.Types = absent, append(event.IncidentTypes(), event.Status)
+			for e, err := range eventdb.Outline(r.path) { // for the length of a run that has no end
+				if err == nil {
+					r.note(e)
+				}
+			}
 			return reader.Read(r.path)
 		}
 	}

@@ -10,6 +10,9 @@ func (s Segment) LockedAt(offset float64) bool {
 	return s.event || slices.ContainsFunc(s.locked, func(span [2]float64) bool { return span[0] <= offset && offset < span[1] })
 }
 
+// Locked reports whether the camera locked a file that is a source by itself.
+func Locked(path string) bool { return nameAlone(path).event }
+
 // shareLocks marks a locked file's footage in the camera's other files, since those are played in its place.
 func shareLocks(segments []*Segment) {
 	for _, locked := range segments {

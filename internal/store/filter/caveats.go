@@ -29,7 +29,7 @@ type run struct {
 	absent        uint64 // events
 	lost, outages int
 
-	flagged      bool // it has a violation
+	flagged      bool // it has an incident
 	rulesUnknown bool // version 1 made it, which did not list its watch rules
 }
 
@@ -101,7 +101,7 @@ func (c *Caveats) Needs() event.Filter {
 	switch {
 	case len(wider.Types) > 0:
 		wider.Types = append(slices.Clone(wider.Types), event.Status)
-	case len(c.labels()) > 0:
+	case len(c.labels()) > 0 || wider.Severity != "":
 		wider.Types = slices.Clone(types)
 	}
 	return wider

@@ -39,3 +39,21 @@ func TestOnlyWhatIsOpenIsEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOpenAlertIsCleared(t *testing.T) {
+	var run salvage.Run
+	for _, e := range []event.Event{
+		{Type: event.Alert, Frame: 1, Rule: "closed"},
+		{Type: event.Alert, Frame: 2, Offset: 1, Rule: "open", Severity: event.High},
+		{Type: event.AlertCleared, Frame: 3, Offset: 2, Rule: "closed"},
+		{Type: event.Frame, Frame: 3, Offset: 2},
+	} {
+		run.Add(&e)
+	}
+	want := []event.Event{{
+		Type: event.AlertCleared, Frame: 3, Offset: 2, FirstFrame: 2, Rule: "open", Severity: event.High, Incident: &event.Incident{Start: 1, End: 2},
+	}}
+	if got := run.Ends(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -21,12 +21,14 @@ def read(
     agent: Choice = (),
     action: Choice = (),
     location: Choice = (),
+    severity: str = "",
 ) -> Generator[Row, None, None]:
     """Yields the rows of a .jsonl, .msgpack or .sqlite file. Each filter takes one value or several.
 
+    `severity` keeps only the incidents of that severity or more.
     A damaged file gives the rows that it still has, and then a ValueError.
     """
-    only = _conditions(source=source, type=type, agent=agent, action=action, location=location)
+    only = _conditions(source=source, type=type, agent=agent, action=action, location=location, severity=severity or ())
     return _rows("read", path=os.path.abspath(path), only=only)
 
 
@@ -38,6 +40,7 @@ def subscribe(
     agent: Choice = (),
     action: Choice = (),
     location: Choice = (),
+    severity: str = "",
     new: bool = False,
     durable: str = "",
     creds: str = "",
@@ -50,7 +53,7 @@ def subscribe(
     `new` passes over the events that the broker already has. Under a `durable` name, a later subscription
     carries on from the event that was in hand. Missed events are counted in a RoadstreamWarning.
     """
-    only = _conditions(source=source, type=type, agent=agent, action=action, location=location)
+    only = _conditions(source=source, type=type, agent=agent, action=action, location=location, severity=severity or ())
     broker = {"url": url, "name": "python", "creds": creds, "ca": ca, "cert": cert, "key": key}
     return _rows("subscribe", broker=broker, only=only, from_start=not new, durable=durable)
 

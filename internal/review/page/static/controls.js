@@ -95,7 +95,7 @@ export class Controls {
 		const { incidents } = timeline;
 		const { offset } = player;
 		/** @param {Incident} incident */
-		const playing = (incident) => incident.tube === inspector.tube && isPlaying(incident, offset);
+		const playing = (incident) => (incident.tube ?? 0) === inspector.tube && isPlaying(incident, offset);
 		const current = incidents.find((it) => it === this.#skippedTo && playing(it)) ?? incidents.find(playing);
 		if (current) return incidents[incidents.indexOf(current) + direction];
 		return direction > 0 ? incidents.find(({ start }) => start >= offset) : incidents.findLast(({ start }) => start < offset);

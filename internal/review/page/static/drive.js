@@ -13,7 +13,7 @@ import { Screen } from "./screen.js";
 import { get, reasonOf } from "./server.js";
 import { caveatsOf, figuresOf } from "./summary.js";
 import { TimelineView } from "./timeline.js";
-import { dateInWords } from "./words.js";
+import { cameraInWords, dateInWords } from "./words.js";
 
 /** Browsers refuse to change an address much more often. */
 const addressEvery = 400;
@@ -92,6 +92,7 @@ export class DriveView {
 		const { drive, root } = this;
 		write(part(root, ".name"), drive.source);
 		write(part(root, ".when"), drive.time ? dateInWords(drive.time) : "");
+		write(part(root, ".camera"), drive.camera ? cameraInWords(drive.camera) : "");
 		fillFigures(part(root, ".figures"), figuresOf(drive));
 		fillSentences(part(root, ".caveats"), caveatsOf(drive));
 		write(part(root, "#incidents-tab .count"), drive.incidents > 0 ? String(drive.incidents) : "");

@@ -4,7 +4,7 @@ import { playAddress } from "./address.js";
 import { element, fill, find, fromTemplate, link, part, write } from "./dom.js";
 import { explanation } from "./explain.js";
 import { get, reasonOf, sleep } from "./server.js";
-import { clock, count, eventInWords, fineClock, tubeTag } from "./words.js";
+import { clock, count, eventInWords, fineClock, severityTag, tubeTag } from "./words.js";
 
 export class Feed {
 	/** @type {Entry[]} */
@@ -136,11 +136,11 @@ export class Feed {
 function row({ entry: { event, drive, threshold }, origin, playable }) {
 	const { object } = event;
 	const lines = [
-		element("p", "", object ? tubeTag(object) : "", eventInWords(event)),
+		element("p", "", severityTag(event), object ? tubeTag(object) : "", eventInWords(event)),
 		element("p", "dim", [...origin, fineClock(event.offset), `frame ${event.frame}`].join(" · ")),
 	];
 	const body = playable ? link(playAddress(drive, event.offset, object?.tube), "row", ...lines) : element("div", "row", ...lines);
-	const node = element("li", event.type === "violation" ? "violation" : "", body);
+	const node = element("li", ["violation", "alert"].includes(event.type) ? "violation" : "", body);
 	if (object?.flipped.length) node.append(element("details", "", element("summary", "", "corrected"), explanation(object, threshold)));
 	return node;
 }

@@ -3,7 +3,7 @@
 import { isPlaying, playAddress } from "./address.js";
 import { clamp, element, fill, link, part, percent, reveal, write } from "./dom.js";
 import { whyNoIncidents } from "./summary.js";
-import { dateInWords, fineClock, measures, say, speedInWords, tubeTag } from "./words.js";
+import { dateInWords, fineClock, measures, say, severityTag, speedInWords, tubeTag } from "./words.js";
 
 const pageSize = 48;
 
@@ -11,7 +11,8 @@ const pageSize = 48;
 export const incidentAddress = ({ drive, start, tube }) => playAddress(drive, start, tube);
 
 /** @param {Incident} incident */
-export const incidentInWords = ({ rule, tube, agent, start }) => `${rule}: #${tube} ${say(agent)} at ${fineClock(start)}`;
+export const incidentInWords = ({ rule, severity, tube, agent, start }) =>
+	`${rule}${severity === "low" ? "" : ` (${severity})`}: ${agent ? `#${tube} ${say(agent)}` : "own vehicle"} at ${fineClock(start)}`;
 
 /** @param {Drive | undefined} drive */
 export const shapeOf = (drive) => (drive?.setup?.width && drive.setup.height ? drive.setup.width / drive.setup.height : 16 / 9);
@@ -57,19 +58,20 @@ function closeUp(picture, [x1, y1, x2, y2]) {
  * @param {Drive | undefined} drive
  */
 function tile(incident, drive) {
-	const { rule, start, end, open, time, position, source } = incident;
+	const { rule, start, end, open, time, position, source, object } = incident;
 	const picture = thumbnail(incident.picture, drive);
-	closeUp(part(picture, ".picture"), incident.object.box);
+	if (object) closeUp(part(picture, ".picture"), object.box);
 	picture.append(
 		element("span", "badge origin-name", source),
 		element("span", "badge", open ? "not cleared" : `${(end - start).toFixed(1)} s`),
 	);
 	const when = [time ? dateInWords(time) : `at ${fineClock(start)}`, ...(position ? [speedInWords(position.speed)] : [])];
+	const who = object ? say(object.agent) : "own vehicle";
 	const text = element(
 		"div",
 		"text",
 		element("h3", "", rule),
-		element("p", "facts", tubeTag(incident), [say(incident.agent), ...measures(incident)].join(" · ")),
+		element("p", "facts", severityTag(incident), object ? tubeTag(object) : "", [who, ...measures(incident)].join(" · ")),
 		element("p", "dim", when.join(" · ")),
 	);
 	const made = drive?.playable ? link(incidentAddress(incident), "tile", picture, text) : element("div", "tile", picture, text);

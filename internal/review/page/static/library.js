@@ -52,7 +52,10 @@ function showIncidents() {
 
 	const measure = order.value === "distance" || order.value === "ttc" ? order.value : null;
 	/** @param {Incident} incident */
-	const rank = (incident) => (measure && incident[measure]) || Number.MAX_VALUE;
+	const rank = (incident) =>
+		order.value === "severity"
+			? ["critical", "high", "low"].indexOf(incident.severity)
+			: (measure && incident[measure]) || Number.MAX_VALUE;
 	order.hidden = incidents.length < 2;
 	list.show(
 		ofRule(chosenRule).sort((a, b) => rank(a) - rank(b)),
@@ -93,10 +96,10 @@ function describe(row, drive, own) {
 	fillSentences(part(row, ".caveats"), caveatsOf(drive));
 	const strip = part(row, ".strip");
 	strip.title = count(own.length, "incident");
-	const marks = own.map(({ start, end }) => ({ left: percent(start / drive.length), width: percent((end - start) / drive.length) }));
-	fill(strip, marks, JSON.stringify, (place) => {
-		const mark = element("span", "incident");
-		Object.assign(mark.style, place);
+	const marks = own.map(({ start, end, severity }) => ({ severity, from: start / drive.length, share: (end - start) / drive.length }));
+	fill(strip, marks, JSON.stringify, ({ severity, from, share }) => {
+		const mark = element("span", `incident ${severity}`);
+		Object.assign(mark.style, { left: percent(from), width: percent(share) });
 		return mark;
 	});
 }

@@ -45,7 +45,7 @@ export class Screen {
 			agents: this.#agents,
 			trail: frames.filter((frame) => frame.offset <= now && frame.offset > now - trailSeconds),
 			chosen,
-			violating: new Set(happening.map(({ tube }) => tube)),
+			violating: new Set(happening.flatMap(({ tube }) => tube ?? [])),
 		});
 		this.#canvas.dataset.frame = String(this.frame?.frame ?? "");
 		write(part(this.#root, ".alarm"), [...new Set(happening.map(({ rule }) => rule))].join(" · "));

@@ -4,7 +4,7 @@ import { playAddress } from "./address.js";
 import { clamp, element, find, link, part, percent, reveal, write } from "./dom.js";
 import { incidentAddress, incidentInWords } from "./incidents.js";
 import { scrubs, shareOf } from "./scrub.js";
-import { clock, colourOf, doing, fineClock, gapInWords, say } from "./words.js";
+import { clock, colourOf, doing, fineClock, gapInWords, say, severityTag } from "./words.js";
 
 /** @typedef {import("./player.js").Player} Player */
 /** @typedef {{start: number, end: number}} Stretch */
@@ -85,7 +85,7 @@ export class TimelineView {
 		const whole = { start: 0, end: this.#player.length };
 		part(this.#overview, ".marks").replaceChildren(
 			...timeline.gaps.map((gap) => place(element("span", "gap"), gap, whole)),
-			...timeline.incidents.map((incident) => place(element("span", "incident"), incident, whole)),
+			...timeline.incidents.map((incident) => place(element("span", `incident ${incident.severity}`), incident, whole)),
 		);
 		this.#overview.ariaValueMax = String(whole.end);
 		this.#moveWindow(this.#window.start);
@@ -149,8 +149,10 @@ export class TimelineView {
 		const inWindow = ({ start, end }) => start <= window.end && end >= window.start;
 		const clearance = (window.end - window.start) / 200;
 		const { incidents, gaps, tubes } = this.#timeline;
+		/** @param {Incident} it */
+		const incidentBar = (it) => link(incidentAddress(it), `bar incident ${it.severity}`, element("span", "", severityTag(it), it.rule));
 		const incidentLanes = pack(incidents.filter(inWindow), clearance).map((lane) =>
-			lane.map((it) => place(link(incidentAddress(it), "bar incident", element("span", "", it.rule)), it, window, incidentInWords(it))),
+			lane.map((it) => place(incidentBar(it), it, window, incidentInWords(it))),
 		);
 		// People come first, since parked cars would push them out of sight.
 		const people = Map.groupBy(tubes.filter(inWindow), ({ agent }) => ["Ped", "Cyc", "Mobike"].includes(agent));

@@ -13,6 +13,7 @@ interface Agent extends Labels {
 	box: [number, number, number, number];
 	score: number;
 	distance?: number;
+	approximate?: boolean;
 	ttc?: number;
 	scores: Record<string, number>;
 	flipped: string[];
@@ -24,6 +25,15 @@ interface Position {
 	lon: number;
 	speed: number;
 	heading: number;
+}
+
+type Severity = "low" | "high" | "critical";
+
+interface Camera {
+	fov: number;
+	fov_basis: string;
+	traffic: string;
+	traffic_basis: string;
 }
 
 interface RoadEvent {
@@ -40,6 +50,8 @@ interface RoadEvent {
 	object?: Agent;
 	previous?: Labels;
 	rule?: string;
+	severity?: Severity;
+	camera?: Camera;
 	first_frame?: number;
 	incident?: { start: number; end: number; distance?: number; ttc?: number };
 	state?: string;
@@ -128,6 +140,8 @@ interface Drive {
 	state: string;
 	detail: string;
 	setup: Setup | null;
+	/** As it was last reported. */
+	camera: Camera | null;
 	/** The time at offset 0. */
 	time: number | null;
 	/** The offset at which it ends, so far. */
@@ -150,8 +164,10 @@ interface Incident {
 	drive: string;
 	source: string;
 	rule: string;
-	tube: number;
-	agent: string;
+	severity: Severity;
+	/** An incident of our own vehicle has no tube, agent or object. */
+	tube?: number;
+	agent?: string;
 	start: number;
 	end: number;
 	/** True if no cleared event has closed it. */
@@ -159,10 +175,11 @@ interface Incident {
 	time?: number;
 	position?: Position;
 	distance?: number;
+	approximate?: boolean;
 	ttc?: number;
 	/** The offset of the picture, and the agent as it was then. */
 	offset: number;
-	object: Agent;
+	object?: Agent;
 	/** The address of a JPEG with nothing drawn on it, or "" if the events name no footage. It fails if the footage has gone. */
 	picture: string;
 }

@@ -28,9 +28,9 @@ export const count = (many, noun) => `${many.toLocaleString()} ${noun}${many ===
 /** @param {number} metres */
 export const distanceInWords = (metres) => (metres < 1000 ? `${metres.toFixed(0)} m` : `${(metres / 1000).toFixed(1)} km`);
 
-/** @param {{distance?: number, ttc?: number}} measured */
-export const measures = ({ distance, ttc }) => [
-	...(distance ? [distanceInWords(Math.max(distance, 1))] : []),
+/** @param {{distance?: number, approximate?: boolean, ttc?: number}} measured */
+export const measures = ({ distance, approximate, ttc }) => [
+	...(distance ? [`${approximate ? "~" : ""}${distanceInWords(Math.max(distance, 1))}`] : []),
 	...(ttc ? [`${ttc.toFixed(1)} s to contact`] : []),
 ];
 
@@ -69,6 +69,13 @@ export function tubeTag({ tube, agent }) {
 	return tag;
 }
 
+/** A mark for a serious incident, and nothing for another. @param {{severity?: Severity}} incident */
+export const severityTag = ({ severity = "low" }) => (severity === "low" ? "" : element("span", `severity ${severity}`, severity));
+
+/** @param {Camera} camera */
+export const cameraInWords = ({ fov, fov_basis, traffic, traffic_basis }) =>
+	`Field of view ${fov.toFixed(0)}° (${fov_basis}) · Traffic keeps ${traffic} (${traffic_basis})`;
+
 /** @param {{lost?: number, cause?: string, detail?: string}} gap */
 export function gapInWords({ lost, cause, detail }) {
 	const why = cause === "stale" ? "the detector could not keep up" : detail;
@@ -77,9 +84,10 @@ export function gapInWords({ lost, cause, detail }) {
 
 /** @param {RoadEvent} event */
 export function eventInWords(event) {
-	const { type, object, previous, rule, state, detail } = event;
+	const { type, object, previous, rule, state, detail, camera } = event;
+	if (camera) return cameraInWords(camera);
+	if (rule) return `${type.endsWith("cleared") ? "cleared" : "breaks"} “${rule}”: ${object ? inWords(object) : "own vehicle"}`;
 	if (!object) return state === "gap" ? `Gap: ${gapInWords(event)}` : `Source ${state}${detail ? `: ${detail}` : ""}`;
-	if (rule) return `${type === "cleared" ? "cleared" : "breaks"} “${rule}”: ${inWords(object)}`;
 	if (previous) return `changed: ${inWords(object)} (${doing(previous) ? `was ${doing(previous)}` : "had no action or location"})`;
 	return `${type === "start" ? "appeared" : "ended"}: ${inWords(object)}`;
 }
