@@ -68,7 +68,7 @@ func Parse(text string, features []string) (all []Rule, err error) {
 var (
 	lineBreak = regexp.MustCompile(`\r\n?|\n`)
 	comment   = regexp.MustCompile(`^\s*#.*|\s#(\s.*|$)`) // so that "Gate #2" can be a name
-	token     = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[\pL_][\pL\d_]*|[<>]=?|\S`)
+	token     = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[\pL_][\pL\d_]*|[<>]=?|[^\s\pZ]`)
 
 	secondsInWords = regexp.MustCompile(`([\d.])(?:sec(?:ond)?s?)?$`)
 )

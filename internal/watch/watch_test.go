@@ -43,6 +43,7 @@ func TestLabelsAndTimesAsPeopleWriteThem(t *testing.T) {
 		"agent Vehicle":                    "agent Car, Mobike, MedVeh, LarVeh, Bus, EmVeh",
 		"ego moving":                       "ego AV-Mov, AV-TurRht, AV-TurLft, AV-MovRht, AV-MovLft, AV-Ovtak",
 		"ego av-mov\nego turning":          "ego AV-Mov, AV-TurRht, AV-TurLft",
+		"when\u00a0jolt\u00a0> 0.01":       "when jolt > 0.01",
 		"agent Ped\nfor 0.3":               "agent Ped\n  for 300ms",
 		"agent Ped\nfor 300 ms":            "agent Ped\n  for 300ms",
 		"agent Ped\nClear After 2 Seconds": "agent Ped\n  clear after 2s",
