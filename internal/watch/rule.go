@@ -3,7 +3,6 @@
 package watch
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -148,8 +147,6 @@ func (r *Rule) labelLines() []labelLine {
 func (r *Rule) hasCondition() bool {
 	return len(r.When) > 0 || slices.ContainsFunc(r.labelLines(), func(line labelLine) bool { return len(*line.choice) > 0 })
 }
-
-func (r *Rule) severity() event.Severity { return cmp.Or(r.Severity, event.Low) }
 
 // needsAgent returns the first line or quantity of the rule that only an agent has, or "".
 func (r *Rule) needsAgent(features []string) string {

@@ -11,6 +11,7 @@ import (
 func (w *Watcher) Save() ([]byte, error) { return json.Marshal(w.state) }
 
 func (s *state) restore(saved []byte) error {
+	s.Strict = true // unless what was saved says otherwise
 	if !json.Valid(saved) {
 		return s.restoreVersion1(saved)
 	}

@@ -69,7 +69,7 @@ func (w *Watcher) Rules() []event.WatchRule {
 	listed := []event.WatchRule{}
 	for _, rule := range w.rules {
 		digest := fmt.Sprintf("%.4x", sha256.Sum256([]byte(rule.Text(Quantities))))
-		listed = append(listed, event.WatchRule{Name: rule.Name, Digest: digest, Severity: rule.severity()})
+		listed = append(listed, event.WatchRule{Name: rule.Name, Digest: digest, Severity: w.severityOf(&rule)})
 	}
 	return listed
 }

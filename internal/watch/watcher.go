@@ -30,6 +30,8 @@ type state struct {
 	Previous float64  // the offset of the last frame, whether it was looked at or not
 	// NeverClears is for a run that version 1 began. Its events must be computed again as they were.
 	NeverClears bool
+	// Strict is the same for version 1 or 2, in which any flicker reset "for", and no event had a severity.
+	Strict bool
 }
 
 type watched struct {
@@ -122,7 +124,7 @@ func (w *Watcher) check(events []event.Event, t *watched, o *event.Object, frame
 			continue
 		}
 		holds := rule.holds(o, frame, t, quantities)
-		if s := t.Spells[i]; s != nil && !s.Flagged && !s.outlasts(holds, lastSeen, w.Previous, frame.Offset) {
+		if s := t.Spells[i]; s != nil && !s.Flagged && !w.outlasts(s, holds, lastSeen, frame.Offset) {
 			delete(t.Spells, i)
 		}
 		switch s := t.Spells[i]; {
@@ -141,16 +143,19 @@ func (w *Watcher) check(events []event.Event, t *watched, o *event.Object, frame
 
 // outlasts notes any time out of the states up to a frame, and reports whether a spell that is not yet flagged
 // goes on. It must have been in them for half of its time, so that stray frames do not add up.
-func (s *spell) outlasts(holds bool, lastSeen, previous, now float64) bool {
+func (w *Watcher) outlasts(s *spell, holds bool, lastSeen, now float64) bool {
+	if w.Strict {
+		return holds && w.Previous-lastSeen <= longestBlink
+	}
 	outUntil, longest := now, longestFlicker
 	if holds {
-		outUntil = previous
+		outUntil = w.Previous
 		if s.Left == nil {
 			longest = longestBlink
 		}
 	}
 	s.Out += outUntil - lastSeen
-	oneFrame := now - previous
+	oneFrame := now - w.Previous
 	return outUntil-s.End <= longest+slack && s.Out <= (outUntil-s.Start+oneFrame)/2+slack
 }
 
@@ -203,7 +208,7 @@ func (w *Watcher) extend(events []event.Event, t *watched, rule int, o *event.Ob
 	}
 	if !s.Flagged && s.End-s.Start >= r.For.Seconds()-slack {
 		s.Flagged = true
-		events = append(events, s.raised(r.Name, r.severity(), frame))
+		events = append(events, s.raised(r.Name, w.severityOf(r), frame))
 	}
 	if s.Flagged && r.ClearAfter > 0 {
 		t.note(rule, report{s.Distance, until})
@@ -217,5 +222,12 @@ func (w *Watcher) clear(events []event.Event, t *watched, rule int, cause *event
 	if s == nil || !s.Flagged || w.NeverClears {
 		return events
 	}
-	return append(events, s.Cleared(w.rules[rule].Name, w.rules[rule].severity(), cause))
+	return append(events, s.Cleared(w.rules[rule].Name, w.severityOf(&w.rules[rule]), cause))
+}
+
+func (w *Watcher) severityOf(r *Rule) event.Severity {
+	if w.Strict {
+		return r.Severity
+	}
+	return cmp.Or(r.Severity, event.Low)
 }

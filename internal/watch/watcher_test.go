@@ -129,7 +129,7 @@ func TestTheCarsIncidentsEndWithItsSource(t *testing.T) {
 	const rules = "rule braking\nagent none\nseverity high\nwhen acceleration < -4\nrule jolt\nagent none\nwhen jolt > 0.01\n" +
 		"rule locked\nagent none\nwhen locked > 0"
 	for _, state := range []event.State{event.Offline, event.Failed, event.Finished} {
-		all := newWatcher(t, rules, []byte(`{"Tubes":{}}`)).Watch([]event.Event{
+		all := newWatcher(t, rules, nil).Watch([]event.Event{
 			{Type: event.Frame, Frame: 1, Locked: true},
 			{Type: event.Frame, Frame: 2, Offset: 0.1, Ego: &event.Ego{Acceleration: -5}},
 			{Type: event.Status, State: event.Gap, Frame: 3, Offset: 0.2},
@@ -204,6 +204,15 @@ func TestARunOfVersion1GoesOnAsItBegan(t *testing.T) {
 	events := film("m", 0, track{frames: "VVV|"}, track{frames: "          oV|"})
 	if got := told(newWatcher(t, rule, again).Watch(events)); got != "a#2@12" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestARunOfVersion2GoesOnAsItBegan(t *testing.T) {
+	const rule = "rule a\nlocation own lane\nfor 0.3s"
+	again, _ := newWatcher(t, rule, []byte(`{"Tubes":{},"Previous":0,"NeverClears":false}`)).Save()
+	all := newWatcher(t, rule, again).Watch(film("m", 0, track{frames: "VVVoVVVV|"}))
+	if got := told(all); got != "a#1@8 (5-8)@9" || all[7].Type != event.Violation || all[7].Severity != "" {
+		t.Errorf("got %q, and %+v", got, all[7])
 	}
 }
 
