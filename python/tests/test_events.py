@@ -49,10 +49,8 @@ def test_a_damaged_file_gives_its_rows_and_then_says_so(events, tmp_path):
 
 
 def test_alerts_are_picked_by_severity(tmp_path):
-    alerts = [
-        dict(v=1, type="alert", source="s", run="r", seq=seq, frame=1, offset=0, rule="Jolt", severity=severity)
-        for seq, severity in enumerate(["low", "critical"], 1)
-    ]
+    jolt = {"v": 1, "type": "alert", "source": "s", "run": "r", "frame": 1, "offset": 0, "rule": "Jolt"}
+    alerts = [jolt | {"seq": 1, "severity": "low"}, jolt | {"seq": 2, "severity": "critical"}]
     (tmp_path / "e.jsonl").write_text("".join(json.dumps(alert) + "\n" for alert in alerts))
     with pytest.warns(roadstream.RoadstreamWarning, match="no end"):
         rows = list(roadstream.read(tmp_path / "e.jsonl", severity="high"))

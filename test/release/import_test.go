@@ -99,6 +99,9 @@ func TestAPausedImportResumesAndDeliversWhatItOwes(t *testing.T) {
 			if e.Setup != nil {
 				e.Setup.Appended = true
 			}
+			if !slices.ContainsFunc(before, func(held *event.Event) bool { return held.Source == e.Source }) {
+				addSeverity(e)
+			}
 		}
 		rig.Same(s, after, want)
 		if paused := len(before) - 1; after[paused].Run != before[paused].Run {
@@ -106,6 +109,16 @@ func TestAPausedImportResumesAndDeliversWhatItOwes(t *testing.T) {
 		}
 		rig.Same(s, rig.Parse(s, delivered.String()), rig.Where(want, func(e *event.Event) bool { return e.Rule != "" }))
 	})
+}
+
+// addSeverity makes a release's event that of a run which begins today.
+func addSeverity(e *event.Event) {
+	if e.Rule != "" {
+		e.Severity = event.Low
+	}
+	for i := 0; e.Setup != nil && i < len(e.Setup.Watch); i++ {
+		e.Setup.Watch[i].Severity = event.Low
+	}
 }
 
 // The pictures may be decoded a little differently by now, so the boxes are not compared.
