@@ -23,7 +23,7 @@ const noObjectWeight = 0.1
 // Reader reads the guesses of a DETR that has these classes.
 func Reader(classes []roaduser.Class) roaduser.Reader {
 	// DETR often sees a doubtful bicycle in the legs of someone walking.
-	return roaduser.Reader{Classes: classes, Exclusive: true, SameObject: 0.7}
+	return roaduser.Reader{Classes: classes, Exclusive: true, SameObject: 0.7, SureCycle: 0.8}
 }
 
 // COCO tells neither a lorry from a van nor whom a light is for, so MedVeh and TL stand for both,

@@ -62,6 +62,7 @@ var (
 
 func TestScenes(t *testing.T) {
 	pillion := box{0.41, 0.42, 0.46, 0.64}
+	legs := box{0.44, 0.52, 0.50, 0.68}
 	saloon := box{0.2, 0.4, 0.6, 0.8}
 	for name, c := range map[string]struct {
 		guesses []guess
@@ -74,7 +75,10 @@ func TestScenes(t *testing.T) {
 		"one rider a bicycle":   {[]guess{sure(person, rider), sure(person, pillion), sure(bicycle, wheels)}, []string{"Cyc", "Ped"}},
 		"beside a bicycle":      {[]guess{sure(person, box{0.52, 0.4, 0.58, 0.7}), sure(bicycle, wheels)}, []string{"Ped"}},
 		"in front of a bicycle": {[]guess{sure(person, box{0.43, 0.4, 0.51, 0.8}), sure(bicycle, wheels)}, []string{"Ped"}},
-		"a doubtful bicycle":    {[]guess{sure(person, rider), {wheels, map[class]float64{bicycle: 0.95}}}, []string{"Ped"}},
+		"a doubtful bicycle":    {[]guess{sure(person, rider), {wheels, map[class]float64{bicycle: 0.95}}}, []string{"Cyc"}},
+		"legs like a bicycle":   {[]guess{sure(person, rider), {legs, map[class]float64{bicycle: 0.95}}}, []string{"Ped"}},
+		"legs like a motorbike": {[]guess{sure(person, rider), {legs, map[class]float64{motorcycle: 0.95}}}, []string{"Ped"}},
+		"a cyclist head on":     {[]guess{sure(person, rider), sure(bicycle, legs)}, []string{"Cyc"}},
 		"driver":                {[]guess{sure(car, saloon), sure(person, box{0.4, 0.45, 0.45, 0.55})}, []string{"Car"}},
 		"in front of a car":     {[]guess{sure(car, saloon), sure(person, box{0.4, 0.41, 0.46, 0.8})}, []string{"Car", "Ped"}},
 		"beyond a car's bonnet": {[]guess{sure(car, saloon), sure(person, box{0.21, 0.41, 0.23, 0.53})}, []string{"Car", "Ped"}},

@@ -22,6 +22,7 @@ type Reader struct {
 	// between car and truck is still surely there. Otherwise the highest stands for them all.
 	Exclusive  bool
 	SameObject float32 // the IoU over which two boxes of a kind are one object
+	SureCycle  float32 // the score under which a cycle may be only someone's legs
 }
 
 // Guess gathers a box's scores, which are in the order of r.Classes.

@@ -13,6 +13,7 @@ func (r Reader) roadUsers(objects []object, aspect float32) []object {
 	objects = slices.DeleteFunc(objects, isOwnCar)
 	objects = withoutDuplicates(objects, r.SameObject)
 	objects = withoutOccupants(objects, aspect)
+	objects = withoutLegs(objects, r.SureCycle)
 	return withRidersMounted(objects)
 }
 
@@ -51,6 +52,18 @@ func sitsIn(figure, vehicle box, aspect float32) bool {
 	return shareInside(figure, vehicle) > 0.95 &&
 		relativeY(vehicle, figure.Bottom()) < 0.7 &&
 		figure.Height() < 1.8*figure.Width()*aspect
+}
+
+// withoutLegs drops a doubtful cycle that is hardly wider than the surer person over it. Wheels that are
+// seen from the side reach well beyond their rider, and a stride does not.
+func withoutLegs(objects []object, sureCycle float32) []object {
+	const stride = 1.3 // the widest that legs seem, in the person's widths
+	return slices.DeleteFunc(slices.Clone(objects), func(o object) bool {
+		doubtful := o.kind == cycles && o.class != Cyclist && o.score > confident && o.score < sureCycle
+		return doubtful && slices.ContainsFunc(objects, func(p object) bool {
+			return p.kind == people && p.score > o.score && astride(p.box, o.box) && o.box.Width() < stride*p.box.Width()
+		})
+	})
 }
 
 // withRidersMounted merges each cycle with the person who fits it best, and a motorcycle with
