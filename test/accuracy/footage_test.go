@@ -12,12 +12,15 @@ import (
 	"roadstream/test/rig"
 )
 
+// minHeight is the least height of a pedestrian that counts, in the pixels of JAAD's own videos.
+const minHeight = 60
+
 func TestPedestriansAreFoundInOneClip(t *testing.T) {
 	videos, paths := videosOf(t, "footage", "all", func(name string) bool { return name == "video_0069" })
 	events := rig.Parse(t, rig.Run(t, "run", paths[0], "--out", "-").Stdout.String())
 	rig.Sound(t, events)
 	var found finding
-	found.add(videos[0], rig.OfType(events, event.Frame))
+	found.add(videos[0], rig.OfType(events, event.Frame), minHeight)
 	atLeast(t, "the share of pedestrians found", found.recall(), 0.7)
 	atLeast(t, "the share of pedestrians right", found.precision(), 0.7)
 	if len(rig.Where(events, func(e *event.Event) bool { return e.Object != nil && len(e.Object.Actions) > 0 })) == 0 {
@@ -32,16 +35,12 @@ func scoreFootage(t *testing.T, r *report) {
 	var all finding
 	for _, v := range videos {
 		var one finding
-		one.add(v, frames.of(t, v.name))
-		all.add(v, frames.of(t, v.name))
+		one.add(v, frames.of(t, v.name), minHeight)
+		all.add(v, frames.of(t, v.name), minHeight)
 		t.Logf("%s: %v", v.name, one)
 	}
 	t.Logf("all: %v", all)
-	// A true box and its match may be on opposite sides of 60 pixels, so the false positives follow from the precision.
-	found := float64(all.found)
-	r.row("JAAD, 60 pixels tall or more", "Ped").Tally = rig.Tally{
-		TruePositives: found, FalseNegatives: float64(all.tallTruths) - found, FalsePositives: found/all.precision() - found, TrueNegatives: math.NaN(),
-	}
+	r.row("JAAD, 60 pixels tall or more", "Ped").Tally = all.tally()
 	atLeast(t, "the share of pedestrians found", all.recall(), 0.70)
 	atLeast(t, "the share of pedestrians right", all.precision(), 0.77)
 	atMost(t, "the share of tubes with one box", share(all.oneBox, all.tubes), 0.04)
@@ -55,7 +54,7 @@ func scoreFootage(t *testing.T, r *report) {
 		earlier := bySource(eventsOf(t, "footage-release", paths, command))
 		var before finding
 		for _, v := range videos {
-			before.add(v, earlier.of(t, v.name))
+			before.add(v, earlier.of(t, v.name), minHeight)
 		}
 		t.Logf("version 1: %v", before)
 		atLeast(t, "IDF1", all.idf1(), before.idf1()+0.04)
@@ -73,18 +72,26 @@ func (f finding) recall() float64    { return share(f.found, f.tallTruths) }
 func (f finding) precision() float64 { return share(f.right, f.tallOurs) }
 func (f finding) idf1() float64      { return share(2*f.identified, f.truths+f.ours) }
 
+func (f finding) tally() rig.Tally {
+	// A true box and its match may be on opposite sides of the least height, so the false positives follow from the precision.
+	found := float64(f.found)
+	return rig.Tally{
+		TruePositives: found, FalseNegatives: float64(f.tallTruths) - found, FalsePositives: found/f.precision() - found, TrueNegatives: math.NaN(),
+	}
+}
+
 func (f finding) String() string {
 	return fmt.Sprintf("%.1f%% of %d found, %.1f%% of %d right, IDF1 %.1f, %d of %d tubes with one box",
 		100*f.recall(), f.tallTruths, 100*f.precision(), f.tallOurs, 100*f.idf1(), f.oneBox, f.tubes)
 }
 
-// add matches boxes whatever their size, and then counts those that are 60 pixels tall in the source.
-func (f *finding) add(v video, frames []*event.Event) {
+// add matches boxes whatever their size, and then counts those that are so many pixels tall in the video.
+func (f *finding) add(v video, frames []*event.Event, pixels float64) {
 	boxesOf := map[int]int{}
 	for _, e := range frames {
 		truth, ours := v.Frames[e.Frame].boxes(), pedestrians(e)
 		tall := func(box [4]float64) int {
-			if box[3]-box[1] >= 60/v.Frames[e.Frame].Height {
+			if box[3]-box[1] >= pixels/v.Frames[e.Frame].Height {
 				return 1
 			}
 			return 0

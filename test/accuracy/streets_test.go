@@ -35,6 +35,27 @@ func scoreStreets(t *testing.T, r *report) {
 	atLeast(t, "balanced accuracy for the car being stopped", stopped.Balanced(), 0.88)
 	// The goal is 0.78, and the figure is so near it that a change of processor decides.
 	atLeast(t, "balanced accuracy for crossing", crossing.Balanced(), 0.75)
+	t.Run("pedestrians", func(t *testing.T) { scoreOtherPedestrians(t, r, videos, frames) })
+}
+
+// scoreOtherPedestrians counts them in the videos that the footage dataset lacks. JAAD leaves out some people,
+// such as those who sit at a café, and calls a cyclist a pedestrian, so both figures are on the low side.
+func scoreOtherPedestrians(t *testing.T, r *report, videos []video, frames frameEvents) {
+	const scale = 504.0 / 1080 // of these videos, to most of JAAD's own
+	footage, _ := videosOf(t, "footage", "all", chosen)
+	var all finding
+	for _, v := range videos {
+		if !slices.ContainsFunc(footage, func(f video) bool { return f.name == v.name }) {
+			all.add(v, frames.of(t, v.name), scale*minHeight)
+		}
+	}
+	if all.truths == 0 {
+		t.Skip("-videos leaves no other pedestrians")
+	}
+	t.Log(all)
+	r.row("JAAD's other clips, as tall", "Ped").Tally = all.tally()
+	atLeast(t, "the share of pedestrians found", all.recall(), 0.61)
+	atLeast(t, "the share of pedestrians right", all.precision(), 0.70)
 }
 
 // crossesRightwards gives the direction that JAAD does not. It compares where each crossing begins and
