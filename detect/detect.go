@@ -120,7 +120,7 @@ func (d *Detector) Process(clip *wire.Clip) error {
 	if len(clip.Frames) == 0 {
 		return nil
 	}
-	pictures, err := decodeAll(clip.Images[:min(len(clip.Images), d.detector.reads(len(clip.Frames)))])
+	pictures, err := decodeAll(clip.Images[:min(len(clip.Images), d.detector.reads(len(clip.Frames)))], clip.Camera.Bars)
 	if err != nil {
 		return err
 	}
@@ -128,6 +128,7 @@ func (d *Detector) Process(clip *wire.Clip) error {
 		return err
 	}
 	unscore(clip)
+	markObscured(clip, pictures)
 	return nil
 }
 

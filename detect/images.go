@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/cvimage"
 	"roadstream/internal/media/picture"
 )
@@ -12,15 +13,16 @@ import (
 // maxPixels bounds a network's memory, which grows with the frame.
 const maxPixels = 1920 * 1088
 
-// decodeAll returns frames of one size: that of the first, unless it is too large for a network.
-func decodeAll(images [][]byte) ([]picture.RGB, error) {
+// decodeAll returns the pictures inside any bars, all of one size: that of the first, unless it is too large
+// for a network.
+func decodeAll(images [][]byte, bars wire.Bars) ([]picture.RGB, error) {
 	frames := make([]picture.RGB, len(images))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, image := range images {
 		group.Go(func() error {
 			frame, err := cvimage.Decode(image)
-			if frame.Width*frame.Height > maxPixels {
+			if frame = frame.Inside(bars.Side, bars.Top); frame.Width*frame.Height > maxPixels {
 				width, height := picture.NetworkSize(frame.Width, frame.Height)
 				frame = cvimage.Resize(frame, width, height)
 			}

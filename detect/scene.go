@@ -92,7 +92,7 @@ func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) (err error) {
 		seen.Carry(clip.Frames, middle(group), group)
 	}
 	seen.Report(clip.Frames)
-	return nil
+	return p.checkSight(clip, pictures, road)
 }
 
 // longestCarry is in seconds. Optical flow loses too many boxes beyond it, so a low --fps gets more key frames.

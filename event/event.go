@@ -22,6 +22,9 @@ const (
 
 	Alert        Type = "alert"         // the camera's own vehicle entered a state that a watch rule forbids
 	AlertCleared Type = "alert_cleared" // it left that state, or the source went offline or ended
+
+	Blind        Type = "blind"         // a forward camera has not seen the road for some seconds
+	BlindCleared Type = "blind_cleared" // it sees again, or the source went offline or ended
 )
 
 // State is the news that a Status event brings.
@@ -36,7 +39,7 @@ const (
 	Finished State = "finished"
 )
 
-// Cause says why a Status event reports a Gap, or that its run has Failed. Readers should allow for causes that
+// Cause says why there is a Gap, why a run has Failed, or why a camera is Blind. Readers should allow for causes that
 // they do not know, and for none: earlier releases wrote only a Detail.
 type Cause string
 
@@ -59,6 +62,13 @@ const (
 	SnapshotLost    Cause = "snapshot_lost"    // tube's snapshot was damaged
 	SettingsChanged Cause = "settings_changed" // the model, the requirements or the policy changed
 	TooLarge        Cause = "too_large"        // a clip did not fit in one message
+)
+
+// The causes of blindness. UpsideDown fails a replay, which another try may turn.
+const (
+	Obscured   Cause = "obscured"    // the picture is blank: it is dark, or the lens is covered
+	NoRoad     Cause = "no_road"     // it shows no road, nor an agent that could hide one
+	UpsideDown Cause = "upside_down" // the camera is mounted so
 )
 
 // Event is one message. Source, Run and Seq together identify it.
@@ -88,6 +98,9 @@ type Event struct {
 	Calibration *Calibration `json:"camera,omitempty"` // Camera
 
 	Incident *Incident `json:"incident,omitempty"` // Cleared and AlertCleared
+
+	Spell        *Spell  `json:"spell,omitempty"`         // Blind and BlindCleared, with FirstFrame, Cause and Detail
+	BlindSeconds float64 `json:"blind_seconds,omitempty"` // Finished and Failed: the length of all the run's spells
 
 	State  State  `json:"state,omitempty"`  // Status
 	Cause  Cause  `json:"cause,omitempty"`  // Gap and Failed: why, for programs
@@ -186,6 +199,10 @@ type Setup struct {
 	Height int     `json:"height,omitempty"`
 	FPS    float64 `json:"fps,omitempty"`
 	Files  []File  `json:"files,omitempty"` // its footage, in order
+
+	PixelAspect float64   `json:"pixel_aspect,omitempty"` // a pixel's width over its height, unless it is square
+	Picture     []float64 `json:"picture,omitempty"`      // the box of what is inside black bars, if there are any
+	UpsideDown  bool      `json:"upside_down,omitempty"`  // boxes are of the footage turned by half a turn
 
 	Input    string `json:"input,omitempty"`    // stands for File.ID in a source without Files, such as one video of a dump
 	Appended bool   `json:"appended,omitempty"` // the run was made with --append

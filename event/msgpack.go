@@ -27,6 +27,8 @@ func (e *Event) checked(decoding error) (*Event, error) {
 		return nil, fmt.Errorf("not an event: %q without an object", e.Type)
 	case e.Calibration == nil && e.Type == Camera:
 		return nil, fmt.Errorf("not an event: %q without a camera", e.Type)
+	case e.Spell == nil && (e.Type == Blind || e.Type == BlindCleared):
+		return nil, fmt.Errorf("not an event: %q without a spell", e.Type)
 	}
 	return e, nil
 }

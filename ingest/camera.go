@@ -19,6 +19,7 @@ func (o Options) assignCameras(sources []*Source, whole bool) error {
 		}
 		own := slices.DeleteFunc(append([]string{name}, source.aliases...), func(alias string) bool { return alias == "" })
 		source.camera, names = o.Cameras.Of(source.camera.Mount, own...), append(names, own...)
+		source.decoding.UpsideDown = source.camera.UpsideDown
 		if source.camera != (wire.Camera{}) {
 			source.fingerprint += fmt.Sprint(" ", source.camera)
 		}
@@ -26,7 +27,7 @@ func (o Options) assignCameras(sources []*Source, whole bool) error {
 	if o.Cameras == nil || !whole {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(o.Cameras.Mounts)) {
+	for _, name := range append(slices.Sorted(maps.Keys(o.Cameras.Mounts)), o.Cameras.UpsideDown...) {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("--camera names %q, but the sources are %q", name, slices.Compact(slices.Sorted(slices.Values(names))))
 		}

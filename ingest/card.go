@@ -34,7 +34,7 @@ func openCard(ctx context.Context, prefix string, found *card.Contents, options 
 		if err != nil {
 			return nil, err
 		}
-		source := openDrive(name, drive, options)
+		source := openDrive(ctx, name, drive, options)
 		source.aliases = append(source.aliases, prefix)
 		sources = append(sources, source)
 	}

@@ -33,10 +33,10 @@ func (p clipPlan) answered(clip int) int {
 // cutter cuts sampled frames into overlapping clips, so that exactly one clip gives the detections for each frame.
 type cutter struct {
 	clipPlan
-	done   int     // clips
-	aspect float64 // of the source, before any resizing
-	frames []wire.Frame
-	images [][]byte
+	done    int // clips
+	framing wire.Framing
+	frames  []wire.Frame
+	images  [][]byte
 }
 
 func (c *cutter) add(frame wire.Frame, image []byte) {
@@ -66,7 +66,7 @@ func (c *cutter) cut(end, step int) *wire.Clip {
 	for _, frame := range c.frames[end:len(clip.Images)] {
 		clip.Ahead = append(clip.Ahead, frame.At.Offset)
 	}
-	clip.Camera.Aspect = c.aspect
+	clip.Camera.Framing = c.framing
 	c.frames = slices.Delete(c.frames, 0, step)
 	c.images = slices.Delete(c.images, 0, step)
 	return clip

@@ -45,7 +45,7 @@ func openDataset(ctx context.Context, folder string, options Options) ([]*Source
 	if err != nil {
 		return nil, err
 	}
-	options.FPS = options.DatasetFPS
+	options.FPS, options.asStored = options.DatasetFPS, true
 	var sources []*Source
 	var unreadable []error
 	for i, video := range videos {

@@ -14,19 +14,20 @@ import (
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
-	"roadstream/internal/media/picture"
 	"roadstream/internal/source/card"
 )
 
 // drive plays a camera's consecutive files as one source.
 type drive struct {
 	card.Drive
-	name    string
-	options Options
-	files   []event.File // set once the frames are counted
+	name     string
+	options  Options
+	info     decode.Info // of the first file, which sets the size and the bars for all
+	decoding *decode.Options
+	files    []event.File // set once the frames are counted
 }
 
-func openDrive(name string, found card.Drive, options Options) *Source {
+func openDrive(ctx context.Context, name string, found card.Drive, options Options) *Source {
 	content := sha256.New()
 	fmt.Fprintln(content, options.setClock(&found))
 	for _, s := range found.Segments {
@@ -35,18 +36,15 @@ func openDrive(name string, found card.Drive, options Options) *Source {
 	options.logDrive("a drive", name, found)
 	first := found.Segments[0]
 	options.Start = found.Start
-	if options.Width == 0 { // the first file sets the size for all
-		options.Width, options.Height = picture.NetworkSize(first.Width, first.Height)
-	}
-	d := drive{Drive: found, name: name, options: options}
+	info := probeSegment(ctx, first, options)
+	options.Width, options.Height = info.FrameWidth, info.FrameHeight
+	fmt.Fprint(content, pictureDigest(info))
+	d := drive{Drive: found, name: name, options: options, info: info, decoding: new(settled(options.decoding(""), info))}
 	source := &Source{
 		name: name, origin: first.Path, fingerprint: options.fingerprint(fmt.Sprintf("%x", content.Sum(nil))), ofCard: true,
-		clips: d.clips, clipsAfter: d.clipsAfter,
+		clips: d.clips, clipsAfter: d.clipsAfter, decoding: d.decoding, assumedFPS: assumedFPS(info),
 	}
 	source.frames, _ = found.Length()
-	if first.AssumedFPS {
-		source.assumedFPS = first.FPS
-	}
 	source.seenBy(found)
 	return source
 }
@@ -75,16 +73,16 @@ func (d drive) clipsAfter(ctx context.Context, frame int) iter.Seq[*wire.Clip] {
 			d.Drive = counted
 		}
 		d.files = d.Files()
-		first := d.Segments[0]
 		online := wire.Marker(event.Online, "")
-		online.Footage = &wire.Footage{Width: first.Width, Height: first.Height, FPS: first.FPS, Files: d.files}
+		online.Footage = footageOf(d.info)
+		online.Footage.FPS, online.Footage.Files = d.Segments[0].FPS, d.files
 		switch {
 		case frame < 0 && !yield(online):
 		case err != nil:
 			yield(unreadable(err))
 		default:
 			p := player{drive: d, reached: max(frame, 0), yield: yield}
-			p.cutter = cutter{clipPlan: clipPlan{stride: d.options.Stride}, aspect: float64(first.Width) / float64(first.Height)}
+			p.cutter = cutter{clipPlan: clipPlan{stride: d.options.Stride}, framing: framingOf(d.info)}
 			p.play(ctx)
 		}
 	}
@@ -153,8 +151,8 @@ func (p *player) playFile(ctx context.Context, i int) error {
 		placed := micros(file.Offset + max(offset-file.Skip, float64(number-repeated-1)*1e-3))
 		return wire.Moment{Number: number + shift, Offset: placed, Time: p.options.timeAt(placed), Position: track.At(offset)}
 	}
-	decoding := p.options.decoding(segment.Path)
-	decoding.Track, decoding.SourceFPS = segment.Index, segment.SourceFPS
+	decoding := *p.decoding
+	decoding.Input, decoding.Track, decoding.SourceFPS = segment.Path, segment.Index, segment.SourceFPS
 	decoding.Origin, decoding.After = file.Offset-file.Skip, max(repeated, p.reached-shift)
 	for frame, err := range framesOf(ctx, decoding) {
 		if err != nil || ctx.Err() != nil {

@@ -23,7 +23,7 @@ type file struct {
 	decoding decode.Options
 	track    *gps.Track // nil without GPS
 	options  Options
-	aspect   float64
+	framing  wire.Framing
 	plan     clipPlan
 	frames   int // expected
 }
@@ -55,11 +55,12 @@ func replayOf(name, input, content string, info decode.Info, options Options) *S
 }
 
 func (f file) replay(content string, info decode.Info, options Options) *Source {
-	f.options, f.aspect, f.plan, f.frames = options, info.Aspect(), clipPlan{stride: options.Stride}, info.Frames
+	f.options, f.plan, f.frames = options, clipPlan{stride: options.Stride}, info.Frames
+	f.decoding, f.framing = settled(f.decoding, info), framingOf(info)
 	return &Source{
-		file: &f,
-		name: f.name, fingerprint: options.fingerprint(content), frames: info.Frames, assumedFPS: assumedFPS(info),
-		footage: &wire.Footage{Width: info.Width, Height: info.Height, FPS: info.FPS}, clips: f.clips,
+		name: f.name, fingerprint: options.fingerprint(content + pictureDigest(info)),
+		file: &f, decoding: &f.decoding, clips: f.clips,
+		frames: info.Frames, assumedFPS: assumedFPS(info), footage: footageOf(info),
 	}
 }
 
@@ -117,7 +118,7 @@ func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 			number++
 			return number <= from || yield(clip)
 		}
-		cutter := cutter{clipPlan: f.plan, done: number - 1, aspect: f.aspect}
+		cutter := cutter{clipPlan: f.plan, done: number - 1, framing: f.framing}
 		end := wire.Marker(event.Finished, "")
 		decoding := f.decoding
 		decoding.Skip = f.plan.start(number)

@@ -28,6 +28,7 @@ const (
 // openLive checks a file, but does not connect to a camera, which may come online later.
 func openLive(ctx context.Context, name, input string, options Options) (*Source, error) {
 	var info decode.Info
+	decoding := options.decoding(input)
 	switch {
 	case address.IsURL(input):
 		if err := address.CheckURL(input); err != nil {
@@ -35,14 +36,19 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 		}
 	case !address.IsCamera(input):
 		var err error
-		info, _, err = decode.Probe(ctx, options.decoding(input))
+		info, _, err = decode.Probe(ctx, decoding)
 		if err != nil {
 			return nil, err
 		}
+		decoding = settled(decoding, info)
+	}
+	if address.IsCamera(input) {
+		decoding.Timeout = options.Timeout
 	}
 	clips := func(ctx context.Context, _ int) iter.Seq[*wire.Clip] {
 		return func(yield func(*wire.Clip) bool) {
-			c := camera{name: name, input: input, options: options, ring: newRing(), cutter: cutter{clipPlan: clipPlan{stride: options.Stride}}}
+			c := camera{name: name, input: input, options: options, decoding: decoding, ring: newRing()}
+			c.cutter = cutter{clipPlan: clipPlan{stride: options.Stride}, framing: framingOf(info)}
 			ctx, stop := context.WithCancel(ctx)
 			var watching sync.WaitGroup
 			defer watching.Wait()
@@ -63,7 +69,7 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 	}
 	return &Source{
 		name: name, fingerprint: options.fingerprint("live"), live: true, assumedFPS: assumedFPS(info),
-		footage: &wire.Footage{Width: info.Width, Height: info.Height, FPS: info.FPS}, clips: clips,
+		footage: footageOf(info), decoding: &decoding, clips: clips,
 		locked: !address.IsURL(input) && card.Locked(input),
 	}, nil
 }
@@ -72,6 +78,7 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 type camera struct {
 	name, input string
 	options     Options
+	decoding    decode.Options
 	ring        *ring
 	cutter      cutter
 
@@ -112,17 +119,18 @@ func (c *camera) watch(ctx context.Context) *wire.Clip {
 
 // play reads one connection to its end, and reports whether another is worth trying.
 func (c *camera) play(ctx context.Context) (endless bool, err error) {
-	options := c.options.decoding(c.input)
-	if address.IsCamera(c.input) {
-		options.Timeout = c.options.Timeout
-	}
-	decoder, err := decode.Open(ctx, options)
+	decoder, err := decode.Open(ctx, c.decoding)
 	if err != nil {
 		return address.IsCamera(c.input), err
 	}
 	defer decoder.Close()
 	endless = decoder.Info().Endless
-	c.cutter.aspect = decoder.Info().Aspect()
+	info := decoder.Info()
+	if c.decoding.FindPicture { // the first connection sets the size and the bars for the run
+		c.decoding, c.cutter.framing = settled(c.decoding, info), framingOf(info)
+	}
+	info.Bars = decode.Bars(c.cutter.framing.Bars)
+	c.cutter.framing = framingOf(info) // the camera may have come back with another shape
 	before := c.last.Number
 	var origin time.Time // of this connection's offsets
 	for {

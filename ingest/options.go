@@ -51,11 +51,15 @@ type Options struct {
 	MaxLag  time.Duration // how far behind a live source may be before it sheds
 	Timeout time.Duration // how long a live source may take to open, or to give a frame
 
-	gps *gps.Reader // set by Open
+	gps      *gps.Reader // set by Open
+	asStored bool        // a dataset's frames are taken as its authors take them, with any bars
 }
 
 func (o Options) decoding(input string) decode.Options {
-	return decode.Options{Input: input, FPS: o.FPS, SourceFPS: o.SourceFPS, Width: o.Width, Height: o.Height, Quality: o.Quality}
+	return decode.Options{
+		Input: input, FPS: o.FPS, SourceFPS: o.SourceFPS, Width: o.Width, Height: o.Height, Quality: o.Quality,
+		FindPicture: !o.asStored,
+	}
 }
 
 // timeAt returns the time of a file's frame in Unix microseconds, or 0 if that is not known.

@@ -17,16 +17,23 @@ func openRecording(ctx context.Context, name, input string, options Options) *So
 		return nil
 	}
 	decoding := options.decoding(input)
-	decoding.OnlyRecording, decoding.Timeout = true, options.Timeout
+	decoding.OnlyRecording, decoding.Timeout, decoding.FindPicture = true, options.Timeout, false
 	decoder, err := decode.Open(ctx, decoding)
 	if err != nil {
 		return nil
 	}
 	defer decoder.Close()
 	first, _ := decoder.Next() // the replay will meet any error too
-	// To go by all its bytes would take a second download.
-	content := sha256.Sum256(fmt.Append(first.Image, input, decoder.Info()))
-	source := replayOf(name, input, fmt.Sprintf("%x", content), decoder.Info(), options)
+	// To go by all its bytes would take a second download. Imports store this digest, so its form must not change.
+	info := decoder.Info()
+	content := sha256.Sum256(fmt.Appendf(first.Image, "%s{%d %d %d %d %v %v %d %v}", input,
+		info.Width, info.Height, info.FrameWidth, info.FrameHeight, info.FPS, info.AssumedFPS, info.Frames, info.Endless))
+	decoder.Close()
+	decoding.FindPicture = true
+	if found, _, err := decode.Probe(ctx, decoding); err == nil {
+		info = found
+	}
+	source := replayOf(name, input, fmt.Sprintf("%x", content), info, options)
 	source.recording, source.input = true, fmt.Sprintf("%.16x", content)
 	return source
 }

@@ -13,6 +13,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
+	"roadstream/internal/media/decode"
 )
 
 // Source is one named input.
@@ -32,7 +33,8 @@ type Source struct {
 	file        *file         // nil unless it is one file or folder of frames
 	footage     *wire.Footage // nil if it is not known before the first clip
 	camera      wire.Camera
-	aliases     []string // the other names by which --camera may mean it
+	decoding    *decode.Options // those that its clips go by; nil for a dump
+	aliases     []string        // the other names by which --camera may mean it
 	clips       func(ctx context.Context, from int) iter.Seq[*wire.Clip]
 	clipsAfter  func(ctx context.Context, frame int) iter.Seq[*wire.Clip] // optional: a quicker way to resume
 }
@@ -72,9 +74,9 @@ func (s *Source) described(clips iter.Seq[*wire.Clip]) iter.Seq[*wire.Clip] {
 			if clip.Footage == nil && clip.Status != nil && clip.Status.State == event.Online {
 				clip.Footage = s.footage
 			}
-			aspect := clip.Camera.Aspect // which only the decoder knows
+			framing := clip.Camera.Framing
 			clip.Camera = s.camera
-			clip.Camera.Aspect = aspect
+			clip.Camera.Framing = framing
 			clip.AssumedFPS, clip.Input = s.assumedFPS, s.input
 			for i := range clip.Frames {
 				clip.Frames[i].Locked = clip.Frames[i].Locked || s.locked

@@ -39,7 +39,7 @@ func openVideo(ctx context.Context, name, path string, options Options) ([]*Sour
 		f, info := file{name: name, decoding: decoding}, first
 		if track := drive.Segments[0]; track.Index > 0 {
 			f.name, f.decoding.Track = name+"-"+drive.Camera(), track.Index
-			info = decode.Info{Width: track.Width, Height: track.Height, FPS: track.FPS, Frames: track.Frames}
+			info = probeSegment(ctx, track, options)
 		}
 		sources = append(sources, f.ofCamera(drive, content, info, options))
 	}

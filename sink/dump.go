@@ -77,7 +77,7 @@ func (f dumpFiles) WriteClip(clip *wire.Clip) error {
 		for _, box := range frame.Seen.Boxes {
 			lines = road.AppendLine(lines, road.Line{
 				Video: clip.Source, Frame: frame.At.Number,
-				Box: geom.InPixels(box.Corners), Agentness: box.Agentness, Scores: box.Scores,
+				Box: geom.InPixels(wire.InFrame(box.Corners, clip.Camera.Bars)), Agentness: box.Agentness, Scores: box.Scores,
 			})
 		}
 	}

@@ -60,6 +60,10 @@ func AppendReadable(record []byte, e *event.Event) ([]byte, error) {
 	case event.Camera:
 		c := e.Calibration
 		news = fmt.Sprintf("field of view %.0f° (%s), traffic keeps %s (%s)", c.FOV, c.FOVBasis, c.Traffic, c.TrafficBasis)
+	case event.Blind:
+		news = fmt.Sprintf("has not seen the road since frame %d: %s", e.FirstFrame, e.Detail)
+	case event.BlindCleared:
+		news = fmt.Sprintf("could not see the road from %.2fs to %.2fs", e.Spell.Start, e.Spell.End)
 	case event.Status:
 		news = statusInWords(e)
 	default:
@@ -88,6 +92,9 @@ func statusInWords(e *event.Event) string {
 	}
 	if e.Detail != "" {
 		news += ": " + e.Detail
+	}
+	if e.BlindSeconds > 0 {
+		news += ", blind for " + words.Duration(e.BlindSeconds)
 	}
 	if e.Setup != nil && e.Setup.Model != "" {
 		news += " (" + e.Setup.Model + ")"

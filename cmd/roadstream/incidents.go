@@ -64,6 +64,8 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 		return err
 	}
 	switch {
+	case len(found.Rows) == 0 && found.Blind():
+		slog.Warn("no incident was seen, but the road was not always in view")
 	case len(found.Rows) == 0:
 		slog.Info("found no incidents")
 	case c.Clips != "" && unwritten == nil:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"roadstream/internal/logic/words"
 	"roadstream/internal/pipeline/bus"
 )
 
@@ -92,6 +93,11 @@ func (in Ingest) feed(ctx context.Context, runs []*Run, room func(context.Contex
 		}
 	}
 	live.Wait()
+	for _, run := range runs {
+		if run.blind > 0 {
+			slog.Warn("the camera could not see the road for "+words.Duration(run.blind), "source", run.name)
+		}
+	}
 	return errors.Join(errors.Join(errs...), paused)
 }
 

@@ -75,6 +75,7 @@ func (r *Run) feed(reading, sending context.Context, size int, report func(frame
 	} else if err := r.sendClips(reading, sending, window, size); err != nil {
 		return err
 	}
+	r.blind = window.reached.Blind
 	switch reached := window.reached; {
 	case reached.Outcome.Cause == event.Orphaned:
 		return errClosed

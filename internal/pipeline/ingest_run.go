@@ -43,6 +43,7 @@ type Run struct {
 	record   runRecord
 	revision uint64
 	appended bool                        // it is part of an import
+	blind    float64                     // seconds, once it has ended
 	room     func(context.Context) error // if set, it is called before each clip is sent, and may wait
 }
 

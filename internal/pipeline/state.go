@@ -34,6 +34,7 @@ type progress struct {
 	Next    int          // the first clip that has not become events
 	At      wire.Moment  // the last frame reported
 	Lost    int          // the frames reported in gaps
+	Blind   float64      `msgpack:",omitempty"` // the seconds of the blind spells that have ended
 	Outcome *wire.Status // set once the run has ended
 }
 
@@ -44,6 +45,7 @@ type snapshot struct {
 	Offline   bool   // the last status said that no frames follow
 	Tubes     []byte
 	Estimates []byte `msgpack:",omitempty"`
+	Sight     sight
 	Watch     string // the watch rules that the run began with
 	Watched   []byte
 	Detector  wire.Detector

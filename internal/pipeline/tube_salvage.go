@@ -43,7 +43,9 @@ func (r *linkedRun) salvage(ctx context.Context, outcome wire.Status) ([]event.E
 			return nil, nil
 		}
 	}
-	return r.sequencer.number(append(open.Ends(), r.sequencer.status(outcome))), nil
+	end := r.sequencer.status(outcome)
+	end.BlindSeconds, state.Progress.Blind = open.Blind.Seconds(), open.Blind.Seconds()
+	return r.sequencer.number(append(open.Ends(), end)), nil
 }
 
 // stillOpen reads the run's events from the stream.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
@@ -70,10 +71,14 @@ func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, 
 		s.state.Detector, s.state.Corrector = clip.Detector, clip.Corrector
 		s.assumedFPS, s.input, s.appended = clip.AssumedFPS, clip.Input, clip.Appended
 		s.footage = *cmp.Or(clip.Footage, &wire.Footage{})
+		s.state.Sight.UpsideDown = clip.Camera.UpsideDown
+	}
+	if len(clip.Frames) > 0 {
+		s.state.Sight.Bars = clip.Camera.Bars
 	}
 	s.state.Progress.Next++
 	if change := s.changeOfWorker(clip); change != "" {
-		return s.number(s.watch(s.announce(*wire.Failure(event.SettingsChanged, change).Status))), nil
+		return s.finish(s.announce(*wire.Failure(event.SettingsChanged, change).Status)), nil
 	}
 	events := s.gap(clip.Shed, event.Shed, "the pipeline was behind, so ingest shed these frames")
 	if clip.Lost != "" {
@@ -81,7 +86,7 @@ func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, 
 	} else {
 		for i, frame := range clip.Frames {
 			const why = "the video is damaged here: these frames are missing, or cannot be decoded"
-			events = append(events, s.gap(frame.Missing, event.Damage, why)...)
+			events = slices.Concat(events, s.gap(frame.Missing, event.Damage, why), s.see(&frame))
 			linked, err := s.link(ctx, &clip.Frames[i], clip.Camera)
 			if err != nil {
 				return nil, err
@@ -89,10 +94,15 @@ func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, 
 			events = append(events, linked...)
 		}
 	}
-	if clip.Status != nil {
-		events = append(events, s.announce(*clip.Status)...)
+	if status := cmp.Or(s.weighUpright(clip), clip.Status); status != nil {
+		events = append(events, s.announce(*status)...)
 	}
-	return s.number(s.watch(events)), nil
+	return s.finish(events), nil
+}
+
+// finish readies events to be published. The watch rules come first, since they go by the picture inside any bars.
+func (s *sequencer) finish(events []event.Event) []event.Event {
+	return s.number(inFrame(s.watch(events), s.state.Sight.Bars))
 }
 
 func (s *sequencer) changeOfWorker(clip *wire.Clip) string {
@@ -128,15 +138,17 @@ func (s *sequencer) gap(gap *wire.Gap, cause event.Cause, why string) []event.Ev
 	if gap == nil {
 		return nil
 	}
-	s.state.Progress.At = gap.Last
+	var events []event.Event
 	if gap.Unrecorded {
+		events = s.endBlindness(s.state.Progress.At)
 		cause, why = event.Unrecorded, "there is no footage here: the recording pauses"
 	} else {
 		s.state.Progress.Lost += gap.Frames
 	}
+	s.state.Progress.At = gap.Last
 	e := s.status(wire.Status{State: event.Gap, Cause: cause, Detail: why})
 	e.FirstFrame, e.Lost = gap.First, gap.Frames
-	return []event.Event{e}
+	return append(events, e)
 }
 
 // announce ends the live tubes first if no more frames are in sight.
@@ -144,11 +156,11 @@ func (s *sequencer) announce(status wire.Status) []event.Event {
 	var events []event.Event
 	s.state.Offline = status.State != event.Online
 	if s.state.Offline {
-		events = s.place(s.linker.EndAll())
+		events = append(s.place(s.linker.EndAll()), s.endBlindness(s.state.Progress.At)...)
 	}
 	e := s.status(status)
 	if e.EndsRun() {
-		s.state.Progress.Outcome = &status
+		s.state.Progress.Outcome, e.BlindSeconds = &status, s.state.Progress.Blind
 	}
 	return append(events, e)
 }
@@ -193,12 +205,17 @@ func (s *sequencer) number(events []event.Event) []event.Event {
 
 func (s *sequencer) setup() *event.Setup {
 	detector, corrector := s.state.Detector, s.state.Corrector
-	return &event.Setup{
+	setup := &event.Setup{
 		Model: detector.Name, Labels: append([]string{}, detector.Labels...),
 		Requirements: corrector.Requirements, Policy: corrector.Policy, Threshold: corrector.Threshold, Live: s.live,
 		Width: s.footage.Width, Height: s.footage.Height, FPS: s.footage.FPS, Files: s.footage.Files,
 		AssumedFPS: s.assumedFPS, Input: s.input, Appended: s.appended,
+		PixelAspect: s.footage.PixelAspect, UpsideDown: s.state.Sight.UpsideDown,
 	}
+	if bars := s.footage.Bars; bars != (wire.Bars{}) {
+		setup.Picture = []float64{micros(bars.Side), micros(bars.Top), micros(1 - bars.Side), micros(1 - bars.Top)}
+	}
+	return setup
 }
 
 func micros(x float64) float64 { return math.Round(x*1e6) / 1e6 }

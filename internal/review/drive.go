@@ -75,7 +75,7 @@ func (l *Library) index(d *drive, e *event.Event, id int64) {
 }
 
 func isKeyEvent(e *event.Event) bool {
-	return e.Type == event.Status || e.Type == event.Camera || e.Type.OfIncident()
+	return e.Type == event.Status || e.Type == event.Camera || e.Type.OfIncident() || e.Spell != nil
 }
 
 func isChange(e *event.Event) bool {

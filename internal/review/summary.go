@@ -22,6 +22,7 @@ type Drive struct {
 	Agents    map[string]int     `json:"agents"`
 	Incidents int                `json:"incidents"`
 	Gaps      int                `json:"gaps"`
+	Blind     *float64           `json:"blind"` // seconds; nil if it never was
 	Events    uint64             `json:"events"`
 	Files     int                `json:"files"`
 	Playable  bool               `json:"playable"`
@@ -46,6 +47,9 @@ func (l *Library) summarise(d *drive) *Drive {
 		ID: d.id, Source: d.source, Run: d.run, State: event.Online, Setup: WithoutFiles(d.setup),
 		Length: d.length, Distance: d.distance(), Agents: maps.Clone(d.agents), Events: d.lastSeq,
 		Incidents: len(d.incidents()), Gaps: len(d.gaps()), Files: len(d.files()), Playable: !l.isLiveCamera(d),
+	}
+	if blind := d.blindness(); blind.Any() {
+		s.Blind = new(blind.Seconds())
 	}
 	if d.began != 0 {
 		s.Time = new(d.began)

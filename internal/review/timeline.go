@@ -26,6 +26,7 @@ type Incident struct {
 type Timeline struct {
 	Incidents []Incident `json:"incidents"`
 	Gaps      []gap      `json:"gaps"`
+	Blind     []gap      `json:"blind"`
 	Tubes     []*tube    `json:"tubes"`
 }
 
@@ -70,7 +71,7 @@ func (l *Library) Timeline(ctx context.Context, id string) (*Timeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Timeline{d.incidents(), d.gaps(), d.tubes()}, nil
+	return &Timeline{d.incidents(), d.gaps(), d.blindSpells(), d.tubes()}, nil
 }
 
 func (d *drive) incidents() []Incident {
@@ -119,6 +120,22 @@ func (d *drive) gaps() []gap {
 	}
 	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(a.Start, b.Start) })
 	return gaps
+}
+
+func (d *drive) blindness() (blind event.Blindness) {
+	for _, keyEvent := range d.keyEvents {
+		blind.Add(keyEvent.decoded)
+	}
+	blind.Add(&event.Event{Offset: d.length}) // up to which an open spell has lasted
+	return blind
+}
+
+func (d *drive) blindSpells() []gap {
+	spells := []gap{}
+	for _, e := range d.blindness().Spells {
+		spells = append(spells, gap{Start: e.Spell.Start, End: e.Spell.End, Cause: e.Cause, Detail: e.Detail})
+	}
+	return spells
 }
 
 // offsetOfLost estimates where a gap begins, since its event gives that only as a frame's number.

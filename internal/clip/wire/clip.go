@@ -43,6 +43,7 @@ type Clip struct {
 	Appended bool   `msgpack:",omitempty"`
 
 	Footage *Footage `msgpack:",omitempty"` // in a run's first clip, if it has video
+	Upright *Upright `msgpack:",omitempty"` // nil if the detector does not weigh it
 
 	Shed   *Gap        // the frames that ingest dropped just before this clip
 	Lost   string      // why Frames have no detections
@@ -71,8 +72,20 @@ type Frame struct {
 	Seen   Detections
 	View   *View `msgpack:",omitempty"` // nil if the detector measures nothing
 	Locked bool  `msgpack:",omitempty"` // the camera locked this footage
+	// Blind says why the frame does not show the road. It is empty if it does.
+	Blind event.Cause `msgpack:",omitempty"`
 	// Missing is the frames just before this one that the source has lost to damage.
 	Missing *Gap `msgpack:",omitempty"`
+}
+
+// Upright weighs which way up a clip is, by how many agents the detector is sure of in one of its pictures.
+type Upright struct {
+	AsIs, Turned float32
+	Tried        bool // the picture was turned
+}
+
+func (u *Upright) plausible() bool {
+	return u == nil || within([]float32{u.AsIs, u.Turned}, 0, 2*MaxBoxes)
 }
 
 // Gap is an unbroken series of sampled frames that were not looked at.
@@ -89,6 +102,8 @@ type Footage struct {
 	Width, Height int
 	FPS           float64
 	Files         []event.File
+	PixelAspect   float64 `msgpack:",omitempty"`
+	Bars          Bars    `msgpack:",omitempty"`
 }
 
 // Status is a change in a source's state.
@@ -203,11 +218,14 @@ func Unmarshal(message []byte) (*Clip, error) {
 		return nil, errors.New("a closing message does not say how the run ends")
 	case len(c.Source) > MaxName || len(c.Run) > MaxName:
 		return nil, fmt.Errorf("a clip's source or run is longer than %d bytes", MaxName)
-	case !c.Shed.plausible() || !(c.AssumedFPS >= 0 && c.AssumedFPS <= maxOffset):
+	case !c.Shed.plausible() || !c.Camera.Bars.plausible() || !c.Upright.plausible():
+		return nil, errOutOfRange
+	case !(c.AssumedFPS >= 0 && c.AssumedFPS <= maxOffset):
 		return nil, errOutOfRange
 	}
 	for _, frame := range c.Frames {
-		if !frame.At.plausible() || !frame.Missing.plausible() || !frame.View.plausible() {
+		known := frame.Blind == "" || frame.Blind == event.Obscured || frame.Blind == event.NoRoad
+		if !known || !frame.At.plausible() || !frame.Missing.plausible() || !frame.View.plausible() {
 			return nil, errOutOfRange
 		}
 	}

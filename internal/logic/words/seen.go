@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"roadstream/rules"
 )
@@ -38,6 +39,14 @@ func Metres(distance float64, approximate bool) string {
 		return "~" + said
 	}
 	return said
+}
+
+// Duration says a length of time: 12.5 s, or 1h2m3s.
+func Duration(seconds float64) string {
+	if seconds < 60 {
+		return fmt.Sprintf("%.1f s", seconds)
+	}
+	return (time.Duration(math.Round(seconds)) * time.Second).String()
 }
 
 // Offset says seconds as a player shows them: 0:03.5, or 1:02:03.5.

@@ -41,6 +41,16 @@ func openCodec(stream *C.AVStream, threads C.int) (*codec, error) {
 	return &codec{context: context, frame: C.av_frame_alloc()}, nil
 }
 
+// pixelAspect is that of the current frame, or 0 if its pixels are square or their shape is past belief.
+func (c *codec) pixelAspect(stream *C.AVStream) float64 {
+	const most = 4
+	aspect := ratio(C.av_guess_sample_aspect_ratio(nil, stream, c.frame))
+	if aspect == 1 || aspect > most || aspect < 1.0/most {
+		return 0
+	}
+	return aspect
+}
+
 func (c *codec) close() {
 	context, frame := c.context, c.frame
 	C.avcodec_free_context(&context)

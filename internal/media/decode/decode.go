@@ -45,6 +45,11 @@ type Options struct {
 	OnlyRecording bool
 	// Width and Height are the frames' size; 0 means picture.NetworkSize.
 	Width, Height int
+	// FindPicture looks for black bars, and allows for pixels that are not square. Width and Height are then
+	// the size of the picture inside the bars, which the frames keep. Only [Probe] looks beyond the first frame.
+	FindPicture bool
+	// UpsideDown turns the frames by half a turn more than the source says.
+	UpsideDown bool
 	// Quality is the JPEG quality, from 1 to 100; 0 gives lossless PNG.
 	Quality int
 	// Skip is the number of sampled frames to discard first, in order to resume.
@@ -66,6 +71,9 @@ type Options struct {
 type Info struct {
 	// Width and Height are the source's own, once it is turned upright.
 	Width, Height int
+	// PixelAspect is a pixel's width over its height, or 0 if it is square.
+	PixelAspect float64
+	Bars        Bars
 	// FrameWidth and FrameHeight are those of every Frame.
 	FrameWidth, FrameHeight int
 	// FPS is the source's own rate; a mean, if it varies.
@@ -79,8 +87,22 @@ type Info struct {
 	Endless bool
 }
 
-// Aspect is the source's width over its height.
-func (i Info) Aspect() float64 { return float64(i.Width) / float64(max(i.Height, 1)) }
+// Bars are the shares of a frame that a black bar takes at each side, and at both the top and the bottom.
+type Bars struct{ Side, Top float64 }
+
+// Aspect is the width over the height of the picture inside the bars, as it should be shown.
+func (i Info) Aspect() float64 {
+	width, height := i.pictureSize()
+	return float64(width) / float64(max(height, 1))
+}
+
+// pictureSize is in square pixels.
+func (i Info) pictureSize() (width, height int) {
+	width, height = scaled(i.Width, 1-2*i.Bars.Side), scaled(i.Height, 1-2*i.Bars.Top)
+	return picture.SquareSize(width, height, i.PixelAspect)
+}
+
+func scaled(pixels int, by float64) int { return int(math.Round(float64(pixels) * by)) }
 
 // Frame is one sampled frame.
 type Frame struct {

@@ -135,7 +135,8 @@ func (n *network) receive() error {
 }
 
 func (n *network) describe() (Info, orientation) {
-	return Info{FPS: cmp.Or(ratio(n.context.framerate), assumedFPS), Endless: true}, orientation{}
+	fps := cmp.Or(ratio(n.context.framerate), assumedFPS)
+	return Info{FPS: fps, Endless: true, PixelAspect: n.pixelAspect(n.stream)}, orientation{}
 }
 
 func (n *network) step() (Frame, error) {

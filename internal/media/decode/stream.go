@@ -21,7 +21,7 @@ import (
 // A source yields its frames in order. Stepping and fetching are apart, so
 // that a frame which is not wanted costs as little as it can.
 type source interface {
-	// describe gives the source's rate, length and whether it is endless, and how to turn it upright.
+	// describe gives the source's rate, length, pixels' shape and whether it is endless, and how to turn it upright.
 	describe() (Info, orientation)
 	// step moves to the next frame, which has no Image yet. It returns io.EOF after the last.
 	step() (Frame, error)
@@ -109,7 +109,8 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 	} else if err != nil {
 		return err
 	}
-	info, shape, err := measure(src, o)
+	busy := func() { queue <- func() (message, error) { return message{}, nil } }
+	info, shape, err := measure(src, o, probe, busy)
 	if err != nil {
 		return err
 	}
@@ -144,7 +145,7 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 		case wanted && sampled > o.Skip:
 			queue <- start(frame, shape.take(src))
 		case time.Since(lastSent) > o.timeout()/100:
-			queue <- func() (message, error) { return message{}, nil }
+			busy()
 		default:
 			continue
 		}
@@ -153,22 +154,40 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 	return err
 }
 
-// measure settles the frames' size from the current frame.
-func measure(src source, o Options) (Info, shaper, error) {
+// measure settles the frames' size from the current frame. A probe may move on from that.
+func measure(src source, o Options, probe bool, busy func()) (Info, shaper, error) {
 	first, err := src.fetch(0, 0)()
 	if err != nil {
 		return Info{}, shaper{}, err
 	}
 	defer first.Close()
 	info, turn := src.describe()
-	info.FrameWidth, info.FrameHeight = o.Width, o.Height
-	info.Width, info.Height = turn.size(first.Cols(), first.Rows())
-	if o.Width == 0 {
-		info.FrameWidth, info.FrameHeight = picture.NetworkSize(info.Width, info.Height)
+	if o.UpsideDown {
+		turn.flipX, turn.flipY = !turn.flipX, !turn.flipY
 	}
+	if turn.transpose && info.PixelAspect > 0 {
+		info.PixelAspect = 1 / info.PixelAspect
+	}
+	info.Width, info.Height = turn.size(first.Cols(), first.Rows())
+	width, height := info.Width, info.Height
+	if o.FindPicture {
+		var finder barFinder
+		if finder.add(first); probe && !info.Endless {
+			finder.lookAhead(src, info, busy)
+		}
+		info.Bars = finder.bars(turn)
+		width, height = info.pictureSize()
+	}
+	if width, height = picture.NetworkSize(width, height); o.Width > 0 {
+		width, height = o.Width, o.Height
+	}
+	info.FrameWidth, info.FrameHeight = withBars(width, info.Bars.Side), withBars(height, info.Bars.Top)
 	shape := shaper{width: info.FrameWidth, height: info.FrameHeight, turn: turn, quality: o.Quality}
 	return info, shape, picture.CheckSize(info.Width, info.Height)
 }
+
+// withBars adds to a picture's side two bars of whole pixels, which each take a share of the result.
+func withBars(side int, share float64) int { return side + 2*scaled(side, share/(1-2*share)) }
 
 // A shaper resizes, turns and encodes frames.
 type shaper struct {

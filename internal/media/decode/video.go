@@ -76,7 +76,10 @@ func (v *video) close() {
 
 func (v *video) describe() (Info, orientation) {
 	assumed := v.track.untimed && !v.track.rateGiven && ratio(v.context.framerate) == 0
-	return Info{FPS: v.track.fps, AssumedFPS: assumed, Frames: v.track.expectedFrames(), Endless: v.endless}, v.track.turn
+	return Info{
+		FPS: v.track.fps, AssumedFPS: assumed, Frames: v.track.expectedFrames(), Endless: v.endless,
+		PixelAspect: v.pixelAspect(v.demuxer.stream),
+	}, v.track.turn
 }
 
 func (v *video) step() (Frame, error) {

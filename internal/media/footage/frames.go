@@ -10,6 +10,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/media/decode"
+	"roadstream/internal/media/picture"
 )
 
 // ErrUnnamed is the error for a run whose setup lists no files.
@@ -57,10 +58,10 @@ func (f *Finder) play(ctx context.Context, setup *event.Setup, index int, span S
 	if err != nil {
 		return err
 	}
-	width, height := Fit(setup.Width, setup.Height, span.MaxSide)
+	width, height := Fit(setup.Width, setup.Height, setup.PixelAspect, span.MaxSide)
 	decoder, err := decode.Open(ctx, decode.Options{
 		Input: path, Track: file.Track, SourceFPS: setup.FPS, Width: width, Height: height, Quality: span.Quality, NoPlaylist: true,
-		From: max(file.Skip+max(span.From-file.Offset, 0)-rounding, 0),
+		From: max(file.Skip+max(span.From-file.Offset, 0)-rounding, 0), UpsideDown: setup.UpsideDown,
 	})
 	if err != nil {
 		return err
@@ -83,9 +84,10 @@ func (f *Finder) play(ctx context.Context, setup *event.Setup, index int, span S
 	}
 }
 
-// Fit shrinks a size to at most maxSide each way, and makes it even. An unknown size stays 0 by 0.
-func Fit(width, height, maxSide int) (int, int) {
-	if width <= 0 || height <= 0 {
+// Fit gives a size square pixels, shrinks it to at most maxSide each way, and makes it even. An unknown
+// size stays 0 by 0.
+func Fit(width, height int, pixelAspect float64, maxSide int) (int, int) {
+	if width, height = picture.SquareSize(width, height, pixelAspect); width <= 0 || height <= 0 {
 		return 0, 0
 	}
 	shrink := min(1, float64(maxSide)/float64(max(width, height)))

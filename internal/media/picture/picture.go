@@ -41,6 +41,41 @@ func NetworkSize(w, h int) (int, int) {
 	return short * w / h, short
 }
 
+// SquareSize stretches one side of a frame, so that its pixels become square. A pixelAspect of 0 is square already.
+func SquareSize(w, h int, pixelAspect float64) (int, int) {
+	switch {
+	case pixelAspect > 1:
+		w = int(math.Round(float64(w) * pixelAspect))
+	case pixelAspect > 0:
+		h = int(math.Round(float64(h) / pixelAspect))
+	}
+	return w, h
+}
+
+// Inside returns p without a share of its width at each side, and of its height at the top and the bottom.
+func (p RGB) Inside(side, top float64) RGB {
+	x := min(int(math.Round(side*float64(p.Width))), (p.Width-1)/2)
+	y := min(int(math.Round(top*float64(p.Height))), (p.Height-1)/2)
+	if x == 0 && y == 0 {
+		return p
+	}
+	inside := RGB{Width: p.Width - 2*x, Height: p.Height - 2*y}
+	inside.Pix = make([]byte, 0, 3*inside.Width*inside.Height)
+	for row := y; row < p.Height-y; row++ {
+		inside.Pix = append(inside.Pix, p.Pix[3*(row*p.Width+x):][:3*inside.Width]...)
+	}
+	return inside
+}
+
+// Turned returns a copy of p that is turned by half a turn.
+func (p RGB) Turned() RGB {
+	turned := RGB{Width: p.Width, Height: p.Height, Pix: make([]byte, len(p.Pix))}
+	for i := 0; i < len(p.Pix); i += 3 {
+		copy(turned.Pix[len(p.Pix)-3-i:], p.Pix[i:i+3])
+	}
+	return turned
+}
+
 // CheckSize refuses a frame that is empty or larger than 8K.
 func CheckSize(w, h int) error {
 	switch {

@@ -59,7 +59,7 @@ func (p *Player) PartAt(ctx context.Context, setup *event.Setup, length, offset 
 		return Part{Start: part.End, End: setup.Files[index+1].Offset, Problem: "nothing was recorded here"}
 	}
 	found, err := p.probe(ctx, file)
-	if err == nil && found.playsAsItIs(file) && slices.Contains(codecs, found.Codec) {
+	if err == nil && found.playsAsItIs(setup, file) && slices.Contains(codecs, found.Codec) {
 		part.At += found.Start
 		return part
 	}
@@ -113,7 +113,7 @@ func (p *Player) Open(ctx context.Context, setup *event.Setup, index int) (*os.F
 	if err != nil {
 		return nil, "", err
 	}
-	if !found.playsAsItIs(setup.Files[index]) {
+	if !found.playsAsItIs(setup, setup.Files[index]) {
 		return nil, "", fmt.Errorf("%w that a browser can play as it is", ErrNoPart)
 	}
 	file, err := os.Open(found.path)
@@ -130,7 +130,7 @@ func (p *Player) Piece(ctx context.Context, setup *event.Setup, length float64, 
 		return nil, ErrNoPart
 	}
 	from, to := pieceOf(file.Offset, end, piece)
-	return p.pieces.get(ctx, fmt.Sprint(file, from, to, webm), func(ctx context.Context) ([]byte, error) {
+	return p.pieces.get(ctx, fmt.Sprint(file, setup.UpsideDown, from, to, webm), func(ctx context.Context) ([]byte, error) {
 		if _, err := p.probe(ctx, file); err != nil {
 			return nil, err
 		}
@@ -145,7 +145,7 @@ func (p *Player) Still(ctx context.Context, setup *event.Setup, offset float64) 
 	}
 	index, _ := footage.At(setup.Files, offset)
 	file := setup.Files[index]
-	return p.stills.get(ctx, fmt.Sprint(file, offset), func(ctx context.Context) ([]byte, error) {
+	return p.stills.get(ctx, fmt.Sprint(file, setup.UpsideDown, offset), func(ctx context.Context) ([]byte, error) {
 		if _, err := p.probe(ctx, file); err != nil {
 			return nil, err
 		}

@@ -93,10 +93,12 @@ func (p probe) mediaType() string {
 }
 
 // playsAsItIs reports whether every browser that has the codec shows the picture that the run saw,
-// at the same time. They differ on which track to play, on mirrored video, and on video that starts late.
-func (p probe) playsAsItIs(file event.File) bool {
+// at the same time. They differ on which track to play, on mirrored video, on pixels that are not square,
+// and on video that starts late.
+func (p probe) playsAsItIs(setup *event.Setup, file event.File) bool {
 	const lateStart = 0.1
 	sameClock := math.Abs(p.Start) <= lateStart && math.Abs(p.seconds-file.Skip-file.Duration) < 1
 	turned := slices.ContainsFunc(p.SideData, func(data sideData) bool { return data.Matrix != "" })
-	return p.mediaType() != "" && p.tracks == 1 && sameClock && !turned && (p.Pixels == "yuv420p" || p.Pixels == "yuvj420p")
+	reshaped := turned || setup.UpsideDown || setup.PixelAspect != 0
+	return p.mediaType() != "" && p.tracks == 1 && sameClock && !reshaped && (p.Pixels == "yuv420p" || p.Pixels == "yuvj420p")
 }

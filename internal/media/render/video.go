@@ -35,8 +35,11 @@ func Video(ctx context.Context, timeline Timeline, input, path string, progress 
 	if err != nil {
 		return err
 	}
-	width, height := footage.Fit(info.Width, info.Height, maxSide)
-	decoder, err := decode.Open(ctx, decode.Options{Input: input, Track: track, Width: width, Height: height, Quality: quality})
+	width, height := footage.Fit(info.Width, info.Height, info.PixelAspect, maxSide)
+	decoder, err := decode.Open(ctx, decode.Options{
+		Input: input, Track: track, Width: width, Height: height, Quality: quality,
+		UpsideDown: timeline.Setup != nil && timeline.Setup.UpsideDown,
+	})
 	if err != nil {
 		return err
 	}

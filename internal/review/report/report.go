@@ -95,7 +95,7 @@ func (r *Report) events(ctx context.Context) iter.Seq2[*event.Event, error] {
 	if eventfile.IsDatabase(r.path) {
 		// If it is empty or this fails, reading it all says why.
 		if absent, err := eventdb.Absent(r.path); err == nil && len(absent) > 0 {
-			r.caveats.Absent, reader.Query.Types = absent, append(event.IncidentTypes(), event.Status)
+			r.caveats.Absent, reader.Query.Types = absent, append(event.IncidentTypes(), filter.CaveatTypes()...)
 			for e, err := range eventdb.Outline(r.path) { // for the length of a run that has no end
 				if err == nil {
 					r.note(e)
@@ -106,6 +106,9 @@ func (r *Report) events(ctx context.Context) iter.Seq2[*event.Event, error] {
 	}
 	return reader.Salvage(r.path)
 }
+
+// Blind reports whether any camera could not see the road for a part of its run.
+func (r *Report) Blind() bool { return r.caveats.Blind() }
 
 // Warn says what could make the rows look complete when they are not. It belongs after them, where it will be seen.
 func (r *Report) Warn() {

@@ -71,6 +71,9 @@ func (r *run) warnOfFlaws() {
 	case r.last.Detail != "":
 		slog.Warn("footage that is passed over had a flaw when it was imported", "source", r.source, "flaw", r.last.Detail)
 	}
+	if r.last.BlindSeconds > 0 {
+		slog.Info("footage that is passed over was blind for "+words.Duration(r.last.BlindSeconds), "source", r.source)
+	}
 	if r.lost > 0 {
 		slog.Info("footage that is passed over has gaps; its gap events say why", "source", r.source, "frames", r.lost)
 	}

@@ -21,7 +21,7 @@ type run struct {
 
 func (r *run) note(e *event.Event) {
 	r.setup, r.last, r.lost = cmp.Or(r.setup, e.Setup), e, r.lost+e.Lost
-	if cause := wire.CauseOf(e.State, e.Cause, e.Detail); cause != "" {
+	if cause := wire.CauseOf(e.State, e.Cause, e.Detail); cause != "" && e.Type == event.Status {
 		r.retry = r.retry || cause != event.Damage && cause != event.Unrecorded
 	}
 }

@@ -86,7 +86,7 @@ func (r *run) endBefore(ctx context.Context, frame int) error {
 	failed := event.Event{
 		Type: event.Status, State: event.Failed, Cause: event.Abandoned,
 		Detail: "its import was left unfinished, and the next one was not given all of its footage",
-		Frame:  last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position,
+		Frame:  last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position, BlindSeconds: open.Blind.Seconds(),
 	}
 	for i, e := range append(open.Ends(), failed) {
 		e.V, e.Source, e.Run, e.Seq = event.Version, r.source, r.id, last.Seq+uint64(i)+1

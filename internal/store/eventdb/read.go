@@ -86,7 +86,8 @@ func (r Reader) Agents(run string) (map[string]int, error) {
 func (r Reader) Sample(run string, stride int) ([]Row, error) {
 	// A plus keeps a column's index out of the plan.
 	return r.collect(`iif(type = 'frame' AND json_valid(json), json_remove(json, '$.objects'), json)`, `id IN (
-		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'camera', 'violation', 'cleared', 'alert', 'alert_cleared')
+		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'camera', 'blind', 'blind_cleared',
+			'violation', 'cleared', 'alert', 'alert_cleared')
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq LIMIT 1)
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq DESC LIMIT 1)
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND +type = 'frame' ORDER BY seq DESC LIMIT 1)

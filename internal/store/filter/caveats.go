@@ -19,6 +19,7 @@ type Caveats struct {
 	Absent map[string]int
 
 	runs   []*run // those that have not ended
+	blind  bool   // one that has ended was
 	heard  map[string]bool
 	warned map[[2]string]bool // of a source and a message
 }
@@ -28,12 +29,13 @@ type run struct {
 	seq           uint64
 	absent        uint64 // events
 	lost, outages int
+	blind         event.Blindness
 
 	flagged      bool // it has an incident
 	rulesUnknown bool // version 1 made it, which did not list its watch rules
 }
 
-// Note must be given each event before the filter is applied. When Following, status events are enough.
+// Note must be given each event before the filter is applied. When Following, those of [Caveats.Needs] are enough.
 func (c *Caveats) Note(e *event.Event) {
 	if !c.wants(e.Source) {
 		return
@@ -46,6 +48,10 @@ func (c *Caveats) Note(e *event.Event) {
 	c.CheckSetup(e)
 	current.flagged = current.flagged || e.Type.Raises()
 	current.rulesUnknown = current.rulesUnknown || e.Setup != nil && e.Setup.Watch == nil
+	current.blind.Add(e)
+	if c.Following && e.Type == event.Blind {
+		current.warn("this camera cannot see the road", "first_frame", e.FirstFrame, "why", e.Detail)
+	}
 	switch e.State {
 	case event.Gap:
 		if c.Following && current.lost == 0 {
@@ -95,12 +101,15 @@ func (c *Caveats) wants(source string) bool {
 	return len(c.Filter.Sources) == 0 || slices.Contains(c.Filter.Sources, source)
 }
 
-// Needs returns the filter widened by the status events, which Note has to see.
+// CaveatTypes lists the events that say what a run has missed.
+func CaveatTypes() []event.Type { return []event.Type{event.Status, event.Blind, event.BlindCleared} }
+
+// Needs returns the filter widened by the events that Note has to see.
 func (c *Caveats) Needs() event.Filter {
 	wider := c.Filter
 	switch {
 	case len(wider.Types) > 0:
-		wider.Types = append(slices.Clone(wider.Types), event.Status)
+		wider.Types = append(slices.Clone(wider.Types), CaveatTypes()...)
 	case len(c.labels()) > 0 || wider.Severity != "":
 		wider.Types = slices.Clone(types)
 	}
@@ -166,6 +175,11 @@ func (c *Caveats) warnOnce(source, message string, details ...any) {
 	slog.Warn(message, append([]any{"source", source}, details...)...)
 }
 
+// Blind reports whether any camera could not see for a part of its run.
+func (c *Caveats) Blind() bool {
+	return c.blind || slices.ContainsFunc(c.runs, func(r *run) bool { return r.blind.Any() })
+}
+
 // Close warns of what can be known only after the last event.
 func (c *Caveats) Close() {
 	for _, open := range c.runs {
@@ -188,6 +202,10 @@ func (c *Caveats) sumUp(run *run) {
 	}
 	if run.lost > 0 {
 		run.warn("some frames of this run fell in gaps, and were not looked at", "frames", run.lost)
+	}
+	if run.blind.Any() {
+		c.blind = true
+		run.warn("the camera could not see the road for " + words.Duration(run.blind.Seconds()) + ", so this is no all-clear")
 	}
 	if run.outages > 0 && !c.Following {
 		run.warn("this source was offline for a part of its run", "times", run.outages)

@@ -13,7 +13,7 @@ import (
 )
 
 var types = slices.Concat([]event.Type{event.Frame, event.Start, event.Update, event.End}, event.IncidentTypes(),
-	[]event.Type{event.Camera, event.Status})
+	[]event.Type{event.Blind, event.BlindCleared, event.Camera, event.Status})
 
 // Only reads the values of one target's --only flags. They combine as the flags of the events command do.
 func Only(conditions []string) (f event.Filter, err error) {

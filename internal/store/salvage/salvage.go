@@ -11,7 +11,8 @@ import (
 
 // Run is what is still open in one run. The zero value is ready.
 type Run struct {
-	Last *event.Event // nil before the first
+	Last  *event.Event // nil before the first
+	Blind event.Blindness
 
 	tubes       map[int]*tube
 	car         tube // which has only incidents
@@ -40,6 +41,7 @@ func (t *tube) raise(e *event.Event) {
 // Add takes the run's next event.
 func (r *Run) Add(e *event.Event) {
 	r.Last = e
+	r.Blind.Add(e)
 	if e.Setup != nil {
 		r.neverClears = e.Setup.Watch == nil
 	}
@@ -86,7 +88,7 @@ func (r *Run) see(o *event.Object, frame int) *tube {
 	return t
 }
 
-// Ends returns what clears each open incident and ends each open tube, at the moment of the last event.
+// Ends returns what clears each open incident and blind spell, and ends each open tube, at the moment of the last event.
 // Without the rules, an incident is taken to last from its violation to its tube's last box, or from its
 // alert to the last frame.
 // The caller fills in V, Source, Run and Seq.
@@ -97,6 +99,11 @@ func (r *Run) Ends() (events []event.Event) {
 			Type: event.End, Frame: last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position,
 			Object: t.object, FirstFrame: t.firstFrame,
 		})
+	}
+	if open := r.Blind.Open(); open != nil {
+		e, last := *open, r.Last
+		e.Type, e.Frame, e.Offset, e.Time, e.Position = event.BlindCleared, last.Frame, last.Offset, last.Time, last.Position
+		events = append(events, e)
 	}
 	return r.car.clear(events, r.Last)
 }

@@ -21,7 +21,7 @@ const addressEvery = 400;
 export class DriveView {
 	root = fromTemplate("drive");
 	/** @type {Timeline} */
-	timeline = { incidents: [], gaps: [], tubes: [] };
+	timeline = { incidents: [], gaps: [], blind: [], tubes: [] };
 	inspector = new Inspector(this.root, () => this.#repaint());
 	#incidents = new IncidentList(part(this.root, "#incidents-panel"), 500);
 	#screen = new Screen(part(this.root, ".screen"), (tube) => this.#press(tube));

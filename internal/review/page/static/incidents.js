@@ -15,7 +15,8 @@ export const incidentInWords = ({ rule, severity, tube, agent, start }) =>
 	`${rule}${severity === "low" ? "" : ` (${severity})`}: ${agent ? `#${tube} ${say(agent)}` : "own vehicle"} at ${fineClock(start)}`;
 
 /** @param {Drive | undefined} drive */
-export const shapeOf = (drive) => (drive?.setup?.width && drive.setup.height ? drive.setup.width / drive.setup.height : 16 / 9);
+export const shapeOf = (drive) =>
+	drive?.setup?.width && drive.setup.height ? ((drive.setup.pixel_aspect ?? 1) * drive.setup.width) / drive.setup.height : 16 / 9;
 
 /**
  * A still that says so if it cannot be had.

@@ -23,8 +23,9 @@ export const agentsOf = ({ agents }) =>
 		.join(", ");
 
 /** Why a drive's events may not be all that happened. @param {Drive} drive */
-export function caveatsOf({ state, detail, gaps, length, playable, setup }) {
+export function caveatsOf({ state, detail, gaps, blind: unseen, length, playable, setup }) {
 	const caveats = gaps > 0 ? [`It has ${count(gaps, "gap")}, in which nothing was looked at.`] : [];
+	if (unseen !== null) caveats.push(`The camera could not see the road for ${clock(Math.max(Math.round(unseen), 1))}.`);
 	if (state === "failed") caveats.unshift(`The run failed at ${clock(length)}${detail ? `: ${detail}` : ""}.`);
 	if (state === "unfinished") caveats.unshift(`The run has no end, so nothing after ${clock(length)} is here.`);
 	if (state === "online" && playable) caveats.unshift("It is still being read, so more may come.");
@@ -51,10 +52,13 @@ export function whyNoIncidents(drives) {
 	}
 	const able = new Set(rules.flatMap(({ name, blind }) => (blind ? [] : name)));
 	const partial = drives.filter(({ state, gaps }) => gaps > 0 || state === "failed" || state === "unfinished").length;
+	const blinded = drives.filter(({ blind }) => blind !== null).length;
 	/** @param {number} some */
 	const which = (some) => (drives.length === 1 ? "this drive" : `${some} of the ${drives.length} drives`);
+	const none = blinded > 0 ? "No incidents seen" : "No incidents";
 	return [
-		drives.some(({ state }) => state === "online" || state === "offline") ? "No incidents so far" : "No incidents",
+		drives.some(({ state }) => state === "online" || state === "offline") ? `${none} so far` : none,
+		...(blinded > 0 ? [`This is not an all-clear: at times in ${which(blinded)}, the camera could not see the road.`] : []),
 		`Nothing broke these rules: ${[...able].join("; ")}.`,
 		...(unwatched > 0 ? [`No rule could fire in ${which(unwatched)}.`] : []),
 		...(partial > 0 ? [`Part of ${which(partial)} was not looked at.`] : []),

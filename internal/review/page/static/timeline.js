@@ -47,7 +47,7 @@ function pack(stretches, clearance) {
 
 export class TimelineView {
 	/** @type {Timeline} */
-	#timeline = { incidents: [], gaps: [], tubes: [] };
+	#timeline = { incidents: [], gaps: [], blind: [], tubes: [] };
 	#window = { start: 0, end: 0 };
 	/** At first, few enough for labels to be read. */
 	#seconds = innerWidth > 860 ? 15 : 5;
@@ -84,7 +84,7 @@ export class TimelineView {
 		this.#timeline = timeline;
 		const whole = { start: 0, end: this.#player.length };
 		part(this.#overview, ".marks").replaceChildren(
-			...timeline.gaps.map((gap) => place(element("span", "gap"), gap, whole)),
+			...[...timeline.gaps, ...timeline.blind].map((gap) => place(element("span", "gap"), gap, whole)),
 			...timeline.incidents.map((incident) => place(element("span", `incident ${incident.severity}`), incident, whole)),
 		);
 		this.#overview.ariaValueMax = String(whole.end);
@@ -148,7 +148,7 @@ export class TimelineView {
 		/** @param {Stretch} stretch */
 		const inWindow = ({ start, end }) => start <= window.end && end >= window.start;
 		const clearance = (window.end - window.start) / 200;
-		const { incidents, gaps, tubes } = this.#timeline;
+		const { incidents, gaps, blind, tubes } = this.#timeline;
 		/** @param {Incident} it */
 		const incidentBar = (it) => link(incidentAddress(it), `bar incident ${it.severity}`, element("span", "", severityTag(it), it.rule));
 		const incidentLanes = pack(incidents.filter(inWindow), clearance).map((lane) =>
@@ -161,6 +161,7 @@ export class TimelineView {
 		part(this.#root, ".lanes").replaceChildren(...(lanes.length > 0 ? lanes : [element("p", "dim", "No tubes in this stretch")]));
 		part(this.#root, ".gaps").replaceChildren(
 			...gaps.filter(inWindow).map((gap) => place(element("span", "gap", "Gap"), gap, window, gapInWords(gap))),
+			...blind.filter(inWindow).map((spell) => place(element("span", "gap", "Blind"), spell, window, gapInWords(spell))),
 		);
 	}
 

@@ -54,6 +54,7 @@ interface RoadEvent {
 	camera?: Camera;
 	first_frame?: number;
 	incident?: { start: number; end: number; distance?: number; ttc?: number };
+	spell?: { start: number; end: number };
 	state?: string;
 	cause?: string;
 	detail?: string;
@@ -68,6 +69,7 @@ interface Setup {
 	live?: boolean;
 	width?: number;
 	height?: number;
+	pixel_aspect?: number;
 	fps?: number;
 	/** Empty if no rules were watched, and absent if an earlier version made the events. */
 	watch?: { name: string; unscored?: string[]; blind?: boolean }[];
@@ -152,6 +154,8 @@ interface Drive {
 	agents: Record<string, number>;
 	incidents: number;
 	gaps: number;
+	/** Seconds for which the camera could not see the road; null if it always could. */
+	blind: number | null;
 	events: number;
 	/** How many files of footage the events name. With none, there are boxes and no video. */
 	files: number;
@@ -191,6 +195,8 @@ interface Timeline {
 	incidents: Incident[];
 	/** Frames that were lost, times offline, and holes between files. */
 	gaps: { start: number; end: number; lost: number; cause: string; detail: string }[];
+	/** Times in which the camera could not see the road. */
+	blind: Timeline["gaps"];
 	/** In order of start. Each of a tube's spans lasts until the next, or the tube's end. */
 	tubes: { tube: number; agent: string; start: number; end: number; spans: { start: number; actions: string[]; locations: string[] }[] }[];
 }

@@ -84,7 +84,8 @@ export function gapInWords({ lost, cause, detail }) {
 
 /** @param {RoadEvent} event */
 export function eventInWords(event) {
-	const { type, object, previous, rule, state, detail, camera } = event;
+	const { type, object, previous, rule, state, detail, camera, spell } = event;
+	if (spell) return type === "blind" ? `Cannot see the road: ${detail}` : `Was blind from ${clock(spell.start)} to ${clock(spell.end)}`;
 	if (camera) return cameraInWords(camera);
 	if (rule) return `${type.endsWith("cleared") ? "cleared" : "breaks"} “${rule}”: ${object ? inWords(object) : "own vehicle"}`;
 	if (!object) return state === "gap" ? `Gap: ${gapInWords(event)}` : `Source ${state}${detail ? `: ${detail}` : ""}`;
