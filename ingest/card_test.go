@@ -66,6 +66,9 @@ func TestADriveGivesTheFramesOfTheUncutFilm(t *testing.T) {
 	_, want, wantImages := playAll(t, openAll(t, whole, cardOptions(4), 1)[0])
 	card := film(t, "20260301_093000_NF.mp4 0 30", "20260301_093002_NF.mkv 20 30", "RO/20260301_093005_EF.ts 50 13", "20260301_093006_NF.mp4 63 12")
 	clips, got, images := playAll(t, openAll(t, card, cardOptions(4), 1)[0])
+	for i, frame := range want {
+		want[i].Locked = frame.At.Number > 50 && frame.At.Number <= 63 // the file in RO
+	}
 	if !reflect.DeepEqual(got, want) || !slices.EqualFunc(images, wantImages, bytes.Equal) {
 		t.Errorf("the frames, or their pictures, differ:\n got %v\nwant %v", got, want)
 	}
