@@ -81,6 +81,8 @@ func (v *video) begin(pts float64) {
 	}
 	// Nothing says how much came before the first packet.
 	skipped := v.first.afterError || v.first.corrupt && !v.first.key || v.track.joinable && v.hasZerosBefore(v.first.position)
+	// A demuxer may fail some bytes past where it then resumes. A late start is believed if it is far from 0.
+	skipped = skipped || v.demuxer.failedAt >= 0 && !v.track.joinable && v.first.pts < v.track.seconds/2
 	v.damage.startLost = skipped && v.first.pts > minJump
 }
 

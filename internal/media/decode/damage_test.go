@@ -187,6 +187,16 @@ func TestSoakRandomDamage(t *testing.T) {
 	damageAtRandom(t, uint64(time.Now().UnixNano()), 60)
 }
 
+func TestACutInTheFirstFrameIsNoticed(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"a.flv", "h264.flv", "a.mkv"} {
+		for _, w := range []wound{{"removed", 1365, 3146}, {"removed", 430, 992}} {
+			s := sampleOf(t, name, 0)
+			w.check(t, name, s.file, s.frames)
+		}
+	}
+}
+
 func TestZerosAtTheStartAreNoticed(t *testing.T) {
 	marks := map[string]string{"a.mkv": matroskaCluster, "h264.flv": "\x00\x00\x00\x17\x01", "fragments.mp4": "moof",
 		"plain.mp4": "mdat", "a.avi": "movi", "a.ts": "\x47\x41\x00", "h264.ts": "\x47\x41\x00"}
