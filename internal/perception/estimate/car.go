@@ -12,9 +12,10 @@ import (
 
 // car is the vehicle that carries the camera.
 type car struct {
-	Speed filter // metres a second
-	Pitch wire.Measure
-	Jolt  float64
+	Speed   filter // metres a second
+	Located bool   // by GPS
+	Pitch   wire.Measure
+	Jolt    float64
 }
 
 const (
@@ -30,7 +31,7 @@ func (c *car) step(dt float64, view *wire.View, fix *event.Position, zoom float6
 		dt = 0
 	}
 	c.Speed.Rate *= math.Exp(-dt / 4) // no car accelerates for long
-	if fix != nil {
+	if c.Located = fix != nil; c.Located {
 		c.Speed.predict(dt, jerk)
 		c.Speed.observeValue(reading{fix.Speed, gpsSpeedError, min(max(dt, 0.1), 1)})
 	} else {
@@ -50,8 +51,12 @@ func (c *car) bySight(dt float64, view *wire.View, zoom float64) {
 	speed := belief{c.Speed.Value, c.Speed.Var + square(speedWander)*dt}
 	if view.Speed.Known() {
 		deviation := zoom * float64(view.Speed.Error)
+		share := float64(view.Share)
+		if speed.Var > square(3*deviation) { // nothing that is known is worth waiting for
+			share = 1
+		}
+		speed.observe(reading{zoom * float64(view.Speed.Value), deviation, share})
 		speed.Var = max(speed.Var, square(deviation))
-		speed.observe(reading{zoom * float64(view.Speed.Value), deviation, float64(view.Share)})
 	}
 	c.Speed = filter{Value: speed.Value, Var: speed.Var, RateVar: square(speedWander)}
 }

@@ -46,6 +46,9 @@ const halfLane = 1.7
 // widestRoad is in metres. Roadway that is further from the car's path is a car park or a side street.
 const widestRoad = 11
 
+// tightestBend is a radius in metres. Lines that leave the car's path more sharply are something else.
+const tightestBend = 50
+
 // surePath is in metres. Further on, a bend is likelier than that oncoming traffic is in our lane.
 const surePath = 12
 
@@ -69,8 +72,8 @@ func laneOffset(t *track, seen *wire.Sighting) (aside, halfWidth float64, painte
 func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 	kind, m := scene.KindOf(box.Agent()), e.motion(t)
 	// Flow errs in the same way from one clip to the next, so the filters are surer than they should be.
-	m.ClosingError = max(m.ClosingError, float64(box.Sighting.Growth.Error)*m.Ahead)
-	m.SweepError = max(m.SweepError, float64(box.Sighting.Sweep.Error)*m.Ahead)
+	m.ClosingError = float64(box.Sighting.Growth.Error) * m.Ahead
+	m.SweepError = float64(box.Sighting.Sweep.Error) * m.Ahead
 	on, off := m.Classify(kind, float64(box.Sighting.OnRoad))
 	stopped, away, towards := on.Stopped+off.Stopped, on.Away+off.Away, on.Towards+off.Towards
 	leads := away
@@ -78,8 +81,8 @@ func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 		leads = 0
 	}
 	aside, halfWidth, painted := laneOffset(t, box.Sighting)
-	if !painted {
-		aside = e.offPath(m, leads)
+	if path := e.offPath(m, leads); !painted || math.Abs(aside-path) > 1+square(m.Ahead)/(2*tightestBend) {
+		aside, halfWidth, painted = path, halfLane, false
 	}
 	// The borders are sharp, so that an agent near one gets the likelier side and not neither.
 	const border = 0.1

@@ -24,11 +24,12 @@ type track struct {
 	Whole   float64 // the clips in which it has been seen whole
 }
 
-// By how many metres a second the velocity of an agent, as seen from the car, changes in a second.
-const closingWander, sidewaysWander = 2.0, 1.0
+// By how many metres a second a velocity changes in a second: a vehicle's, which may be our own, and a walker's.
+const vehicleWander, walkerWander = 2.0, 1.0
 
-// The sooner an agent is to reach us, the likelier that someone brakes or swerves: its growth changes by this share of itself.
-const upsetWander = 0.5
+// The sooner an agent is to reach us, the likelier that someone brakes or swerves. This is by how much a growth of 1
+// changes in a second, and goes as its square.
+const upsetWander = 0.4
 
 // How far a detector's box errs: as a share of its size, and as a direction.
 const sizeError, edgeError = 0.04, 0.003
@@ -36,7 +37,8 @@ const sizeError, edgeError = 0.04, 0.003
 // leastShown is the share of its height that a detector needs to see of an agent.
 const leastShown = 0.5
 
-const flowSlip = 0.15
+// flowSlip is the error of a growth of 1 a second, and goes as its square.
+const flowSlip = 0.08
 
 const fastestGrowth = 10 // a second
 
@@ -53,7 +55,7 @@ func (e *Estimator) follow(tube int, box *wire.Box) *track {
 	if t == nil {
 		t, share = e.newTrack(kind, seen), 1
 	} else {
-		t.predict(e.Now-t.At, float64(e.view.YawRate))
+		t.predict(kind, e.Now-t.At, float64(e.view.YawRate))
 	}
 	t.At, t.Box = e.Now, geom.Float64(seen.Box)
 	e.observe(t, box, share)
@@ -101,7 +103,11 @@ func (e *Estimator) carSpeed() (speed, deviation float64) {
 		return 0, 15
 	}
 	zoom, speed := e.Camera.zoom(), e.Car.Speed.Value
-	return speed / zoom, math.Hypot(math.Sqrt(e.Car.Speed.Var), 0.1*speed) / zoom
+	variance := e.Car.Speed.Var
+	if e.Car.Located { // the picture's speed has the same lens as all else, but that of GPS needs the true one
+		variance += square(speed) * e.Camera.Scale.Var
+	}
+	return speed / zoom, math.Sqrt(variance) / zoom
 }
 
 func middle(box geom.Box[float64]) float64 { return (box.Left() + box.Right()) / 2 }
@@ -110,12 +116,16 @@ func middle(box geom.Box[float64]) float64 { return (box.Left() + box.Right()) /
 func (t *track) depth() float64 { return math.Exp(t.Height.Value - t.Size.Value) }
 
 // predict moves the agent on at a steady velocity, which makes it grow and sweep ever faster as it nears.
-func (t *track) predict(dt, yawRate float64) {
+func (t *track) predict(kind scene.Kind, dt, yawRate float64) {
+	sideways := vehicleWander
+	if kind.OnFoot {
+		sideways = walkerWander
+	}
 	nearer, depth := 1/max(1-t.Size.Rate*dt, 0.5), t.depth()
-	upset := math.Abs(t.Size.Rate) * upsetWander
-	t.Size.predict(dt, closingWander/depth+upset)
+	upset := square(t.Size.Rate) * upsetWander
+	t.Size.predict(dt, vehicleWander/depth+upset)
 	t.Size.Rate = min(t.Size.Rate*nearer, fastestGrowth)
-	t.Bearing.predict(dt, sidewaysWander/depth+upset/2)
+	t.Bearing.predict(dt, sideways/depth+upset/2)
 	t.Bearing.Value -= yawRate * dt
 	t.Bearing.Rate *= square(nearer)
 }
@@ -143,7 +153,7 @@ func (e *Estimator) observe(t *track, sighted *wire.Box, share float64) {
 	t.Bearing.observeValue(reading{middle(box), sizeError*box.Width() + edgeError, boxShare})
 	if seen.Growth.Known() && seen.Sweep.Known() {
 		// Flow slips on what changes fast.
-		slip := flowSlip * max(math.Abs(float64(seen.Growth.Value)), t.Size.Rate)
+		slip := flowSlip * square(max(math.Abs(float64(seen.Growth.Value)), t.Size.Rate))
 		t.Size.observeRate(reading{float64(seen.Growth.Value), math.Hypot(float64(seen.Growth.Error), slip), share})
 		// A clip can mistake some turning for another heading, and has taken that turning out of the sweep.
 		sweep := float64(seen.Sweep.Value)

@@ -18,6 +18,9 @@ func (a Actions) times(k float64) Actions { return a.weighted(k, k, k) }
 // fits is how well the measured velocity fits standing still, and moving at the kind's usual speed in each direction.
 func (m Motion) fits(k Kind) Actions {
 	velocity, errors := ray{m.Rightwards, m.Forwards}, m.errors(k)
+	if k.Motor && m.CarSpeed > k.Speed { // on a fast road, the other traffic is fast too
+		k.Speed, k.speedSpread = m.CarSpeed, k.speedSpread*m.CarSpeed/k.Speed
+	}
 	moving := func(direction ray) float64 {
 		across := ray{-direction.y, direction.x}.times(0.3 * k.Speed)
 		at := func(share float64) float64 {

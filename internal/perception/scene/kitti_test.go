@@ -1,7 +1,9 @@
-package scene
+package scene_test
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -9,7 +11,9 @@ import (
 
 	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
-	"roadstream/internal/perception/scene/flow"
+	"roadstream/internal/logic/labelset"
+	"roadstream/internal/perception/estimate"
+	"roadstream/internal/perception/scene"
 	"roadstream/rules"
 	"roadstream/test/rig"
 )
@@ -41,73 +45,68 @@ func TestTrueBoxesAndSpeedGiveActions(t *testing.T) {
 		}
 	}
 	rig.Must(t, json.Unmarshal(content, &annotations))
-	const firstAction, key = 10, 3
-	tallies := map[int]*rig.Tally{stop: {}, movAway: {}, movTow: {}, xingFmLft: {}, xingFmRht: {}, vehLane: {}}
+	tallies := map[string]*rig.Tally{"Stop": {}, "MovAway": {}, "MovTow": {}, "XingFmLft": {}, "XingFmRht": {}, "VehLane": {}}
 	for _, video := range annotations.DB {
+		var estimator estimate.Estimator
+		tubes := map[string]int{}
 		for first := 1; slices.Contains(video.Splits, "boxes") && first+wire.ClipLength <= len(video.Frames); first++ {
-			var frames []kittiFrame
-			for i := range wire.ClipLength {
-				frames = append(frames, video.Frames[first+i])
-			}
-			s := sceneOf(frames, key)
-			for _, truth := range frames[key].Annos {
-				a := followTruth(frames, key, truth, s.lens)
-				a.motion, a.measured = a.measure(s.ego, s.offsets, s.lens)
-				if !a.measured {
+			frame, truths := reported(video.Frames, first)
+			estimator.Step(frame, kittiCamera)
+			for i, truth := range truths {
+				box := &frame.Seen.Boxes[i]
+				tubes[truth.Tube] = cmp.Or(tubes[truth.Tube], len(tubes)+1)
+				if box.Sighting != nil {
+					box.Sighting.OnRoad = 1
+				}
+				if !estimator.Revise(tubes[truth.Tube], box, estimate.Labels(kittiCamera, true)) {
 					continue
 				}
-				said := s.likelihoods(a, 0, 1)
-				for label, tally := range tallies {
-					if label == vehLane && truth.LaneKnown {
-						tally.Add(slices.Contains(truth.Locations, 0), said[label] > 0.5)
-					} else if label != vehLane && len(truth.Actions) > 0 {
-						tally.Add(slices.Contains(truth.Actions, label-firstAction), said[label] > 0.5)
+				for name, tally := range tallies {
+					const firstAction = 10
+					if label := labelset.MustIndex(name); name == "VehLane" && truth.LaneKnown {
+						tally.Add(slices.Contains(truth.Locations, 0), box.Scores[label] > 0.5)
+					} else if name != "VehLane" && len(truth.Actions) > 0 {
+						tally.Add(slices.Contains(truth.Actions, label-firstAction), box.Scores[label] > 0.5)
 					}
 				}
 			}
 		}
 	}
-	for label, tally := range tallies {
-		t.Logf("%s: %v", rules.Name(label), tally)
+	for name, tally := range tallies {
+		t.Logf("%s: %v", name, tally)
 	}
-	for _, label := range []int{stop, movAway, movTow} {
-		if f1 := tallies[label].F1(); !(f1 >= 0.85) {
-			t.Errorf("%s has F1 %.2f, and should have 0.85", rules.Name(label), f1)
+	for _, name := range []string{"Stop", "MovAway", "MovTow"} {
+		if f1 := tallies[name].F1(); !(f1 >= 0.85) {
+			t.Errorf("%s has F1 %.2f, and should have 0.85", name, f1)
 		}
 	}
 }
 
-func sceneOf(frames []kittiFrame, key int) *Scene {
-	const fov, step = 81, 0.1
-	speed := frames[key].Speed
-	s := &Scene{
-		lens: newLens(wire.Camera{FOV: fov}, frames[key].Width, frames[key].Height),
-		ego:  egomotion{known: true, speed: speed, speedError: 0.05 * speed, yawRate: frames[key].YawRate * math.Pi / 180},
-	}
-	for i, frame := range frames {
-		s.offsets = append(s.offsets, float64(i)*step)
-		s.ego.turns = append(s.ego.turns, rotation{yaw: frame.YawRate * math.Pi / 180 * step})
-	}
-	return s
-}
+var kittiCamera = wire.Camera{FOV: 81}
 
-// followTruth takes an agent's boxes for as long as they are in every frame, and whole.
-func followTruth(frames []kittiFrame, key int, truth kittiBox, l lens) *agent {
-	a := &agent{kind: kinds[truth.Agents[0]], key: key, track: flow.Track{Span: flow.Span{First: key, Last: key}}}
-	for i, frame := range frames {
-		for _, other := range frame.Annos {
-			box := other.Box.Scaled(l.width, l.height)
-			if height, width := l.cut(box); other.Tube == truth.Tube && !height && !width {
-				a.track.Boxes[i] = box
+// reported returns the key frame of the clip that begins at first, and the truth of each of its boxes.
+func reported(video map[int]kittiFrame, first int) (*wire.Frame, []kittiBox) {
+	const key, fps = 3, 10.0
+	frames, keyFrame := make([]wire.Frame, 6), video[first+key]
+	for i := range frames {
+		frames[i].At.Offset = float64(first+i) / fps
+	}
+	var truths []kittiBox
+	var tracks [][wire.ClipLength]geom.Box[float64]
+	for _, name := range slices.Sorted(maps.Keys(keyFrame.Annos)) {
+		truth := keyFrame.Annos[name]
+		box := wire.Box{Agentness: 1, Scores: slices.Repeat([]float32{float32(math.NaN())}, rules.NumLabels)}
+		box.Scores[truth.Agents[0]] = 1
+		var track [wire.ClipLength]geom.Box[float64]
+		for i := range track {
+			for _, other := range video[first+i].Annos {
+				if other.Tube == truth.Tube {
+					track[i] = other.Box
+				}
 			}
 		}
+		frames[key].Seen.Boxes, truths, tracks = append(frames[key].Seen.Boxes, box), append(truths, truth), append(tracks, track)
 	}
-	whole := func(i int) bool { return i >= 0 && i < len(frames) && a.track.Boxes[i].Area() > 0 }
-	for whole(key) && whole(a.track.First-1) {
-		a.track.First--
-	}
-	for whole(key) && whole(a.track.Last+1) {
-		a.track.Last++
-	}
-	return a
+	scene.ReportTruth(frames, key, tracks, kittiCamera, keyFrame.Width, keyFrame.Height, keyFrame.Speed, keyFrame.YawRate*math.Pi/180)
+	return &frames[key], truths
 }

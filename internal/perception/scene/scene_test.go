@@ -7,10 +7,12 @@ import (
 	"slices"
 	"testing"
 
+	"roadstream/event"
 	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/logic/labelset"
 	"roadstream/internal/media/picture"
+	"roadstream/internal/perception/estimate"
 	"roadstream/internal/perception/scene"
 	"roadstream/rules"
 )
@@ -112,7 +114,7 @@ func (straightRoad) At(x, y float64) float64 {
 
 func (r straightRoad) Under(box geom.Box[float64]) float64 { return r.At((box[0]+box[2])/2, box[3]) }
 
-func (s street) observe() []wire.Frame {
+func (s street) observe() ([]wire.Frame, []*event.Ego) {
 	clip := &wire.Clip{Frames: make([]wire.Frame, 6), Images: make([][]byte, wire.ClipLength), Camera: s.camera}
 	var pictures []picture.RGB
 	for _, offset := range clip.Offsets() {
@@ -128,10 +130,19 @@ func (s street) observe() []wire.Frame {
 	}
 	seen := scene.Observe(clip, pictures, straightRoad{})
 	seen.Carry(clip.Frames, key, []int{0, 1, 2, 3, 4, 5})
-	seen.Measure(clip.Frames)
-	seen.Pace(clip.Frames)
-	seen.Score(clip.Frames)
-	return clip.Frames
+	seen.Report(clip.Frames)
+	var estimator estimate.Estimator
+	var egos []*event.Ego
+	for i, offset := range clip.Offsets()[:len(clip.Frames)] {
+		frame := &clip.Frames[i]
+		frame.At.Offset = offset
+		estimator.Step(frame, s.camera)
+		egos = append(egos, estimator.Ego(nil))
+		for k := range frame.Seen.Boxes {
+			estimator.Revise(k+1, &frame.Seen.Boxes[k], estimate.Labels(s.camera, true))
+		}
+	}
+	return clip.Frames, egos
 }
 
 func TestAStreetWithKnownMotion(t *testing.T) {
@@ -150,7 +161,7 @@ func TestAStreetWithKnownMotion(t *testing.T) {
 			{"Ped", -6.5, 15, 1.4, 0, []string{"LftPav"}}, // walking across, but nobody on a pavement is crossing
 			{"Ped", 7.5, 10, 0, 0, []string{"Stop", "RhtPav"}},
 		}}, "AV-Stop"},
-		"waiting where traffic keeps left": {street{camera: wire.Camera{LeftTraffic: true}, actors: []actor{
+		"waiting where traffic keeps left": {street{camera: wire.Camera{Traffic: wire.Left}, actors: []actor{
 			{"Ped", 3.5, 8, -1.4, 0, []string{"XingFmRht", "IncomLane"}},
 		}}, "AV-Stop"},
 		"turning right past a parked car": {street{speed: 4, yawRate: 18, actors: []actor{{"Car", -3, 11, 0, 0, []string{"Stop"}}}}, "AV-TurRht"},
@@ -161,10 +172,11 @@ func TestAStreetWithKnownMotion(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for i, frame := range c.observe() {
+			frames, egos := c.observe()
+			for i, frame := range frames {
 				ego := ""
-				if scores := frame.Seen.Ego; scores != nil {
-					ego = rules.EgoActions()[slices.Index(scores, slices.Max(scores))]
+				if egos[i] != nil {
+					ego = egos[i].Action
 				}
 				if ego != c.ego || len(frame.Seen.Boxes) != len(c.actors) {
 					t.Fatalf("frame %d has %d boxes, and the car's action is %q", i, len(frame.Seen.Boxes), ego)
@@ -199,7 +211,7 @@ func (s street) check(t *testing.T, a actor, seconds float64, box wire.Box) {
 		t.Errorf("%v at %.2f s: %.3f s remain, not %.3f", a, seconds, box.Remaining, remaining)
 	}
 	closing := s.speed - a.forwards
-	distance := a.ahead - closing*seconds
+	distance := a.ahead - closing*seconds - scene.KindOf(box.Agent()).Overhang
 	if math.Abs(float64(box.Distance)/distance-1) > 0.1 {
 		t.Errorf("%v at %.2f s: the distance is %.1f, not %.1f", a, seconds, box.Distance, distance)
 	}
