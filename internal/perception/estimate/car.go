@@ -22,6 +22,7 @@ const (
 	jerk          = 2.5               // by how many m/s² a car's acceleration changes in a second
 	speedWander   = 1.5               // by how many m/s its speed does
 	gpsSpeedError = 0.4               // metres a second
+	longestJolt   = 0.13              // seconds; between frames that are further apart, a jolt looks like any rocking
 	turningRate   = 8 * math.Pi / 180 // a second; a bend in the road is gentler
 )
 
@@ -39,7 +40,7 @@ func (c *car) step(dt float64, view *wire.View, fix *event.Position, zoom float6
 	}
 	c.Speed.Value = max(c.Speed.Value, 0)
 	c.Jolt = 0
-	if c.Pitch.Known() && view.Pitch.Known() {
+	if c.Pitch.Known() && view.Pitch.Known() && dt < longestJolt {
 		c.Jolt = math.Abs(float64(view.Pitch.Value-c.Pitch.Value)) * dt / float64(view.Height)
 	}
 	c.Pitch = view.Pitch

@@ -21,7 +21,7 @@ func (e *Estimator) report(t *track, box *wire.Box) {
 	}
 	box.TTC = box.Distance / float32(growth*depth*e.Camera.zoom())
 	if e.given.Mount == wire.Forward {
-		box.Miss = float32(max(e.miss(t, kind, 1/growth), 0.01))
+		box.Miss = float32(max(e.miss(t, kind, box.Sighting.CutWidth, 1/growth), 0.01))
 	}
 }
 
@@ -53,11 +53,14 @@ func (e *Estimator) offPath(m scene.Motion, movesAway float64) float64 {
 }
 
 // miss is the metres between the camera's path and the agent's nearest edge, after so many seconds.
-func (e *Estimator) miss(t *track, kind scene.Kind, seconds float64) float64 {
+func (e *Estimator) miss(t *track, kind scene.Kind, cut bool, seconds float64) float64 {
 	m := e.motion(t)
 	left, right := (t.Box.Left()-e.Camera.Heading.Value)*m.Ahead, (t.Box.Right()-e.Camera.Heading.Value)*m.Ahead
 	// The inner edge of what stands beside our path is its far end.
 	far := 1 + kind.Length/m.Ahead
+	if cut && kind.Width > 1 { // all that shows may be a door, which gives neither its other edge nor its sweep
+		return max(left, -right) * far
+	}
 	if left > 0 {
 		left = min(left*far, right)
 	} else if right < 0 {

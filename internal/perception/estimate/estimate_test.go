@@ -242,8 +242,9 @@ func TestOurLaneFollowsItsLines(t *testing.T) {
 		"ahead of us round a bend":       {actor{agent: "Car", right: 3.5, ahead: 30, forwards: 15, lines: []float64{1.7, 5.2}}, "VehLane"},
 	} {
 		d := newDrive(6, 15)
-		if d.step(); !has(d.sees(1, &c.actor), c.want) {
-			t.Errorf("%s: it is not in %s", name, c.want)
+		d.step()
+		if box := d.sees(1, &c.actor); !has(box, c.want) {
+			t.Errorf("%s: it is not in %s, by %.2f", name, c.want, box.Scores)
 		}
 	}
 }

@@ -20,6 +20,7 @@ type track struct {
 	Bearing filter  // the direction of its middle, and its sweep
 	Shape   float64 // its width over its height, when it was last seen whole
 	Height  belief  // the logarithm of its true height in metres
+	Length  float64 // that of its kind, when it was last seen
 	Counted float64 // how much it has said of the side of traffic, up to 1
 	Whole   float64 // the clips in which it has been seen whole
 }
@@ -57,7 +58,10 @@ func (e *Estimator) follow(tube int, box *wire.Box) *track {
 	} else {
 		t.predict(kind, e.Now-t.At, float64(e.view.YawRate))
 	}
-	t.At, t.Box = e.Now, geom.Float64(seen.Box)
+	if t.Length != kind.Length && min(t.Length, kind.Length) < 2 { // it is another sort of thing than was thought
+		t.Height.Var = 1
+	}
+	t.At, t.Box, t.Length = e.Now, geom.Float64(seen.Box), kind.Length
 	e.observe(t, box, share)
 	if tube != 0 {
 		e.Tracks[tube] = t
@@ -152,17 +156,25 @@ func (e *Estimator) observe(t *track, sighted *wire.Box, share float64) {
 	}
 	t.Bearing.observeValue(reading{middle(box), sizeError*box.Width() + edgeError, boxShare})
 	if seen.Growth.Known() && seen.Sweep.Known() {
-		// Flow slips on what changes fast.
-		slip := flowSlip * square(max(math.Abs(float64(seen.Growth.Value)), t.Size.Rate))
-		t.Size.observeRate(reading{float64(seen.Growth.Value), math.Hypot(float64(seen.Growth.Error), slip), share})
-		// A clip can mistake some turning for another heading, and has taken that turning out of the sweep.
-		sweep := float64(seen.Sweep.Value)
-		if speed, _ := e.carSpeed(); e.view.Heading.Known() {
-			sweep += (float64(e.view.Heading.Value) - e.Camera.Heading.Value) * speed / t.depth()
-		}
-		t.Bearing.observeRate(reading{sweep, float64(seen.Sweep.Error), share})
+		e.observeFlow(t, seen, share)
 	}
 	if speed, deviation := e.carSpeed(); kind.OnFoot { // whatever a walker does, the gap closes at about the car's speed
 		t.Size.observeRate(reading{speed / t.depth(), math.Hypot(deviation, 1.5*kind.Speed) / t.depth(), share})
 	}
+}
+
+func (e *Estimator) observeFlow(t *track, seen *wire.Sighting, share float64) {
+	growth, sweep := float64(seen.Growth.Value), float64(seen.Sweep.Value)
+	// Flow slips on what changes fast.
+	sureGrowth := t.Size.Rate - outlier*math.Sqrt(t.Size.RateVar)
+	deviation := math.Hypot(float64(seen.Growth.Error), flowSlip*square(max(math.Abs(growth), sureGrowth)))
+	// If it has lost the agent's size, it has lost its place too.
+	lost := max(math.Abs(growth-t.Size.Rate)/math.Sqrt(square(deviation)+t.Size.RateVar)/outlier, 1)
+	t.Size.observeRate(reading{growth, deviation * lost, share})
+
+	// A clip can mistake some turning for another heading, and has taken that turning out of the sweep.
+	if speed, _ := e.carSpeed(); e.view.Heading.Known() {
+		sweep += (float64(e.view.Heading.Value) - e.Camera.Heading.Value) * speed / t.depth()
+	}
+	t.Bearing.observeRate(reading{sweep, float64(seen.Sweep.Error) * square(lost), share})
 }

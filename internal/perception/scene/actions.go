@@ -17,22 +17,23 @@ func (a Actions) times(k float64) Actions { return a.weighted(k, k, k) }
 
 // fits is how well the measured velocity fits standing still, and moving at the kind's usual speed in each direction.
 func (m Motion) fits(k Kind) Actions {
-	velocity, errors := ray{m.Rightwards, m.Forwards}, m.errors(k)
+	velocity := ray{m.Rightwards, m.Forwards}
 	if k.Motor && m.CarSpeed > k.Speed { // on a fast road, the other traffic is fast too
 		k.Speed, k.speedSpread = m.CarSpeed, k.speedSpread*m.CarSpeed/k.Speed
 	}
 	moving := func(direction ray) float64 {
 		across := ray{-direction.y, direction.x}.times(0.3 * k.Speed)
 		at := func(share float64) float64 {
-			spread := errors.plus(direction.times(share * k.speedSpread)).plus(across.times(share))
-			return spread.density(velocity.minus(direction.times(share * k.Speed)))
+			expected := direction.times(share * k.Speed)
+			spread := m.errors(k, expected).plus(direction.times(share * k.speedSpread)).plus(across.times(share))
+			return spread.density(velocity.minus(expected))
 		}
 		if k.OnFoot {
 			return at(1)
 		}
 		return 0.75*at(1) + 0.25*at(0.4) // traffic often crawls
 	}
-	standing := errors.plus(ray{0.1, 0}).plus(ray{0, 0.1}).density(velocity)
+	standing := m.errors(k, ray{}).plus(ray{0.1, 0}).plus(ray{0, 0.1}).density(velocity)
 	return Actions{standing, moving(ray{0, 1}), moving(ray{0, -1}), moving(ray{1, 0}), moving(ray{-1, 0})}
 }
 
@@ -75,12 +76,12 @@ func (m Motion) weigh(k Kind, onRoad float64) (on, off Actions) {
 	return on.times(onRoad), off.times(1 - onRoad)
 }
 
-// errors is the covariance of the velocity.
-func (m Motion) errors(k Kind) covariance {
+// errors is the covariance of the measured velocity, if the true one is as expected.
+func (m Motion) errors(k Kind, expected ray) covariance {
 	errors := covariance{}.
 		plus(ray{m.Right / m.Ahead, 1}.times(m.ClosingError)).
 		plus(ray{0, m.CarSpeedError}).
-		plus(ray{m.Rightwards, m.Forwards - m.CarSpeed}.times(heightError)).
+		plus(expected.minus(ray{0, m.CarSpeed}).times(heightError)).
 		plus(ray{m.SweepError, 0})
 	if k.OnFoot { // a walker sways, and is so slow that every other error weighs more
 		errors = errors.plus(ray{0.15, 0}).plus(ray{0, 0.3 + 0.25*m.CarSpeed})
