@@ -86,6 +86,7 @@ func TestScenes(t *testing.T) {
 		"own mirror":            {[]guess{sure(person, box{0.7, 0, 1, 0.6})}, nil},
 		"someone very near":     {[]guess{sure(person, box{0.7, 0, 1, 0.9})}, []string{"Ped"}},
 		"a car close ahead":     {[]guess{sure(car, box{0, 0.1, 1, 1})}, []string{"Car"}},
+		"the view from a cab":   {[]guess{{box{0, 0, 1, 1}, map[class]float64{bus: 0.93}}}, nil},
 		"one van seen twice":    {[]guess{sure(truck, saloon), {box{0.21, 0.4, 0.6, 0.79}, map[class]float64{car: 0.98}}}, []string{"MedVeh"}},
 		"car or truck":          {[]guess{{saloon, map[class]float64{car: 0.45, truck: 0.4, bus: 0.14}}}, []string{"Car"}},
 		"bus and light":         {[]guess{sure(bus, saloon), sure(trafficLight, box{0.7, 0.1, 0.72, 0.2})}, []string{"Bus", "TL"}},

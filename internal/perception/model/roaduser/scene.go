@@ -23,7 +23,8 @@ func isOwnCar(o object) bool {
 	bonnet := o.kind == vehicles && b.Bottom() > 0.95 && b.Top() > 0.6 && b.Width() > 0.6
 	// A mirror or visor can pass for a person. Anyone near enough to fill so much of the top has feet lower down.
 	mirror := o.kind == people && b.Top() < 0.02 && b.Bottom() < 0.75 && b.Area() > 0.1
-	windscreen := o.kind == vehicles && b.Width() > 0.9 && b.Bottom() > 0.9
+	// The whole view from a cab can pass for a vehicle, though less surely than one that fills it.
+	windscreen := o.kind == vehicles && b.Width() > 0.9 && b.Bottom() > 0.9 && o.score < 0.9
 	return bonnet || mirror || windscreen
 }
 
