@@ -6,7 +6,6 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
-	"roadstream/internal/perception/scene"
 )
 
 // side finds which side of the road traffic keeps to, from the side on which oncoming vehicles pass.
@@ -18,15 +17,18 @@ type side struct {
 // A lead is clear at two vehicles. It is bounded, so that it can turn after a ferry.
 const clearLead, longestLead = 2, 8
 
-func (s *side) count(t *track, kind scene.Kind, m scene.Motion, share float64) {
+func (e *Estimator) countOncoming(t *track) {
+	const slowest = 2 // metres a second
+	m, s, share := e.motion(t), &e.Side, float64(e.view.Share)
+	aside, halfWidth, painted := e.laneOffset(t, m, 0)
 	// A parked car also seems to come towards us, if our own speed is misjudged.
-	oncoming := kind.Motor && -m.Forwards > max(4, m.CarSpeed/2)+2*math.Hypot(m.ClosingError, m.CarSpeedError)
-	passes := math.Abs(m.Right) > halfLane && math.Abs(m.Right) < widestRoad && math.Abs(m.Rightwards) < -m.Forwards/3
-	if !oncoming || !passes || t.Counted >= 1 {
+	oncoming := -m.Forwards > max(slowest, m.CarSpeed/2)+2*math.Hypot(m.ClosingError, m.CarSpeedError)
+	straight := math.Abs(float64(e.view.YawRate)) < straightRate && math.Abs(m.Rightwards) < -m.Forwards/3
+	if !oncoming || !painted && !straight || math.Abs(aside) < halfWidth || math.Abs(aside) > widestRoad || t.Counted >= 1 {
 		return
 	}
 	t.Counted += share
-	s.Lead = min(max(s.Lead-math.Copysign(share, m.Right), -longestLead), longestLead)
+	s.Lead = min(max(s.Lead-math.Copysign(share, aside), -longestLead), longestLead)
 	if math.Abs(s.Lead) >= clearLead {
 		s.Found = wire.Side(math.Copysign(1, s.Lead))
 	}

@@ -14,15 +14,13 @@ import (
 type car struct {
 	Speed   filter // metres a second
 	Located bool   // by GPS
-	Pitch   wire.Measure
-	Jolt    float64
+	Ride    ride
 }
 
 const (
 	jerk          = 2.5               // by how many m/s² a car's acceleration changes in a second
 	speedWander   = 1.5               // by how many m/s its speed does
 	gpsSpeedError = 0.4               // metres a second
-	longestJolt   = 0.13              // seconds; between frames that are further apart, a jolt looks like any rocking
 	turningRate   = 8 * math.Pi / 180 // a second; a bend in the road is gentler
 )
 
@@ -39,11 +37,7 @@ func (c *car) step(dt float64, view *wire.View, fix *event.Position, zoom float6
 		c.bySight(dt, view, zoom)
 	}
 	c.Speed.Value = max(c.Speed.Value, 0)
-	c.Jolt = 0
-	if c.Pitch.Known() && view.Pitch.Known() && dt < longestJolt {
-		c.Jolt = math.Abs(float64(view.Pitch.Value-c.Pitch.Value)) * dt / float64(view.Height)
-	}
-	c.Pitch = view.Pitch
+	c.Ride.step(dt, view)
 }
 
 // bySight follows the speed without GPS. The picture is too rough to give an acceleration, and errs in the
@@ -73,7 +67,7 @@ func (c *car) ego(scores []float32, view *wire.View, zoom float64) *event.Ego {
 	if math.Sqrt(c.Speed.Var) < max(1, 0.4*c.Speed.Value) {
 		ego.Speed = hundredths(c.Speed.Value)
 	}
-	ego.Acceleration, ego.Jolt = hundredths(c.Speed.Rate), math.Round(c.Jolt*1e4)/1e4
+	ego.Acceleration, ego.Jolt = hundredths(c.Speed.Rate), math.Round(c.Ride.Jolt*1e4)/1e4
 	return ego
 }
 

@@ -38,20 +38,6 @@ func (e *Estimator) motion(t *track) scene.Motion {
 	}
 }
 
-// offPath is how far right of the car's path an agent is. The path goes on turning as the car does.
-// But traffic ahead shows which way the road runs where it is, so for that the path is the cubic that
-// ends in its direction.
-func (e *Estimator) offPath(m scene.Motion, movesAway float64) float64 {
-	// No bend goes on for ever, and a slow car's turn says little of the road beyond it.
-	const bendLength = 20
-	curvature := float64(e.view.YawRate) * m.CarSpeed / (square(m.CarSpeed) + square(3))
-	bend := min(m.Ahead, bendLength)
-	steady := curvature * bend * (m.Ahead - bend/2)
-	direction := min(max(m.Rightwards/max(m.Forwards, 2), -0.7), 0.7)
-	following := curvature*square(m.Ahead)/6 + direction*m.Ahead/3
-	return m.Right - steady - movesAway*(following-steady)
-}
-
 // miss is the metres between the camera's path and the agent's nearest edge, after so many seconds.
 func (e *Estimator) miss(t *track, kind scene.Kind, cut bool, seconds float64) float64 {
 	m := e.motion(t)

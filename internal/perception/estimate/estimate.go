@@ -88,8 +88,8 @@ func (e *Estimator) Revise(tube int, box *wire.Box, labels []int) (scored bool) 
 	if !box.Sighting.Growth.Known() {
 		return false
 	}
-	if tube != 0 && e.given.Mount == wire.Forward && math.Abs(float64(e.view.YawRate)) < straightRate {
-		e.Side.count(t, scene.KindOf(box.Agent()), e.motion(t), float64(e.view.Share))
+	if tube != 0 && e.given.Mount == wire.Forward && scene.KindOf(box.Agent()).Motor {
+		e.countOncoming(t)
 	}
 	likelihoods := e.likelihoods(t, box)
 	for _, label := range labels {

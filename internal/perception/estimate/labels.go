@@ -46,27 +46,6 @@ const halfLane = 1.7
 // widestRoad is in metres. Roadway that is further from the car's path is a car park or a side street.
 const widestRoad = 11
 
-// tightestBend is a radius in metres. Lines that leave the car's path more sharply are something else.
-const tightestBend = 50
-
-// surePath is in metres. Further on, a bend is likelier than that oncoming traffic is in our lane.
-const surePath = 12
-
-// laneOffset is how far right of our lane's middle the painted lines put an agent, and half the lane's width.
-func laneOffset(t *track, seen *wire.Sighting) (aside, halfWidth float64, painted bool) {
-	height := math.Exp(t.Height.Value)
-	left, right := height*float64(seen.Left.Value), height*float64(seen.Right.Value)
-	switch {
-	case seen.Left.Known() && seen.Right.Known():
-		return -(left + right) / 2, (right - left) / 2, true
-	case seen.Left.Known():
-		return -left - halfLane, halfLane, true
-	case seen.Right.Known():
-		return -right + halfLane, halfLane, true
-	}
-	return 0, halfLane, false
-}
-
 // likelihoods gives each label's probability. ROAD-R lets a box be both stopped and moving, or crossing
 // and on the pavement, so such rivals share one probability here.
 func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
@@ -80,16 +59,13 @@ func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 	if kind.OnFoot {
 		leads = 0
 	}
-	aside, halfWidth, painted := laneOffset(t, box.Sighting)
-	if path := e.offPath(m, leads); !painted || math.Abs(aside-path) > 1+square(m.Ahead)/(2*tightestBend) {
-		aside, halfWidth, painted = path, halfLane, false
-	}
+	aside, halfWidth, painted := e.laneOffset(t, m, leads)
 	// The borders are sharp, so that an agent near one gets the likelier side and not neither.
 	const border = 0.1
 	right := scene.Above(aside, 0, border)
 	inLane := scene.Above(aside, -halfWidth, border) - scene.Above(aside, halfWidth, border)
-	if !painted && !kind.OnFoot && m.Ahead > surePath {
-		inLane *= 1 - towards
+	if kind.Motor {
+		inLane *= 1 - e.keepsClear(box, m, painted, on)
 	}
 
 	kerbSide := scene.Above(float64(m.Traffic)*aside, 0, border)

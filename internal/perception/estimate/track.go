@@ -20,6 +20,7 @@ type track struct {
 	Bearing filter  // the direction of its middle, and its sweep
 	Shape   float64 // its width over its height, when it was last seen whole
 	Height  belief  // the logarithm of its true height in metres
+	Lane    lanePlace
 	Length  float64 // that of its kind, when it was last seen
 	Counted float64 // how much it has said of the side of traffic, up to 1
 	Whole   float64 // the clips in which it has been seen whole
@@ -63,6 +64,7 @@ func (e *Estimator) follow(tube int, box *wire.Box) *track {
 	}
 	t.At, t.Box, t.Length = e.Now, geom.Float64(seen.Box), kind.Length
 	e.observe(t, box, share)
+	e.observeLines(t, seen)
 	if tube != 0 {
 		e.Tracks[tube] = t
 	}

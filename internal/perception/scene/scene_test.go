@@ -150,7 +150,7 @@ func TestAStreetWithKnownMotion(t *testing.T) {
 		street
 		ego string
 	}{
-		"driving": {street{speed: 6, actors: []actor{
+		"driving": {street{speed: 6, camera: wire.Camera{FOV: 90}, actors: []actor{
 			{"Car", 0, 12, 0, 6, []string{"MovAway", "VehLane"}},
 			{"Car", -3.5, 16, 0, -7, []string{"MovTow", "IncomLane"}},
 			{"Car", 4.5, 11, 0, 0, []string{"Stop"}},
