@@ -41,6 +41,13 @@ func openCodec(stream *C.AVStream, threads C.int) (*codec, error) {
 	return &codec{context: context, frame: C.av_frame_alloc()}, nil
 }
 
+// isConcealed reports whether the current frame has been patched up. Where frames are reordered, one thread may
+// copy a frame before another has set its error flags. They then come only by chance, so they are not used.
+func (c *codec) isConcealed() bool {
+	byChance := c.context.has_b_frames > 0 && c.context.codec.capabilities&C.AV_CODEC_CAP_FRAME_THREADS != 0
+	return c.frame.flags&C.AV_FRAME_FLAG_CORRUPT != 0 || !byChance && c.frame.decode_error_flags != 0
+}
+
 func (c *codec) close() {
 	context, frame := c.context, c.frame
 	C.avcodec_free_context(&context)

@@ -4,12 +4,11 @@ package decode
 
 // Damage is judged by three rules, in every container:
 //
-//   - What FFmpeg calls corrupt, or cannot decode, is damage.
+//   - What FFmpeg calls corrupt, or cannot decode, is damage. So are zeros where it looks for a packet.
 //   - In a video of steady rate, a jump in time is a hole, whatever its cause. With damage, so is a jump in any video.
 //   - A file that ends before its declared length has failed. So has one that cannot be read on from a hole.
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -40,6 +39,8 @@ type damage struct {
 	lastCorrupt int     // that packet's number, from 1
 	holeFrom    float64 // the offset of the frame before the recent holes
 	startLost   bool
+	joinLost    bool // zeros have taken the join of two recordings, and no frame has come since
+	endLost     bool // frames are missing that were to be stored after the last packet
 }
 
 func (d *damage) age() {
@@ -56,8 +57,11 @@ func (d *damage) holeCovers(offset, last float64) bool {
 // isDamaged excuses the last packets before a join of two transport streams. FFmpeg calls them corrupt,
 // as the stream's counters start again.
 func (v *video) isDamaged(p packet) bool {
-	if p.afterError || !p.corrupt || !v.track.joinable || v.endless {
-		return p.afterError || p.corrupt
+	if p.afterError || p.afterZeros {
+		return true
+	}
+	if !p.corrupt || !v.track.joinable || v.endless {
+		return p.corrupt
 	}
 	_, joined := v.demuxer.find(damageWindow+2, func(next packet) bool {
 		return p.index < next.index && next.index <= p.index+2 && (next.key || next.pts < p.pts-restart)
@@ -80,7 +84,8 @@ func (v *video) begin(pts float64) {
 		v.last.Offset = -v.clock.interval
 	}
 	// Nothing says how much came before the first packet.
-	skipped := v.first.afterError || v.first.corrupt && !v.first.key || v.track.joinable && v.hasZerosBefore(v.first.position)
+	skipped := v.first.afterError || v.first.corrupt && !v.first.key ||
+		v.track.joinable && hasZeros(v.file, 0, v.first.position)
 	// A demuxer may fail some bytes past where it then resumes. A late start is believed if it is far from 0.
 	skipped = skipped || v.demuxer.failedAt >= 0 && !v.track.joinable && v.first.pts < v.track.seconds/2
 	v.damage.startLost = skipped && v.first.pts > minJump
@@ -100,11 +105,20 @@ func (v *video) holeBefore(offset float64) *Hole {
 	// What looked like a join may have been damage, which loses single frames after its hole.
 	expectsLoss := damaged || v.track.joinable && v.damage.hole > 0
 	lost := framesLost(elapsed, before, v.comingIntervals(), v.clock.interval, expectsLoss && !atJoin)
+	joinLost := v.damage.joinLost
+	if joinLost {
+		lost, damaged, v.damage.joinLost = 1, true, false
+	}
 	if lost == 0 {
 		return nil
 	}
-	// These two only name the cause. A whole file may hide frames, and threads can lose a patched frame's flag.
+	// These two only name the cause. A whole file may hide frames.
 	damaged = damaged || v.damage.concealed > 0 || v.damage.passedOver && v.last.Number > 0
+	// A cut among B-frames leaves a hole before the last frames. The fault is the file's end, and is reported there.
+	firstMissing := v.clock.origin + v.last.Offset + elapsed/float64(lost+1)
+	if damaged && lost <= maxReorder && !atJoin && !joinLost && v.demuxer.endsBefore(firstMissing) {
+		damaged, v.damage.endLost = false, true
+	}
 	if v.damage.hole <= 0 {
 		v.damage.holeFrom = v.last.Offset
 	}
@@ -141,7 +155,7 @@ func (v *video) end() error {
 		return fmt.Errorf("%w: no frame in it can be decoded", errDamaged)
 	case v.last.Number == 0:
 		return io.EOF
-	case v.endsEarly():
+	case v.damage.joinLost || v.damage.endLost || v.endsEarly():
 		return fmt.Errorf("%w: nothing after frame %d can be decoded", errDamaged, v.last.Number)
 	case v.damage.startLost:
 		return errStartLost
@@ -175,23 +189,10 @@ func (v *video) endsEarly() bool {
 		max(v.damage.undecodable, v.damage.concealed) >= damageWindow-late || v.track.fragmented && v.hasUnreadEnd()
 }
 
-// hasZerosBefore reports whether the file has a stretch of zeros, too long for a packet, before a position.
-func (v *video) hasZerosBefore(position int64) bool {
-	head := make([]byte, min(max(position, 0), aheadBytes))
-	n, _ := v.file.ReadAt(head, 0) // which reads nothing behind HTTP
-	return bytes.Contains(head[:n], make([]byte, 256))
-}
-
-// hasUnreadEnd reports whether more follows the last packet than an index and padding. FFmpeg stops in
-// silence at a hole between the fragments of an MP4.
+// hasUnreadEnd reports whether a fragmented MP4 has had footage after its last packet. FFmpeg stops in
+// silence at a hole between the fragments.
 func (v *video) hasUnreadEnd() bool {
 	d := v.demuxer
 	index := (d.endPosition - d.payload) / 4 // it is smaller than the fragments' own headers
-	from := d.endPosition + index + int64(float64(d.payload)/(v.last.Offset+1)*minJump/2)
-	for block := make([]byte, 64<<10); ; from += int64(len(block)) {
-		n, err := v.file.ReadAt(block, from)
-		if data := len(bytes.TrimRight(block[:n], "\x00")) > 0; data || err != nil {
-			return data
-		}
-	}
+	return unreadBytes(v.file, d.endPosition) > index+int64(float64(d.payload)/(v.last.Offset+1)*minJump/2)
 }

@@ -240,6 +240,75 @@ func TestAHoleBetweenFragmentsFails(t *testing.T) {
 	}
 }
 
+func TestZerosInPlaceOfTheLastFragmentsFail(t *testing.T) {
+	t.Parallel()
+	file := bytes.Clone(sampleOf(t, "fragments.mp4", 0).file)
+	clear(file[bytes.LastIndex(file, []byte("moof"))-4:])
+	frames, err := decodeAll(t, small(write(t, t.TempDir(), "a.mp4", file), 0))
+	if !errors.Is(err, ErrTruncated) || len(frames) != 108 {
+		t.Errorf("%d frames, then %v", len(frames), err)
+	}
+}
+
+func TestZerosInATransportStreamAreAlwaysDamage(t *testing.T) {
+	for _, codec := range []string{"libx264", "libx265 -x265-params log-level=none"} {
+		t.Run(codec[:7], func(t *testing.T) {
+			t.Parallel()
+			file := read(t, ffmpeg(t, "a.ts", pattern("rate=15:duration=6")+x264+"-c:v "+codec))
+			for percent := 30; percent < 50; percent += 4 {
+				damaged := bytes.Clone(file)
+				clear(damaged[len(file)*percent/100:][:len(file)/5])
+				o := small(write(t, t.TempDir(), "a.ts", damaged), 0)
+				_, frames := whole(t, o)
+				found := holes(frames)
+				if len(found) == 0 || slices.ContainsFunc(found, func(h Hole) bool { return !h.Damaged }) {
+					t.Errorf("zeros from %d%% make holes %+v", percent, found)
+				}
+				if _, again := whole(t, o); !reflect.DeepEqual(holes(again), found) {
+					t.Errorf("zeros from %d%% make holes %+v, and then %+v", percent, found, holes(again))
+				}
+			}
+		})
+	}
+}
+
+func TestZerosAtAJoinAreAHole(t *testing.T) {
+	t.Parallel()
+	piece := sampleOf(t, "h264.ts", 0).file
+	join, fifth := len(piece), len(piece)/5/transportPacket*transportPacket
+	for name, w := range map[string]struct{ from, to int }{
+		"before": {join - fifth, join},
+		"across": {join - fifth, join + fifth},
+		"after":  {join, join + fifth},
+		"so long that time goes only a little back": {join - 2*fifth, join + 3*fifth - fifth/4},
+	} {
+		file := slices.Concat(piece, piece)
+		clear(file[w.from:w.to])
+		_, frames := whole(t, small(write(t, t.TempDir(), "joined.ts", file), 0))
+		if !slices.ContainsFunc(frames, followsDamage) || len(frames) < 100 {
+			t.Errorf("%s: %d frames, and holes %+v", name, len(frames), holes(frames))
+		}
+	}
+}
+
+// A drive's last file may be cut short, but a hole of damage would fail the import.
+func TestACutAmongBFramesIsOnlyCutShort(t *testing.T) {
+	t.Parallel()
+	const noisy = "-vf noise=alls=60:allf=t " // so that B-frames take much of the file
+	file := read(t, ffmpeg(t, "a.mp4", pattern("rate=15:duration=3")+noisy+x264+"-qp 20 -x264-params b-adapt=0:scenecut=0 -movflags faststart"))
+	withHoles := 0
+	for percent := 60; percent < 90; percent += 3 {
+		frames, err := decodeAll(t, small(write(t, t.TempDir(), "a.mp4", file[:len(file)*percent/100]), 0))
+		if !errors.Is(err, ErrTruncated) || slices.ContainsFunc(frames, followsDamage) {
+			t.Errorf("cut at %d%%: holes %+v, then %v", percent, holes(frames), err)
+		}
+		withHoles += min(len(holes(frames)), 1)
+	}
+	if withHoles == 0 {
+		t.Error("no cut fell among B-frames")
+	}
+}
+
 func TestABrokenConnectionIsNotDamage(t *testing.T) {
 	t.Parallel()
 	file := sampleOf(t, "a.ts", 0).file

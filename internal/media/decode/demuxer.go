@@ -54,6 +54,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"os"
 	"syscall"
 	"unsafe"
 )
@@ -78,6 +79,7 @@ type packet struct {
 	key         bool
 	corrupt     bool // by FFmpeg's flag
 	afterError  bool // the demuxer failed on the way to it
+	afterZeros  bool // or it passed over zeros
 }
 
 func (p packet) free() {
@@ -89,6 +91,7 @@ func (p packet) free() {
 type demuxer struct {
 	file   *C.AVFormatContext
 	stream *C.AVStream
+	raw    *os.File // the bytes of a transport stream, in which FFmpeg skips zeros in silence; nil for others
 	ahead  []packet
 	bytes  int // in ahead
 	count  int // of the track's packets so far
@@ -101,7 +104,9 @@ type demuxer struct {
 
 	reordered bool // some packet's PTS is not its DTS
 	goesBack  bool // some packet's PTS is unknown, or no later than that of the one before
-	lastPTS   float64
+
+	lastPTS, lastDTS float64
+	lastPosition     int64 // of the last packet that had one; -1 at the start, and after a seek
 
 	endTime, videoEndTime float64 // how far any track has come, and this one
 	endPosition, payload  int64   // where the furthest packet ends, and the size of them all
@@ -117,7 +122,7 @@ func openInput(url, format string) (file *C.AVFormatContext, code C.int) {
 }
 
 func newDemuxer(file *C.AVFormatContext, stream *C.AVStream) *demuxer {
-	d := &demuxer{file: file, stream: stream, lastPTS: math.Inf(-1), failedAt: int64(C.take_error())}
+	d := &demuxer{file: file, stream: stream, lastPTS: math.Inf(-1), lastPosition: -1, failedAt: int64(C.take_error())}
 	if d.failedAt >= 0 {
 		d.probedTo = int64(C.position(file))
 	}
@@ -131,6 +136,12 @@ func (d *demuxer) close() {
 
 // lacksSegment reports whether a playlist has named a file that could not be opened.
 func (d *demuxer) lacksSegment() bool { return C.is_segment_missing() != 0 }
+
+// endsBefore reports whether a frame to be shown at a PTS could have been stored last in the file, or past its end.
+// One that is long after the last packet belongs to an earlier recording.
+func (d *demuxer) endsBefore(pts float64) bool {
+	return d.ended && d.lastDTS < pts+rounding && pts < d.lastDTS+restart
+}
 
 // next returns false after the last packet. The caller frees the others.
 func (d *demuxer) next() (packet, bool) {
@@ -183,10 +194,13 @@ func (d *demuxer) read() bool {
 		if d.count++; data.size == 0 { // which would tell the codec to finish
 			continue
 		}
+		d.lastDTS = secondsOf(stream, data.dts)
 		d.ahead = append(d.ahead, packet{
-			data: data, index: d.count - 1, size: int(data.size), position: at, pts: pts, dts: secondsOf(stream, data.dts),
+			data: data, index: d.count - 1, size: int(data.size), position: at, pts: pts, dts: d.lastDTS,
 			key: data.flags&C.AV_PKT_FLAG_KEY != 0, corrupt: corrupt, afterError: d.failed || d.failedAt <= at && at < d.probedTo,
+			afterZeros: d.raw != nil && d.lastPosition >= 0 && hasZeros(d.raw, d.lastPosition, at),
 		})
+		d.lastPosition = max(d.lastPosition, at)
 		d.bytes, d.failed = d.bytes+int(data.size), false
 		d.reordered = d.reordered || data.pts != noPTS && data.pts != data.dts
 		d.goesBack, d.lastPTS = d.goesBack || !(pts > d.lastPTS), pts

@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -73,6 +74,30 @@ func TestHarmlessFlawsRaiseNoAlarm(t *testing.T) {
 				t.Errorf("%d frames; the last is %d, at %v", len(frames), last.Number, last.Offset)
 			}
 		})
+	}
+}
+
+func TestABoxAfterTheLastFragmentIsHarmless(t *testing.T) {
+	t.Parallel()
+	file := sampleOf(t, "fragments.mp4", 0).file
+	box := slices.Concat([]byte("\x00\x00\x50\x08free"), bytes.Repeat([]byte{7}, 0x5000))
+	for name, start := range map[string][]byte{"indexed.mp4": file, "bare.mp4": file[:bytes.LastIndex(file, []byte("mfra"))-4]} {
+		if _, frames := whole(t, small(write(t, t.TempDir(), name, slices.Concat(start, box)), 0)); len(frames) != 120 {
+			t.Errorf("%s has %d frames", name, len(frames))
+		}
+	}
+}
+
+func TestASlowStretchIsNoHole(t *testing.T) {
+	t.Parallel()
+	for _, slow := range []int{3, 5} { // intervals at a sixth of the rate
+		filter := fmt.Sprintf(`-vf select=lt(n\,30)+gte(n\,%d)+not(mod(n\,6)) -vsync vfr `, 30+6*slow)
+		path := ffmpeg(t, "a.mp4", pattern("rate=15:duration=6")+filter+x264)
+		headers, errs := Survey{Paths: []string{path}, Count: true}.Headers(t.Context())
+		_, frames := whole(t, small(path, 0))
+		if want := 90 - 5*slow; len(frames) != want || holes(frames) != nil || errs[0] != nil || headers[0].Tracks[0].Frames != want {
+			t.Errorf("%d frames of %d, with holes %+v; header %+v, %v", len(frames), want, holes(frames), headers[0], errs[0])
+		}
 	}
 }
 

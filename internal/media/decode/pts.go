@@ -66,11 +66,12 @@ func (v *video) isOutlier(pts float64, index int) bool {
 	return found && back.pts > expected-interval/2
 }
 
-// comingIntervals are those between the next few frames.
+// comingIntervals are those from the current frame through the next few.
 func (v *video) comingIntervals() []float64 {
-	var times []float64
+	current := v.clock.expected() - v.clock.usualInterval()
+	times := []float64{current}
 	collect := func(p packet) bool {
-		if p.pts > v.clock.expected()-v.clock.usualInterval()+rounding {
+		if p.pts > current+rounding {
 			times = append(times, p.pts)
 		}
 		return false

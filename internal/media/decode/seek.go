@@ -76,7 +76,7 @@ func (v *video) jump(pts float64) bool {
 		return false
 	}
 	d.dropBefore(math.MaxInt)
-	d.ended, d.lastPTS = false, math.Inf(-1)
+	d.ended, d.lastPTS, d.lastPosition = false, math.Inf(-1), -1
 	return true
 }
 

@@ -54,6 +54,13 @@ func (c *clock) offset(pts float64) float64 {
 	return micros(t)
 }
 
+// skipOne starts the clock again, so that one frame is missing before the next, which has the given PTS.
+func (c *clock) skipOne(pts float64) {
+	if !math.IsNaN(pts) {
+		c.origin, c.afterRestart = c.origin+pts-c.expected()-c.usualInterval(), 0
+	}
+}
+
 func micros(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 
 // expected is the PTS that the next frame would have at the recent rate.
@@ -105,6 +112,14 @@ func framesLost(elapsed float64, before, after []float64, declared float64, dama
 			interval = sum / count
 		}
 	}
+	// Several such jumps close together are a slower rate.
+	alike := 0
+	for _, each := range around {
+		if each-interval >= minJump && each > elapsed/3 {
+			alike++
+		}
+	}
+	steady = steady && alike < 2
 	slowsDown := len(after) >= 3 && elapsed < 1.5*slices.Min(after[:3])
 	if slowsDown || !damaged && (!steady || elapsed-interval < minJump) {
 		return 0

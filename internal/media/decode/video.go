@@ -51,6 +51,9 @@ func (v *video) open(url string, o Options) (source, error) {
 		return nil, err
 	}
 	v.header, v.track, v.demuxer = headerOf(file, o.SourceFPS), trackOf(file, stream), newDemuxer(file, stream)
+	if v.track.format == transportStream {
+		v.demuxer.raw = v.file
+	}
 	if v.track.width > 0 {
 		if err := picture.CheckSize(v.track.width, v.track.height); err != nil {
 			return nil, err
@@ -87,6 +90,9 @@ func (v *video) step() (Frame, error) {
 			return Frame{}, v.end()
 		}
 		pts = v.framePTS()
+		if v.damage.joinLost { // nothing says how long the loss was, so it is given the place of one frame
+			v.clock.skipOne(pts)
+		}
 	}
 	if v.last.Number == 0 {
 		v.begin(pts)
@@ -107,7 +113,7 @@ func (v *video) decode() bool {
 	for failures := 0; failures < maxFailures; {
 		switch code := C.avcodec_receive_frame(v.context, v.frame); code {
 		case 0:
-			if v.frame.decode_error_flags != 0 || v.frame.flags&C.AV_FRAME_FLAG_CORRUPT != 0 {
+			if v.isConcealed() {
 				v.damage.concealed = damageWindow
 			}
 			return true
@@ -117,6 +123,9 @@ func (v *video) decode() bool {
 			}
 			C.avcodec_flush_buffers(v.context)
 			v.draining, v.fedDTS, v.pending = false, math.NaN(), nil
+			if _, lost := v.demuxer.find(1, func(p packet) bool { return p.afterZeros }); lost && v.last.Number > 0 {
+				v.damage.joinLost = true
+			}
 		case -C.int(syscall.EAGAIN):
 			failures = 0
 			v.feed()
@@ -131,7 +140,9 @@ func (v *video) decode() bool {
 // feed gives the codec the next packet, or tells it that there are no more.
 func (v *video) feed() {
 	// The codec starts afresh at a join, or it would drop frames that clash with those it remembers.
-	_, v.draining = v.demuxer.find(1, func(p packet) bool { return v.track.joinable && p.dts < v.fedDTS-restart })
+	_, v.draining = v.demuxer.find(1, func(p packet) bool {
+		return v.track.joinable && (p.dts < v.fedDTS-restart || p.afterZeros && p.dts <= v.fedDTS)
+	})
 	if v.draining {
 		C.avcodec_send_packet(v.context, nil)
 		return
