@@ -37,7 +37,7 @@ func (e *Estimator) countOncoming(t *track) {
 func (e *Estimator) traffic() wire.Side { return cmp.Or(e.given.Traffic, e.Side.Found, wire.Right) }
 
 // measuredLens is the standard deviation of the zoom's logarithm, below which it counts as measured.
-const measuredLens = 0.17
+const measuredLens = 0.2
 
 // Approximate reports whether distances rest on an assumed field of view.
 func (e *Estimator) Approximate() bool { return e.Camera.Scale.Var > square(measuredLens) }

@@ -24,7 +24,7 @@ func (e *Estimator) observeHeight(t *track, sighted *wire.Box, share float64) {
 	if shape := box.Width() / box.Height(); kind.Width > 1 && !seen.CutWidth && shape < widestRear {
 		aside := max(box.Left()-camera.Heading.Value, camera.Heading.Value-box.Right(), 0)
 		side := aside * kind.Length / kind.Width
-		height.observe(reading{math.Log(kind.Width * (1 + side) / shape), widthSpread + 4*edgeError/box.Width() + side, 1})
+		height.observe(reading{math.Log(kind.Width * (1 + side) / shape), math.Hypot(widthSpread, 4*edgeError/box.Width()) + side, 1})
 	}
 
 	if below := box.Bottom() - camera.Horizon.Value; below > 0 && e.given.Mount == wire.Forward {
