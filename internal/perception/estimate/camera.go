@@ -19,7 +19,7 @@ type camera struct {
 
 const (
 	// Standard deviations, as logarithms.
-	lensSpread, heightSpread = 0.35, 0.2
+	lensSpread, heightSpread = 0.6, 0.17
 	// A mount creeps, and the load in the car changes, by so many radians in a second.
 	aimWander = 0.002
 	// calibratingSpeed, in metres a second, is the least at which GPS gives the speed to a tenth.

@@ -27,7 +27,8 @@ func (e *Estimator) report(t *track, box *wire.Box) {
 
 // motion is where an agent is and how it moves, through the assumed lens.
 func (e *Estimator) motion(t *track) scene.Motion {
-	depth, bearing := t.depth(), t.Bearing.Value-e.Camera.Heading.Value
+	// It takes the usual height, as scene did when it judged the car's speed by the agents.
+	depth, bearing := scene.KindOf(t.Agent).Height/math.Exp(t.Size.Value), t.Bearing.Value-e.Camera.Heading.Value
 	speed, deviation := e.carSpeed()
 	yawRate := float64(e.view.YawRate)
 	return scene.Motion{
@@ -44,7 +45,7 @@ func (e *Estimator) miss(t *track, kind scene.Kind, cut bool, seconds float64) f
 	left, right := (t.Box.Left()-e.Camera.Heading.Value)*m.Ahead, (t.Box.Right()-e.Camera.Heading.Value)*m.Ahead
 	// The inner edge of what stands beside our path is its far end.
 	far := 1 + kind.Length/m.Ahead
-	if cut && kind.Width > 1 { // all that shows may be a door, which gives neither its other edge nor its sweep
+	if cut && kind.FourWheeled() { // all that shows may be a door, which gives neither its other edge nor its sweep
 		return max(left, -right) * far
 	}
 	if left > 0 {

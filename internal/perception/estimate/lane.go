@@ -35,7 +35,7 @@ func (e *Estimator) observeLines(t *track, seen *wire.Sighting) {
 		return
 	}
 	m, aside := e.motion(t), -(left+right)/2
-	farthest := m.Ahead * e.Camera.zoom() * math.Exp(3*math.Sqrt(e.Camera.Scale.Var))
+	farthest := m.Ahead * e.Camera.zoom() * math.Exp(2*math.Sqrt(e.Camera.Scale.Var))
 	if math.Abs(aside-e.offPath(m, 0)) < 1+square(farthest)/(2*tightestBend) {
 		t.Lane = lanePlace{aside, (right - left) / 2, e.Now}
 	}
@@ -44,7 +44,7 @@ func (e *Estimator) observeLines(t *track, seen *wire.Sighting) {
 // laneOffset is how far right of our lane's middle an agent is, by the lines or else by the car's path.
 func (e *Estimator) laneOffset(t *track, m scene.Motion, movesAway float64) (aside, halfWidth float64, painted bool) {
 	// Someone who crosses soon leaves the place that the lines gave.
-	if age := e.Now - t.Lane.At; t.Lane.HalfWidth > 0 && age < linesLast && (age == 0 || t.Length > 0) {
+	if age := e.Now - t.Lane.At; t.Lane.HalfWidth > 0 && age < linesLast && (age == 0 || !scene.KindOf(t.Agent).OnFoot) {
 		return t.Lane.Aside, t.Lane.HalfWidth, true
 	}
 	return e.offPath(m, movesAway), halfLane, false

@@ -21,7 +21,7 @@ type track struct {
 	Shape   float64 // its width over its height, when it was last seen whole
 	Height  belief  // the logarithm of its true height in metres
 	Lane    lanePlace
-	Length  float64 // that of its kind, when it was last seen
+	Agent   int     // the label that it last had
 	Counted float64 // how much it has said of the side of traffic, up to 1
 	Whole   float64 // the clips in which it has been seen whole
 }
@@ -59,10 +59,10 @@ func (e *Estimator) follow(tube int, box *wire.Box) *track {
 	} else {
 		t.predict(kind, e.Now-t.At, float64(e.view.YawRate))
 	}
-	if t.Length != kind.Length && min(t.Length, kind.Length) < 2 { // it is another sort of thing than was thought
+	if was := scene.KindOf(t.Agent); was.FourWheeled() != kind.FourWheeled() { // it is another sort of thing than was thought
 		t.Height.Var = 1
 	}
-	t.At, t.Box, t.Length = e.Now, geom.Float64(seen.Box), kind.Length
+	t.At, t.Box, t.Agent = e.Now, geom.Float64(seen.Box), box.Agent()
 	e.observe(t, box, share)
 	e.observeLines(t, seen)
 	if tube != 0 {

@@ -31,6 +31,9 @@ var kinds = map[int]Kind{
 	labelset.MustIndex("Bus"):    vehicle(3.2, 0.15, 2.5, 11),
 }
 
+// FourWheeled is true of a car or anything larger.
+func (k Kind) FourWheeled() bool { return k.Width > 1 }
+
 // KindOf returns what is usual for an agent's label.
 func KindOf(agent int) Kind { return kinds[agent] }
 
