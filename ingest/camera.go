@@ -9,6 +9,20 @@ import (
 	"roadstream/internal/clip/wire"
 )
 
+// fingerprintOf is stored with a paused run, which resumes only if the text is the same.
+func fingerprintOf(c wire.Camera) (text string) {
+	if left := c.Traffic == wire.Left; c.Mount != wire.Forward || c.FOV != 0 || left {
+		text = fmt.Sprintf(" {%s %v %v 0}", c.Mount, c.FOV, left)
+	}
+	if c.Traffic == wire.Right {
+		text += " keeps right"
+	}
+	if c.UpsideDown {
+		text += " upside down"
+	}
+	return text
+}
+
 // assignCameras refuses a name that no source has, since the camera that was meant would get lanes.
 func (o Options) assignCameras(sources []*Source, whole bool) error {
 	var names []string
@@ -20,9 +34,7 @@ func (o Options) assignCameras(sources []*Source, whole bool) error {
 		own := slices.DeleteFunc(append([]string{name}, source.aliases...), func(alias string) bool { return alias == "" })
 		source.camera, names = o.Cameras.Of(source.camera.Mount, own...), append(names, own...)
 		source.decoding.UpsideDown = source.camera.UpsideDown
-		if source.camera != (wire.Camera{}) {
-			source.fingerprint += fmt.Sprint(" ", source.camera)
-		}
+		source.fingerprint += fingerprintOf(source.camera)
 	}
 	if o.Cameras == nil || !whole {
 		return nil

@@ -36,7 +36,7 @@ func film(ego string, speed float64, tracks ...track) (events []event.Event) {
 				events = append(events, event.Event{Type: event.End, Frame: frame.Frame, Offset: frame.Offset, Object: &event.Object{Tube: id + 1}})
 			default:
 				frame.Objects = append(frame.Objects, event.Object{
-					Tube: id + 1, Box: [4]float64{tr.x, 0.5, tr.x + 0.05, 0.7}, Distance: tr.distance, TTC: tr.ttc, Flipped: []string{},
+					Tube: id + 1, Box: [4]float64{tr.x, 0.5, tr.x + 0.05, 0.7}, Distance: tr.distance, TTC: tr.ttc, Miss: 0.01, Flipped: []string{},
 					Labels: event.Labels{Agent: tr.agent, Actions: []string{"MovAway"}, Locations: []string{locations[tr.frames[i]]}},
 				})
 			}

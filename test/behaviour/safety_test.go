@@ -23,7 +23,7 @@ func TestSafetyJoinsAFileAndIsNoAllClearOnADump(t *testing.T) {
 	for _, rule := range events[0].Setup.Watch {
 		blind = append(blind, rule.Blind)
 	}
-	if !slices.Equal(blind, []bool{false, false, true, true, true}) || len(rig.OfType(events, event.Cleared)) != 1 {
+	if !slices.Equal(blind, []bool{false, false, true, true, true, true, false, true, true, true, true}) || len(rig.OfType(events, event.Cleared)) != 1 {
 		t.Errorf("the rules are %+v, and cleared %+v", events[0].Setup.Watch, rig.OfType(events, event.Cleared))
 	}
 	rig.Run(t, "events", out, "--type", "cleared").Says(`did not score .*headway.*no all-clear.*Following too closely`)

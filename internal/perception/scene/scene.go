@@ -186,6 +186,9 @@ func (s *Scene) onAgent(p flow.Point, picture int) bool {
 	})
 }
 
+// veryNear is a box's share of the picture's height.
+const veryNear = 0.3
+
 // Carry gives the other frames of a group the boxes of its key frame, moved as their agents moved.
 func (s *Scene) Carry(frames []wire.Frame, key int, group []int) {
 	for i, b := range s.boxesOf[key] {
@@ -195,10 +198,16 @@ func (s *Scene) Carry(frames []wire.Frame, key int, group []int) {
 		detected, last := &frames[key].Seen.Boxes[i], key
 		detected.Pace, s.boxesOf[key][i].frames = s.pace(b.track), len(group)
 		for _, to := range slices.Backward(group) {
-			if to == key || !b.track.Has(to) {
+			whole := b.detected
+			switch {
+			case to == key:
+				continue
+			case b.track.Has(to):
+				whole = carried(b.detected, b.track.Boxes[key], b.track.Boxes[to])
+			// Flow loses an agent that is about to be hit, which must last long enough to start a tube.
+			case max(to-key, key-to) > 1 || whole.Height() < veryNear*s.lens.height:
 				continue
 			}
-			whole := carried(b.detected, b.track.Boxes[key], b.track.Boxes[to])
 			inView := s.inShares(whole)
 			if !(inView.Area() > 0) {
 				continue
