@@ -18,11 +18,12 @@ func (a Actions) times(k float64) Actions { return a.weighted(k, k, k) }
 // fits is how well the measured velocity fits standing still, and moving at the kind's usual speed in each direction.
 func (m Motion) fits(k Kind) Actions {
 	velocity := ray{m.Rightwards, m.Forwards}
+	swerve := 0.3 * k.Speed
 	if k.Motor && m.CarSpeed > k.Speed { // on a fast road, the other traffic is fast too
 		k.Speed, k.speedSpread = m.CarSpeed, k.speedSpread*m.CarSpeed/k.Speed
 	}
 	moving := func(direction ray) float64 {
-		across := ray{-direction.y, direction.x}.times(0.3 * k.Speed)
+		across := ray{-direction.y, direction.x}.times(swerve)
 		at := func(share float64) float64 {
 			expected := direction.times(share * k.Speed)
 			spread := m.errors(k, expected).plus(direction.times(share * k.speedSpread)).plus(across.times(share))
