@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"roadstream/event"
-	"roadstream/internal/review/report"
+	incidents "roadstream/internal/review/report"
 	"roadstream/test/rig"
 )
 
@@ -54,7 +54,7 @@ func safely(t *testing.T, name string, videos []string, flags ...string) []*even
 	return eventsOf(t, name+"-safety", videos, rig.Command(append([]string{"run", "--safety"}, flags...)...))
 }
 
-func scoreOf(t *testing.T, events []*event.Event, truth string) (score report.Score) {
+func scoreOf(t *testing.T, events []*event.Event, truth string) (score incidents.Score) {
 	var lines []byte
 	for _, e := range events {
 		line, err := json.Marshal(e)

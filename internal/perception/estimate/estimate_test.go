@@ -241,10 +241,23 @@ func TestOurLaneFollowsItsLines(t *testing.T) {
 		"oncoming between our lines":     {actor{agent: "Car", ahead: 30, forwards: -15, lines: []float64{-1.7, 1.7}}, "VehLane"},
 		"ahead of us round a bend":       {actor{agent: "Car", right: 3.5, ahead: 30, forwards: 15, lines: []float64{1.7, 5.2}}, "VehLane"},
 	} {
-		d := newDrive(6, 15)
-		d.step()
-		if box := d.sees(1, &c.actor); !has(box, c.want) {
-			t.Errorf("%s: it is not in %s, by %.2f", name, c.want, box.Scores)
+		// The measurements are noisy enough that a few drives are left unsure.
+		const drives = 100
+		right := 0
+		for seed := range uint64(drives) {
+			d, a := newDrive(seed, 15), c.actor
+			a.ahead += d.speed - a.forwards
+			var box *wire.Box
+			for d.seconds() < 1 {
+				d.step()
+				box = d.sees(1, &a)
+			}
+			if has(box, c.want) {
+				right++
+			}
+		}
+		if t.Logf("%s: %d", name, right); right < 0.9*drives {
+			t.Errorf("%s: it is in %s in %d of %d drives", name, c.want, right, drives)
 		}
 	}
 }

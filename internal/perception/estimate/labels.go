@@ -64,8 +64,9 @@ func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 	const border = 0.1
 	right := scene.Above(aside, 0, border)
 	inLane := scene.Above(aside, -halfWidth, border) - scene.Above(aside, halfWidth, border)
+	elsewhere := 0.0
 	if kind.Motor {
-		inLane *= 1 - e.keepsClear(box, m, painted, on)
+		elsewhere = e.keepsClear(box, m, painted, on)
 	}
 
 	kerbSide := scene.Above(float64(m.Traffic)*aside, 0, border)
@@ -82,7 +83,7 @@ func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 	}
 	return map[int]float64{
 		stop: stopped, movAway: away, movTow: towards, xingFmLft: on.Rightwards, xingFmRht: on.Leftwards,
-		vehLane: on.Sum() * inLane, outgoLane: outgoing * beside, incomLane: incoming * beside,
+		vehLane: (on.Sum() - elsewhere) * inLane, outgoLane: outgoing * beside, incomLane: incoming*beside + min(elsewhere, incoming)*inLane,
 		lftPav: pavement * (1 - right), rhtPav: pavement * right,
 	}
 }

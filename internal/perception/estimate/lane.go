@@ -54,7 +54,7 @@ func (e *Estimator) laneOffset(t *track, m scene.Motion, movesAway float64) (asi
 func (e *Estimator) keepsClear(box *wire.Box, m scene.Motion, painted bool, does scene.Actions) float64 {
 	switch passes := box.Miss > halfLane; {
 	case passes && math.Abs(float64(e.view.YawRate)) > straightRate:
-		return 1 - does.Away
+		return does.Sum() - does.Away
 	case passes || !painted && m.Ahead > surePath:
 		return does.Towards
 	}

@@ -18,21 +18,22 @@ func (a Actions) times(k float64) Actions { return a.weighted(k, k, k) }
 // fits is how well the measured velocity fits standing still, and moving at the kind's usual speed in each direction.
 func (m Motion) fits(k Kind) Actions {
 	velocity := ray{m.Rightwards, m.Forwards}
-	swerve := 0.3 * k.Speed
-	if k.Motor && m.CarSpeed > k.Speed { // on a fast road, the other traffic is fast too
-		k.Speed, k.speedSpread = m.CarSpeed, k.speedSpread*m.CarSpeed/k.Speed
+	fast := 1.0
+	if k.Motor {
+		fast = max(m.CarSpeed/k.Speed, 1)
 	}
 	moving := func(direction ray) float64 {
-		across := ray{-direction.y, direction.x}.times(swerve)
+		across := ray{-direction.y, direction.x}.times(0.3 * k.Speed)
 		at := func(share float64) float64 {
 			expected := direction.times(share * k.Speed)
-			spread := m.errors(k, expected).plus(direction.times(share * k.speedSpread)).plus(across.times(share))
+			spread := m.errors(k, expected).plus(direction.times(share * k.speedSpread)).plus(across.times(min(share, 1)))
 			return spread.density(velocity.minus(expected))
 		}
 		if k.OnFoot {
 			return at(1)
 		}
-		return 0.75*at(1) + 0.25*at(0.4) // traffic often crawls
+		// Traffic often crawls, and on a fast road it is as fast as we are.
+		return 0.5*at(1) + 0.25*at(0.4) + 0.25*at(fast)
 	}
 	standing := m.errors(k, ray{}).plus(ray{0.1, 0}).plus(ray{0, 0.1}).density(velocity)
 	return Actions{standing, moving(ray{0, 1}), moving(ray{0, -1}), moving(ray{1, 0}), moving(ray{-1, 0})}
