@@ -123,8 +123,8 @@ func TestVideoIsInStepAndThePageReconnects(t *testing.T) {
 	rig.Start(t, "sink", "--nats", url, "--serve", strings.TrimPrefix(sink.Says(address), "http://"))
 	page.shows("#state", "Connected")
 	page.shows(".feed", "Source finished")
-	if rows := ask[int](page, `document.querySelectorAll(".feed li").length`); rows != 2 {
-		t.Errorf("the feed has %d rows, want online and finished once each", rows)
+	if rows := ask[int](page, `document.querySelectorAll(".feed li").length`); rows != 5 {
+		t.Errorf("the feed has %d rows, want one each for online, the camera, its blindness, the end of that, and finished", rows)
 	}
 	broker.Kill()
 	page.shows("#state", "No broker")
