@@ -30,7 +30,7 @@ func (c *tubeCommand) Run(ctx context.Context) error {
 
 type tubeFlags struct {
 	Watch      string        `placeholder:"FILE" help:"Watch rules. A tube that enters a forbidden state gets a violation event, and a cleared event when it leaves."`
-	Safety     bool          `help:"Add the built-in watch rules: a pedestrian or cyclist in our lane, a short time to contact, following too closely, and a vehicle cutting in. They describe footage, and are no safety system."`
+	Safety     bool          `help:"Add the built-in watch rules: collisions and near misses, hard braking, jolts and locked files, and lesser things such as a pedestrian in our lane. They describe footage, and are no safety system."`
 	MinTube    time.Duration `default:"150ms" help:"How long an agent must be seen before its tube starts. Its boxes until then are left out, except in a source's first frame. Boxes that optical flow has carried ahead count as seen. 0 starts a tube at once."`
 	MaxAbsence time.Duration `default:"3s" help:"How long an agent may go unseen before its tube ends. Keep it above the time between frames."`
 }

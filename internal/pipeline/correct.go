@@ -68,12 +68,17 @@ func NewCorrector(ctx context.Context, options correct.Options) (*Corrector, err
 
 func recipeOf(options correct.Options) *wire.Recipe {
 	recipe := &wire.Recipe{Weights: options.Weights, Solver: string(options.Solver), Background: options.CorrectBackground}
-	if options.Rules.Digest() != rules.Default().Digest() {
-		var text strings.Builder
-		for _, clause := range options.Rules.Clauses() {
-			fmt.Fprintln(&text, clause)
+	if recipe.Custom = options.Rules.Digest() != rules.Default().Digest(); recipe.Custom {
+		for _, clause := range options.Rules.Clauses() { // as text, the most that are allowed would not fit in a message
+			for _, literal := range clause.Literals() {
+				code := byte(2 * literal.Label)
+				if literal.Negated {
+					code++
+				}
+				recipe.Clauses = append(recipe.Clauses, code)
+			}
+			recipe.Clauses = append(recipe.Clauses, wire.EndOfClause)
 		}
-		recipe.Rules = new(text.String())
 	}
 	return recipe
 }
@@ -88,8 +93,16 @@ func correctorOf(ctx context.Context, stamp wire.Corrector) (_ *Corrector, err e
 		Rules: rules.Default(), Policy: correct.Policy(stamp.Policy), Threshold: stamp.Threshold,
 		Weights: recipe.Weights, Solver: correct.Solver(recipe.Solver), CorrectBackground: recipe.Background,
 	}
-	if recipe.Rules != nil {
-		if options.Rules, err = rules.Parse(strings.NewReader(*recipe.Rules)); err != nil {
+	if recipe.Custom {
+		var text strings.Builder
+		for _, code := range recipe.Clauses {
+			if code == wire.EndOfClause {
+				text.WriteString("\n")
+			} else {
+				fmt.Fprint(&text, rules.Literal{Label: int(code / 2), Negated: code%2 == 1}, " ")
+			}
+		}
+		if options.Rules, err = rules.Parse(strings.NewReader(text.String())); err != nil {
 			return nil, err
 		}
 	}

@@ -44,6 +44,7 @@ type snapshot struct {
 	Seq       uint64 // of the last event
 	Offline   bool   // the last status said that no frames follow
 	Tubes     []byte
+	Located   bool   `msgpack:",omitempty"` // some frame has had a GPS fix
 	Estimates []byte `msgpack:",omitempty"`
 	Sight     sight
 	Watch     string // the watch rules that the run began with

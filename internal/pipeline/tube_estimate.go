@@ -17,6 +17,7 @@ import (
 // its tube is known, in the clip too, which goes on to any dump.
 func (s *sequencer) link(ctx context.Context, frame *wire.Frame, camera wire.Camera) (events []event.Event, err error) {
 	s.state.Progress.At, s.state.Position = frame.At, frame.At.Position
+	s.state.Located = s.state.Located || frame.At.Position != nil
 	boxes := frame.Seen.Boxes
 	step := tube.Frame{
 		Number: frame.At.Number, Offset: frame.At.Offset, Time: frame.At.Time, Detections: make([]tube.Detection, len(boxes)),

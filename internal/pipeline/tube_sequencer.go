@@ -161,6 +161,9 @@ func (s *sequencer) announce(status wire.Status) []event.Event {
 	e := s.status(status)
 	if e.EndsRun() {
 		s.state.Progress.Outcome, e.BlindSeconds = &status, s.state.Progress.Blind
+		if s.watcher != nil && len(s.state.Detector.Ego) > 0 && !s.state.Located {
+			s.watcher.WarnWithoutGPS(s.source)
+		}
 	}
 	return append(events, e)
 }

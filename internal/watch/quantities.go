@@ -44,7 +44,10 @@ func (m *Motion) Observe(box [4]float64, offset float64) []float64 {
 func (m *Motion) quantities(o *event.Object, frame *event.Event) []float64 {
 	egoSpeed, acceleration, jolt, locked := math.NaN(), math.NaN(), math.NaN(), 0.0
 	if ego := frame.Ego; ego != nil {
-		egoSpeed, acceleration, jolt = known(ego.Speed), ego.Acceleration, ego.Jolt
+		egoSpeed, jolt = known(ego.Speed), known(ego.Jolt)
+		if frame.Position != nil {
+			acceleration = ego.Acceleration
+		}
 	}
 	if frame.Position != nil {
 		egoSpeed = frame.Position.Speed

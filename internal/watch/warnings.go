@@ -96,6 +96,15 @@ func (w *Watcher) Check(source string, scored Scored) []event.WatchRule {
 	return listed
 }
 
+// WarnWithoutGPS is for a run that has ended without a fix, which could not be known when it began.
+func (w *Watcher) WarnWithoutGPS(source string) {
+	for _, rule := range w.rules {
+		if slices.Contains(usedIn(slices.Concat(rule.When...), Quantities), "acceleration") {
+			slog.Warn("there was no GPS, so a watch rule could not judge the acceleration", "rule", rule.Name, "source", source)
+		}
+	}
+}
+
 func (r *Rule) lacks(scored Scored) (lacks []string, blind bool) {
 	lack := func(what string) {
 		if !slices.Contains(lacks, what) {

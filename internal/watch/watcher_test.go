@@ -130,10 +130,10 @@ func TestTheCarsIncidentsEndWithItsSource(t *testing.T) {
 		"rule locked\nagent none\nwhen locked > 0"
 	for _, state := range []event.State{event.Offline, event.Failed, event.Finished} {
 		all := newWatcher(t, rules, nil).Watch([]event.Event{
-			{Type: event.Frame, Frame: 1, Locked: true},
-			{Type: event.Frame, Frame: 2, Offset: 0.1, Ego: &event.Ego{Acceleration: -5}},
+			{Type: event.Frame, Frame: 1, Locked: true, Ego: &event.Ego{Acceleration: -5}}, // unknown, without GPS
+			{Type: event.Frame, Frame: 2, Offset: 0.1, Position: &event.Position{}, Ego: &event.Ego{Acceleration: -5}},
 			{Type: event.Status, State: event.Gap, Frame: 3, Offset: 0.2},
-			{Type: event.Frame, Frame: 4, Offset: 0.3, Ego: &event.Ego{Acceleration: -5, Jolt: 0.02}},
+			{Type: event.Frame, Frame: 4, Offset: 0.3, Position: &event.Position{}, Ego: &event.Ego{Acceleration: -5, Jolt: 0.02}},
 			{Type: event.Status, State: state, Frame: 4, Offset: 0.3},
 		})
 		if got := told(all); got != "l#0@1 b#0@2 j#0@4 (2-4)@4 (4-4)@4 (1-1)@4" || all[len(all)-1].State != state {

@@ -137,11 +137,16 @@ type Corrector struct {
 
 // Recipe is the rest of a corrector's options.
 type Recipe struct {
-	Rules      *string // their text, or nil for the default ones
+	// Clauses has a byte for each literal: twice its label, and 1 more if it is negated. EndOfClause follows each clause.
+	Clauses    []byte
+	Custom     bool // otherwise the requirements are the default ones, and Clauses is empty
 	Weights    []float64
 	Solver     string
 	Background bool
 }
+
+// EndOfClause is no literal.
+const EndOfClause = 0xff
 
 // Marker returns a clip that carries only a Status.
 func Marker(state event.State, detail string) *Clip {

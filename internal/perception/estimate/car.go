@@ -21,6 +21,7 @@ const (
 	jerk          = 2.5               // by how many m/s² a car's acceleration changes in a second
 	speedWander   = 1.5               // by how many m/s its speed does
 	gpsSpeedError = 0.4               // metres a second
+	halfAWalk     = 0.7               // metres a second
 	turningRate   = 8 * math.Pi / 180 // a second; a bend in the road is gentler
 )
 
@@ -57,8 +58,12 @@ func (c *car) bySight(dt float64, view *wire.View, zoom float64) {
 }
 
 func (c *car) ego(scores []float32, view *wire.View, zoom float64) *event.Ego {
-	if scores == nil && view.Followed {
-		scores = actions(float64(view.Parallax), float64(view.YawRate)/zoom)
+	switch {
+	case scores != nil:
+	case view.Followed:
+		scores = actions(scene.Stopped(float64(view.Parallax)), float64(view.YawRate)/zoom)
+	case c.Located: // the picture shows nothing, but braking must still be seen
+		scores = actions(scene.Above(halfAWalk, c.Speed.Value, gpsSpeedError), 0)
 	}
 	ego := EgoOf(scores)
 	if ego == nil {
@@ -81,8 +86,8 @@ func EgoOf(scores []float32) *event.Ego {
 }
 
 // actions scores the first of rules.EgoActions. Changing lane and overtaking are not looked for.
-func actions(parallax, yawRate float64) []float32 {
-	stopped, turning := scene.Stopped(parallax), scene.Above(math.Abs(yawRate), turningRate, turningRate/5)
+func actions(stopped, yawRate float64) []float32 {
+	turning := scene.Above(math.Abs(yawRate), turningRate, turningRate/5)
 	right, left := turning, 0.0
 	if yawRate < 0 {
 		right, left = left, right

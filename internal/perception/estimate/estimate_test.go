@@ -293,7 +293,7 @@ func TestARestoredEstimatorCarriesOnTheSame(t *testing.T) {
 	run := func(restore bool) (said []any) {
 		d, actors := newDrive(9, 8), []actor{{agent: "Car", right: -3, ahead: 200, forwards: -9}, {agent: "Ped", right: 3, ahead: 90}}
 		d.gps = true
-		for d.seconds() < 10 {
+		for d.seconds() < 12 { // which takes in a turn from due north
 			if restore {
 				saved, err := d.Save()
 				d.Estimator = estimate.Estimator{}

@@ -43,6 +43,9 @@ func EgoActions(camera wire.Camera) []string {
 // halfLane is in metres. Without lines, an agent whose middle is this near the car's path is in its lane.
 const halfLane = 1.7
 
+// pathError is in metres. Traffic that is in our lane must stray so much further from the path to leave it.
+const pathError = 0.5
+
 // widestRoad is in metres. Roadway that is further from the car's path is a car park or a side street.
 const widestRoad = 11
 
@@ -60,10 +63,14 @@ func (e *Estimator) likelihoods(t *track, box *wire.Box) map[int]float64 {
 		leads = 0
 	}
 	aside, halfWidth, painted := e.laneOffset(t, m, leads)
+	if t.InLane && !kind.OnFoot && !painted {
+		halfWidth += pathError
+	}
 	// The borders are sharp, so that an agent near one gets the likelier side and not neither.
 	const border = 0.1
 	right := scene.Above(aside, 0, border)
 	inLane := scene.Above(aside, -halfWidth, border) - scene.Above(aside, halfWidth, border)
+	t.InLane = inLane > 0.5
 	elsewhere := 0.0
 	if kind.Motor {
 		elsewhere = e.keepsClear(box, m, painted, on)

@@ -20,6 +20,7 @@ type track struct {
 	Bearing filter  // the direction of its middle, and its sweep
 	Shape   float64 // its width over its height, when it was last seen whole
 	Height  belief  // the logarithm of its true height in metres
+	InLane  bool    // it was last judged to be in ours
 	Lane    lanePlace
 	Agent   int     // the label that it last had
 	Counted float64 // how much it has said of the side of traffic, up to 1
@@ -57,7 +58,7 @@ func (e *Estimator) follow(tube int, box *wire.Box) *track {
 	if t == nil {
 		t, share = e.newTrack(kind, seen), 1
 	} else {
-		t.predict(kind, e.Now-t.At, float64(e.view.YawRate))
+		t.predict(kind, max(e.Now-t.At, 0), float64(e.view.YawRate))
 	}
 	if was := scene.KindOf(t.Agent); was.FourWheeled() != kind.FourWheeled() { // it is another sort of thing than was thought
 		t.Height.Var = 1

@@ -13,7 +13,8 @@ import (
 type turns struct {
 	Angle    float64   // of the turn under way, through the assumed lens
 	Straight float64   // seconds since the car last turned
-	From     *float64  // the compass heading before the turn, in degrees
+	From     float64   // the compass heading before the turn, in degrees
+	Located  bool      // GPS gave that
 	Lost     bool      // some of the turn was not followed
 	Recent   []float64 // the logarithms of the zooms that would make the latest turns right angles
 }
@@ -38,16 +39,16 @@ func (t *turns) step(dt float64, view *wire.View, fix *event.Position) (zoom rea
 	if t.Straight < settle {
 		return reading{}, false
 	}
-	angle, from, whole := t.Angle, t.From, !t.Lost
-	t.Angle, t.From, t.Lost = 0, nil, false
-	if fix != nil && fix.Speed > calibratingSpeed/2 {
-		t.From = new(fix.Heading)
+	angle, from, wasLocated, whole := t.Angle, t.From, t.Located, !t.Lost
+	t.Angle, t.Lost, t.Located = 0, false, fix != nil && fix.Speed > calibratingSpeed/2
+	if t.Located {
+		t.From = fix.Heading
 	}
 	switch {
 	case !whole || math.Abs(angle) < leastTurn:
 		return reading{}, false
-	case from != nil && t.From != nil:
-		turned := math.Remainder(*t.From-*from, 360) * math.Pi / 180
+	case wasLocated && t.Located:
+		turned := math.Remainder(t.From-from, 360) * math.Pi / 180
 		return reading{math.Log(angle / turned), turnError, 1}, math.Abs(turned) > leastTurn && angle/turned > 0
 	}
 	return t.rightAngle(math.Log(math.Abs(angle) / (math.Pi / 2)))
