@@ -20,7 +20,7 @@ func (e *Estimator) report(t *track, box *wire.Box) {
 		return
 	}
 	box.TTC = box.Distance / float32(growth*depth*e.Camera.zoom())
-	if e.given.Mount == wire.Forward {
+	if e.given.Mount == wire.Forward && t.Followed { // a box that is only held in place seems to come straight at us
 		box.Miss = float32(max(e.miss(t, kind, box.Sighting.CutWidth, 1/growth), 0.01))
 	}
 }

@@ -291,7 +291,7 @@ func TestADetectorsOwnScoresAreLeftAlone(t *testing.T) {
 
 func TestARestoredEstimatorCarriesOnTheSame(t *testing.T) {
 	run := func(restore bool) (said []any) {
-		d, actors := newDrive(9, 8), []actor{{agent: "Car", right: -3, ahead: 200, forwards: -9}, {agent: "Ped", right: 3, ahead: 90}}
+		d, actors := newDrive(9, 8), []actor{{agent: "Car", right: -3, ahead: 220, forwards: -9}, {agent: "Ped", right: 3, ahead: 105}}
 		d.gps = true
 		for d.seconds() < 12 { // which takes in a turn from due north
 			if restore {

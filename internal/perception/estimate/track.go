@@ -16,15 +16,16 @@ type track struct {
 	At  float64           // the offset of its last sighting
 	Box geom.Box[float64] // that sighting's
 	// Size is the logarithm of its whole height in the view, so that its rate is the inverse of the time to contact.
-	Size    filter
-	Bearing filter  // the direction of its middle, and its sweep
-	Shape   float64 // its width over its height, when it was last seen whole
-	Height  belief  // the logarithm of its true height in metres
-	InLane  bool    // it was last judged to be in ours
-	Lane    lanePlace
-	Agent   int     // the label that it last had
-	Counted float64 // how much it has said of the side of traffic, up to 1
-	Whole   float64 // the clips in which it has been seen whole
+	Size     filter
+	Bearing  filter  // the direction of its middle, and its sweep
+	Shape    float64 // its width over its height, when it was last seen whole
+	Height   belief  // the logarithm of its true height in metres
+	InLane   bool    // it was last judged to be in ours
+	Followed bool    // optical flow has measured it
+	Lane     lanePlace
+	Agent    int     // the label that it last had
+	Counted  float64 // how much it has said of the side of traffic, up to 1
+	Whole    float64 // the clips in which it has been seen whole
 }
 
 // By how many metres a second a velocity changes in a second: a vehicle's, which may be our own, and a walker's.
@@ -167,6 +168,7 @@ func (e *Estimator) observe(t *track, sighted *wire.Box, share float64) {
 }
 
 func (e *Estimator) observeFlow(t *track, seen *wire.Sighting, share float64) {
+	t.Followed = true
 	growth, sweep := float64(seen.Growth.Value), float64(seen.Sweep.Value)
 	// Flow slips on what changes fast.
 	sureGrowth := t.Size.Rate - outlier*math.Sqrt(t.Size.RateVar)
