@@ -34,7 +34,11 @@ func (s *Scene) Threatens() bool {
 		closely = 1.5  // metres between its middle and the camera, as it passes
 	)
 	return s.camera.Mount == wire.Forward && slices.ContainsFunc(s.agents, func(a *agent) bool {
-		if a.kind.Height == 0 || a.agentness < likely || a.box().Height() < near*s.lens.height {
+		least := near
+		if a.kind.FourWheeled() { // flow holds on to something so rigid for longer
+			least = veryNear
+		}
+		if a.kind.Height == 0 || a.agentness < likely || a.box().Height() < least*s.lens.height {
 			return false
 		}
 		depth, _ := a.depth(s.lens)
