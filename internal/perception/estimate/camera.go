@@ -40,8 +40,6 @@ func newCamera(given wire.Camera) camera {
 // zoom is the true focal length over the one that scene assumed.
 func (c *camera) zoom() float64 { return math.Exp(c.Scale.Value) }
 
-func (c *camera) height() float64 { return math.Exp(c.Scale.Rate) }
-
 func (c *camera) step(dt float64, view *wire.View, fix *event.Position) {
 	c.Heading.Var += square(aimWander) * dt
 	c.Horizon.Var += square(aimWander) * dt

@@ -17,7 +17,7 @@ const (
 	sharpBend    = 8 * usualBend
 
 	// A camera is 1.1 to 2.5 m high, and a lane 2.5 to 4.2 m wide.
-	narrowest, widest = 2.5 / 2.5, 4.2 / 1.1
+	narrowest, widest = 1.0, 4.2 / 1.1
 	nearest, farthest = 0.4, 2.8 // a line's offset: any nearer is under the car, and any farther may be the next lane's
 
 	enough = scanRows / 9 // the least support of a line
