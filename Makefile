@@ -5,11 +5,15 @@ RUNTIME ?= auto
 FUZZTIME ?= 1m
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
+# The networks and the research commands. Their tests are mostly arithmetic, and few changes touch them.
+NUMERICS := ./internal/perception/model/... ./internal/perception/nn/... ./internal/research/... \
+	./test/accuracy ./test/audit ./test/eval ./test/model ./test/train
+
 # Paths reach the shell through the environment, so any character is safe in them.
 override VIDEO := $(value VIDEO)
 export VIDEO STREETS PREFIX DESTDIR
 
-.PHONY: build setup samples fixtures demo quick test vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
+.PHONY: build setup samples fixtures demo quick test numerics vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
 .NOTPARALLEL:
 
 build: setup
@@ -34,16 +38,19 @@ fixtures: samples
 	@scripts/python
 	@scripts/browser
 
-quick test vulkan soak fuzz bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
-quick test vulkan soak fuzz bench: export CGO_ENABLED := 1
-quick test vulkan soak: export RIG_BINARY := $(CURDIR)/bin/roadstream
+quick test numerics vulkan soak fuzz bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
+quick test numerics vulkan soak fuzz bench: export CGO_ENABLED := 1
+quick test numerics vulkan soak: export RIG_BINARY := $(CURDIR)/bin/roadstream
 
 # Of the packages under test/, which run the binary, one is enough to show that the stages still join up.
 quick: fixtures build
 	go test -vet=off -short $$(go list -e ./... | grep -v '^roadstream/test/') ./test/awkward
 
 test: fixtures build
-	@scripts/test
+	@scripts/test ./test/vulkan $(NUMERICS)
+
+numerics: fixtures build
+	ROADSTREAM_THREADS=1 go test -vet=off -count=1 $(NUMERICS)
 
 # Most of its time goes on compiling shaders.
 vulkan: fixtures build

@@ -13,6 +13,7 @@ import (
 
 	"roadstream/internal/media/picture"
 	"roadstream/internal/perception/scene/paint"
+	"roadstream/test/rig"
 )
 
 // mask is a model's labels for a frame: 0 other, 1 road, 2 kerb and 3 marking.
@@ -81,11 +82,9 @@ func (m mask) hasLine(view paint.View, side float64) bool {
 	return false
 }
 
-func TestStreetsMarkings(t *testing.T) {
-	data := os.Getenv("ROADSTREAM_DATA")
-	if data == "" {
-		t.Skip("ROADSTREAM_DATA is not set")
-	}
+func TestSoakStreetsMarkings(t *testing.T) {
+	rig.Soak(t)
+	data := rig.Data(t, ".")
 	videos, _ := filepath.Glob(filepath.Join(data, "streets/videos/*.mp4"))
 	var frames, found, right, present, recalled float64
 	for _, video := range videos {
