@@ -206,7 +206,13 @@ func TestAnInterruptedImportIsFinished(t *testing.T) {
 func TestAnImportWhoseFootageIsGoneIsEnded(t *testing.T) {
 	f := newFleet(t, "e.sqlite", "e.jsonl")
 	f.flags = append(f.flags, "--watch", rig.File(t, "watch.txt", "rule Present\n  when x >= 0\n"))
-	f.stuckInLong(f.dump("a", "long")).Kill()
+	stuck := f.stuckInLong(f.dump("a", "long"))
+	// The database commits later than the file is written, and an output that has none of a run is not given its end.
+	rig.Await(t, "the database to have some of long", func() bool {
+		said, _ := rig.Command("events", f.path("e.sqlite"), "--source", "long").Output()
+		return len(said) > 0
+	})
+	stuck.Kill()
 
 	f.add(f.dump("b")).Says("left unfinished.*source=long")
 	got := f.has("e.jsonl", "a finished", "long failed", "b finished")
