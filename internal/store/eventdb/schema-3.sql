@@ -25,3 +25,11 @@ CREATE VIEW IF NOT EXISTS incidents AS
 SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended,
        severity, approximate
 FROM incident_rows;
+
+-- What each webhook or MQTT broker is still owed: a run's events after a seq.
+CREATE TABLE outbox (
+    target TEXT NOT NULL,
+    run    TEXT NOT NULL,
+    seq    INTEGER NOT NULL,
+    PRIMARY KEY (target, run)
+) WITHOUT ROWID;
