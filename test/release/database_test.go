@@ -76,7 +76,8 @@ const queries = `
 	SELECT broke.value AS requirement, count(*) AS boxes
 	FROM events e, json_each(e.json, '$.objects') object, json_each(object.value, '$.broke') broke
 	GROUP BY requirement ORDER BY boxes DESC LIMIT 10;
-	SELECT * FROM runs; SELECT * FROM events; SELECT * FROM tubes; SELECT * FROM intervals;
+	SELECT run, source, setup, state, detail FROM runs;
+	SELECT * FROM events; SELECT * FROM tubes; SELECT * FROM intervals;
 	SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended FROM incidents;
 	SELECT * FROM positions`
 

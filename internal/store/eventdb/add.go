@@ -39,7 +39,7 @@ func (d *DB) derive(e *event.Event) (err error) {
 			_, err = d.exec(statement, arguments...)
 		}
 	}
-	then(`INSERT OR IGNORE INTO runs (run, source) VALUES (?, ?)`, e.Run, e.Source)
+	then(`INSERT OR IGNORE INTO runs (run, source, stored) VALUES (?, ?, unixepoch() * 1000000)`, e.Run, e.Source)
 	if e.Setup != nil {
 		then(`UPDATE runs SET setup = ? WHERE run = ?`, inJSON(e.Setup), e.Run)
 	}

@@ -26,6 +26,11 @@ SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, l
        severity, approximate
 FROM incident_rows;
 
+-- Both are Unix microseconds. A run from an earlier version counts as stored when it was migrated.
+ALTER TABLE runs ADD COLUMN stored INTEGER;
+ALTER TABLE runs ADD COLUMN pruned INTEGER; -- NULL while it has all its frames
+UPDATE runs SET stored = unixepoch() * 1000000;
+
 -- What each webhook or MQTT broker is still owed: a run's events after a seq.
 CREATE TABLE outbox (
     target TEXT NOT NULL,
