@@ -30,7 +30,7 @@ func (d *DB) Add(e *event.Event) error {
 	return d.derive(e)
 }
 
-var derivedTables = []string{"incident_rows", "intervals", "tubes", "runs"}
+var derivedTables = []string{"incident_rows", "intervals", "tubes", "run_summaries", "runs"}
 
 // derive keeps derivedTables in step with an event. It stops at the first failure.
 func (d *DB) derive(e *event.Event) (err error) {
@@ -42,6 +42,9 @@ func (d *DB) derive(e *event.Event) (err error) {
 	then(`INSERT OR IGNORE INTO runs (run, source, stored) VALUES (?, ?, unixepoch() * 1000000)`, e.Run, e.Source)
 	if e.Setup != nil {
 		then(`UPDATE runs SET setup = ? WHERE run = ?`, inJSON(e.Setup), e.Run)
+	}
+	if err == nil {
+		err = d.addToSummary(e)
 	}
 	switch o := e.Object; e.Type {
 	case event.Status:

@@ -34,6 +34,9 @@ func (d *DB) migrate(from int) error {
 		err = d.rebuildIncidents() // last, as today's code writes only today's tables
 	}
 	if err == nil {
+		err = d.rebuildSummaries()
+	}
+	if err == nil {
 		err = d.Flush()
 	}
 	if err != nil {

@@ -81,11 +81,14 @@ func (r Reader) Agents(run string) (map[string]int, error) {
 	return r.counts(`SELECT agent, count(*) FROM tubes WHERE run = ? GROUP BY agent`, run)
 }
 
+// withoutObjects is an event's JSON, less the bulk of a frame's.
+const withoutObjects = `iif(type = 'frame' AND json_valid(json), json_remove(json, '$.objects'), json)`
+
 // Sample returns, in order, a run's first and last events, its statuses, cameras and incidents, its last
 // frame, and about one frame in every stride events. The frames lack their objects.
 func (r Reader) Sample(run string, stride int) ([]Row, error) {
 	// A plus keeps a column's index out of the plan.
-	return r.collect(`iif(type = 'frame' AND json_valid(json), json_remove(json, '$.objects'), json)`, `id IN (
+	return r.collect(withoutObjects, `id IN (
 		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'camera', 'blind', 'blind_cleared',
 			'violation', 'cleared', 'alert', 'alert_cleared')
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq LIMIT 1)

@@ -38,3 +38,23 @@ CREATE TABLE outbox (
     seq    INTEGER NOT NULL,
     PRIMARY KEY (target, run)
 ) WITHOUT ROWID;
+
+-- What a list of drives needs of each run, so that it can be had without reading the run's events.
+CREATE TABLE run_summaries (
+    run           TEXT PRIMARY KEY,
+    began         INTEGER,                 -- Unix microseconds at offset 0; NULL without a clock
+    span          REAL NOT NULL DEFAULT 0, -- seconds from then to the end of its events, or of its footage if that is later
+    seconds       REAL NOT NULL DEFAULT 0, -- its greatest offset
+    ended         INTEGER NOT NULL DEFAULT 0,
+    metres        REAL NOT NULL DEFAULT 0, -- driven, as far as lat and lon
+    lat           REAL,                    -- NULL without GPS
+    lon           REAL,
+    gaps          INTEGER NOT NULL DEFAULT 0,
+    blind_seconds REAL NOT NULL DEFAULT 0,
+    incidents     INTEGER NOT NULL DEFAULT 0,
+    serious       INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX run_summaries_by_time ON run_summaries (began, run);
+CREATE INDEX run_summaries_by_span ON run_summaries (span);
+CREATE INDEX open_run_summaries ON run_summaries (ended) WHERE ended = 0;
+CREATE INDEX IF NOT EXISTS runs_by_source ON runs (source);
