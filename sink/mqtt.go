@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -23,14 +21,7 @@ import (
 const (
 	keepAliveSeconds   = 30
 	defaultMQTTTimeout = 10 * time.Second
-	firstRefusalCode   = 0x80
 )
-
-// passingCodes are the refusals that may end by themselves. A connection's and a message's have the same numbers.
-var passingCodes = []byte{
-	packets.ConnackUnspecifiedError, packets.ConnackServerUnavailable, packets.ConnackServerBusy,
-	packets.ConnackQuotaExceeded, packets.ConnackConnectionRateExceeded,
-}
 
 // mqtt publishes each event with QoS 1. It speaks MQTT 5, because under 3.1.1 a broker acknowledges
 // even a message that its access rules make it drop. It keeps no session: the cursor does that work.
@@ -40,7 +31,8 @@ type mqtt struct {
 
 	client    *paho.Client // nil while there is no connection
 	conn      net.Conn
-	maxPacket uint32 // 0 if the broker has no limit
+	lost      chan error // has why the connection ended
+	maxPacket uint32     // 0 if the broker has no limit
 }
 
 func openMQTT(target string, options Options) (Target, error) {
@@ -80,23 +72,25 @@ func (m *mqtt) publish(ctx context.Context, message *paho.Publish) error {
 	}
 	const headers = 32 // at most
 	if size := len(message.Payload) + len(message.Topic) + headers; m.maxPacket > 0 && size > int(m.maxPacket) {
-		return refusal{error: fmt.Errorf("it takes packets of %d bytes, and this one needs %d", m.maxPacket, size), final: true}
+		why := fmt.Errorf("it takes packets of %d bytes, and this one needs %d", m.maxPacket, size)
+		return messageRefusal(why, packets.DisconnectPacketTooLarge)
 	}
 	conn := m.conn
 	defer context.AfterFunc(ctx, func() { conn.Close() })() // a write does not heed the context
 	answer, err := m.client.Publish(ctx, message)
 	switch {
 	case answer != nil && answer.ReasonCode >= firstRefusalCode:
-		return refusalOf(answer.ReasonCode)
+		said := cmp.Or(answer.Properties, &paho.PublishResponseProperties{}).ReasonString
+		return messageRefusal(reason("answered", answer.ReasonCode, said), answer.ReasonCode)
 	case errors.Is(err, paho.ErrInvalidArguments):
 		return refusal{error: err, final: true}
+	case err != nil:
+		select { // the client says why only once it has shut down
+		case err = <-m.lost:
+		case <-ctx.Done():
+		}
 	}
 	return err
-}
-
-func refusalOf(code byte) error {
-	why, _, _ := strings.Cut((&packets.Connack{ReasonCode: code}).Reason(), " - ")
-	return refusal{error: fmt.Errorf("it answered 0x%X %s", code, why), final: !slices.Contains(passingCodes, code)}
 }
 
 func (m *mqtt) connect(ctx context.Context) error {
@@ -108,19 +102,34 @@ func (m *mqtt) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	client := paho.NewClient(paho.ClientConfig{Conn: packets.NewThreadSafeConn(conn), PacketTimeout: m.Timeout})
+	sniffer, lost := &versionSniffer{Conn: conn}, make(chan error, 1)
+	lose := func(why error) {
+		select {
+		case lost <- why:
+		default:
+		}
+	}
+	client := paho.NewClient(paho.ClientConfig{
+		Conn: packets.NewThreadSafeConn(sniffer), PacketTimeout: m.Timeout,
+		OnClientError: lose, OnServerDisconnect: func(d *paho.Disconnect) { lose(disconnection(d)) },
+	})
+	id := cmp.Or(m.clientID, "roadstream"+rand.Text()[:13]) // every broker takes 23 letters
 	password, hasPassword := m.user.Password()
 	answer, err := client.Connect(ctx, &paho.Connect{
-		ClientID: "roadstream" + rand.Text()[:13], CleanStart: true, KeepAlive: keepAliveSeconds, // every broker takes 23 letters
+		ClientID: id, CleanStart: true, KeepAlive: keepAliveSeconds,
 		Username: m.user.Username(), UsernameFlag: m.user != nil, Password: []byte(password), PasswordFlag: hasPassword,
 	})
 	switch {
+	case sniffer.isOld.Load():
+		_ = conn.Close() // the client may have done so
+		return refusal{error: errOldBroker, final: true}
 	case answer != nil && answer.ReasonCode >= firstRefusalCode:
-		return refusalOf(answer.ReasonCode)
+		said := cmp.Or(answer.Properties, &paho.ConnackProperties{}).ReasonString
+		return connectionRefusal(reason("answered", answer.ReasonCode, said), answer.ReasonCode)
 	case err != nil:
 		return err
 	}
-	m.client, m.conn, m.maxPacket = client, conn, 0
+	m.client, m.conn, m.lost, m.maxPacket = client, conn, lost, 0
 	if answer.Properties != nil && answer.Properties.MaximumPacketSize != nil {
 		m.maxPacket = *answer.Properties.MaximumPacketSize
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -25,11 +26,12 @@ const (
 
 // mqttAddress is what an mqtt:// or mqtts:// URL says.
 type mqttAddress struct {
-	server string // HOST:PORT
-	shown  string
-	user   *url.Userinfo
-	topic  string
-	tls    *tls.Config // nil for mqtt://
+	server   string // HOST:PORT
+	shown    string
+	user     *url.Userinfo
+	topic    string
+	clientID string      // empty for a random one
+	tls      *tls.Config // nil for mqtt://
 }
 
 func parseMQTT(target string) (a mqttAddress, err error) {
@@ -45,13 +47,20 @@ func parseMQTT(target string) (a mqttAddress, err error) {
 		return a, usage.Errorf("cannot publish to %s: a topic has no +, # or control character, does not begin with $, "+
 			"and has no braces but %s and %s", a.shown, sourceField, typeField)
 	}
+	query, err := url.ParseQuery(parsed.RawQuery)
+	a.clientID = query.Get("client_id")
+	query.Del("client_id")
 	port := "1883"
 	switch {
+	case err != nil:
+		err = errQuery
+	case len(a.clientID) > math.MaxUint16 || !utf8.ValidString(a.clientID) || strings.ContainsFunc(a.clientID, isBarredFromTopics):
+		err = errors.New("its client_id must be plain text")
 	case parsed.Scheme == "mqtts":
 		port = "8883"
-		a.tls, err = tlsOf(parsed.RawQuery)
-	case parsed.RawQuery != "":
-		err = errors.New("only an mqtts:// URL takes a query")
+		a.tls, err = tlsOf(query)
+	case len(query) > 0:
+		err = errQuery
 	}
 	if err != nil {
 		return a, usage.Errorf("cannot publish to %s: %w", a.shown, err)
@@ -60,14 +69,15 @@ func parseMQTT(target string) (a mqttAddress, err error) {
 	return a, nil
 }
 
-func tlsOf(query string) (*tls.Config, error) {
-	files, err := url.ParseQuery(query)
+var errQuery = errors.New("its query may have only client_id=ID, and with mqtts:// also ca=FILE, and cert=FILE with key=FILE")
+
+func tlsOf(files url.Values) (*tls.Config, error) {
 	authorities, certificate, key := files.Get("ca"), files.Get("cert"), files.Get("key")
 	for _, known := range []string{"ca", "cert", "key"} {
 		files.Del(known)
 	}
-	if err != nil || len(files) > 0 || key != "" && certificate == "" {
-		return nil, errors.New("its query may have only ca=FILE, and cert=FILE with key=FILE")
+	if len(files) > 0 || key != "" && certificate == "" {
+		return nil, errQuery
 	}
 	config := &tls.Config{}
 	if authorities != "" {

@@ -19,8 +19,9 @@ const (
 // refusal is a server's answer that is not a success. Any other error is tried again.
 type refusal struct {
 	error
-	final bool          // trying again is of no use
-	wait  time.Duration // the pause that the server asks for
+	final   bool          // trying again is of no use
+	ofEvent bool          // it is of this event alone, so the next may be taken
+	wait    time.Duration // the pause that the server asks for
 }
 
 // remote is what the targets share that send each event to a server, and the next only once that one

@@ -74,7 +74,8 @@ func (w *webhook) post(ctx context.Context, e *event.Event, body []byte) error {
 	}
 	temporary := status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
 		status == http.StatusConflict // the answer to a key whose first request is still in hand
-	return refusal{fmt.Errorf("it answered %d %s", status, http.StatusText(status)), !temporary, retryafter.Wait(response.Header)}
+	why := fmt.Errorf("it answered %d %s", status, http.StatusText(status))
+	return refusal{error: why, final: !temporary, wait: retryafter.Wait(response.Header)}
 }
 
 func (w *webhook) Close() error {
