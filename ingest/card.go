@@ -42,7 +42,7 @@ func openCard(ctx context.Context, prefix string, found *card.Contents, options 
 }
 
 func (o Options) listing() card.Options {
-	return card.Options{Zone: o.Zone, SourceFPS: o.SourceFPS, Clock: func(s card.Segment) time.Time {
+	return card.Options{Zone: o.Zone, SourceFPS: o.SourceFPS, Held: o.holds, Clock: func(s card.Segment) time.Time {
 		return o.gps.Track(videoOf(s, time.Time{})).Start()
 	}}
 }
@@ -81,9 +81,14 @@ func (o Options) holds(s card.Segment) bool { return o.isHeld(s.ID, s.Index) }
 // lossesOf warns of the broken files that are ordinary, and returns the errors of the others. One in
 // the middle of a drive counts only when that drive is imported, so that it does not fail every later day.
 func lossesOf(listed *card.Card, drives []card.Drive) (losses []error) {
+	imported := map[string]bool{}
+	for _, drive := range drives {
+		for _, s := range drive.Segments {
+			imported[s.ID] = true
+		}
+	}
 	for _, broken := range listed.Broken {
-		follows := func(s card.Segment) bool { return s.ID == broken.Within }
-		if broken.Grave || len(listed.Drives) == 0 || slices.ContainsFunc(drives, func(d card.Drive) bool { return slices.ContainsFunc(d.Segments, follows) }) {
+		if broken.Grave || len(listed.Drives) == 0 || imported[broken.Within] {
 			losses = append(losses, broken.Err)
 		} else {
 			slog.Warn("passing over a broken file, such as a camera leaves when its power is cut", "error", broken.Err)
@@ -108,6 +113,9 @@ func logCard(found *card.Contents, listed *card.Card, drives []card.Drive, held 
 	}
 	if repeats := listed.Repeats; len(repeats) > 0 {
 		slog.Info("passing over copies of footage that other files hold", "files", len(repeats), "such_as", repeats[0])
+	}
+	if previews := listed.Previews; len(previews) > 0 {
+		slog.Info("passing over the camera's previews of its other files", "files", len(previews), "such_as", previews[0])
 	}
 	var others []string
 	for _, kind := range slices.Sorted(maps.Keys(found.Others)) {

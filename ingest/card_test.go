@@ -175,11 +175,15 @@ func TestEachCameraIsASourceAndOnlyTheFrontFacesForwards(t *testing.T) {
 	}
 }
 
-func TestAFolderOfFramesMayHoldAVideo(t *testing.T) {
-	folder := film(t, "drawn.mp4 0 5")
-	rig.FFmpeg(t, "-i", filepath.Join(folder, "drawn.mp4"), "-frames:v", "3", filepath.Join(folder, "%05d.jpg"))
-	if source := openAll(t, folder, cardOptions(0), 1)[0]; source.Frames() != 3 {
-		t.Errorf("%s has %d frames", source.Name(), source.Frames())
+func TestAVideoBesideImagesIsReadUnlessTheyAreItsFrames(t *testing.T) {
+	for images, want := range map[int][]int{3: {20}, 15: {20, 15}, 20: {20}} {
+		folder := film(t, "drive.mp4 0 20")
+		rig.FFmpeg(t, "-i", filepath.Join(folder, "drive.mp4"), "-frames:v", fmt.Sprint(images), filepath.Join(folder, "%05d.jpg"))
+		for i, source := range openAll(t, folder, cardOptions(0), len(want)) {
+			if isVideo := strings.HasPrefix(source.Name(), "drive"); source.Frames() != want[i] || isVideo != (i == 0 && images != 20) {
+				t.Errorf("beside %d images, %s has %d frames", images, source.Name(), source.Frames())
+			}
+		}
 	}
 }
 

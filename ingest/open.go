@@ -87,28 +87,33 @@ func openArgument(ctx context.Context, argument string, options Options) (source
 		return options.unheldFiles(sources...), nil, err
 	}
 	found := card.Search(input)
-	if found.IsCard() {
+	switch {
+	case found.IsCard(ctx):
+		prefix := name
 		if input == argument { // so it has no NAME=
-			name = ""
+			prefix = ""
 		}
-		sources, skipped = openCard(ctx, name, found, options)
-		return sources, skipped, nil
-	}
-	if len(found.Videos) > 0 {
-		slog.Warn("this is taken to be a folder of frames, so the videos in it are not read", "folder", input, "videos", len(found.Videos))
+		sources, skipped = openCard(ctx, prefix, found, options)
+		if !found.HasFrames() {
+			return sources, skipped, nil
+		}
+		slog.Info("the folder has both videos and numbered frames, and both are read", "folder", input)
+	case len(found.Videos) > 0:
+		slog.Warn("passing over a video that has one frame for each image beside it; if it is other footage, name it",
+			"path", filepath.Join(input, found.Videos[0]))
 	}
 	name, err = options.fullName(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	sources, skipped = openSource(ctx, name, input, options)
-	if skipped != nil {
-		return nil, skipped, nil
+	opened, err := openSource(ctx, name, input, options)
+	if err != nil {
+		return sources, errors.Join(skipped, err), nil
 	}
-	for _, source := range sources {
+	for _, source := range opened {
 		source.origin = address.Redact(input)
 	}
-	return sources, nil, nil
+	return append(sources, opened...), skipped, nil
 }
 
 // openSource picks the kind of source for an input.

@@ -77,8 +77,14 @@ func TestWhatIsOrdinaryOnACardIsToldAndIsNoFailure(t *testing.T) {
 
 func TestLockedFootageIsAnIncident(t *testing.T) {
 	long, short, model := rig.Content(rig.Video(t, "v.mp4", 36)), rig.Content(rig.Video(t, "v.mp4", 24)), rig.Model(t)
+	whole := rig.Video(t, "v.mp4", 72)
+	part := func(from, seconds string) string {
+		path := filepath.Join(t.TempDir(), "part.mp4")
+		rig.FFmpeg(t, "-ss", from, "-i", whole, "-t", seconds, "-preset", "ultrafast", path)
+		return rig.Content(path)
+	}
 	card := cardOf(t, map[string]string{
-		"20260301_093000_NF.mp4": long, "20260301_093002_EF.mp4": short, "20260301_093003_NF.mp4": long, // an excerpt across a join
+		"20260301_093000_NF.mp4": long, "20260301_093002_EF.mp4": part("2", "2"), "20260301_093003_NF.mp4": part("3", "3"), // an excerpt across a join
 		"20260301_100000_NF.mp4": short, "20260301_100002_EF.mp4": short, "20260301_100004_NF.mp4": short, // a file in its turn
 		"DCIM/20260301_110000_F.mp4": short, "RO/20260301_110000_F.mp4": short, // a copy
 	})

@@ -1,8 +1,9 @@
 // Package card finds the drives on a dashcam's memory card, or in any folder of videos. It reads
-// names and headers, and decodes nothing.
+// names and headers, and decodes only what it may leave out as a copy.
 //
-// search.go lists the files, and name.go reads their names. twins.go leaves out the copies, join.go
-// puts the other segments end to end, and clock.go says when each drive began.
+// search.go lists the files, and name.go reads their names, with the table in makes.go. copies.go leaves out
+// the copies, once pictures.go has confirmed them. join.go puts the other segments end to end, and clock.go
+// says when each drive began.
 package card
 
 import (
@@ -25,6 +26,8 @@ type Options struct {
 	SourceFPS float64        // of raw streams; 0 if it is not known
 	// Clock, if set, is asked when a file began that has no time in its name or its header. It may answer zero.
 	Clock func(Segment) time.Time
+	// Held, if set, reports whether the outputs have a segment already.
+	Held func(Segment) bool
 }
 
 // A Card is a folder's videos, sorted out.
@@ -32,7 +35,13 @@ type Card struct {
 	Drives  []Drive
 	Twins   []string // the paths of low-resolution copies
 	Repeats []string // the paths of files whose footage is in others
-	Broken  []Broken
+	// Previews has the paths of what a camera made from its other files, to show on its own screen.
+	Previews []string
+	Broken   []Broken
+
+	held         func(Segment) bool
+	check        func(claim) (at float64, holds bool)
+	compareBytes func(first, second string) (firstAdds, secondAdds bool)
 }
 
 // Broken is a video that cannot be read.
@@ -63,29 +72,32 @@ type Segment struct {
 
 	name
 	locked [][2]float64 // the spans, in its own seconds, that a locked file holds too
+	exact  bool         // Lead is by the pictures
 	sound  bool
 	clock  clock
 }
 
 // List sorts out the videos that were found.
 func List(ctx context.Context, found *Contents, options Options) (*Card, error) {
-	card := &Card{}
-	segments := card.read(ctx, found, options)
+	card := &Card{held: options.Held, compareBytes: compareBytes}
+	card.check = func(claimed claim) (float64, bool) { return claimed.check(ctx) }
+	if card.held == nil {
+		card.held = func(Segment) bool { return false }
+	}
+	if segments := card.read(ctx, found, options); ctx.Err() == nil {
+		card.sortOut(segments)
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	card.sortOut(segments)
 	return card, nil
 }
 
 func (c *Card) sortOut(segments []*Segment) {
-	shareLocks(segments)
-	segments = c.withoutExcerpts(c.withoutCopies(segments))
+	slices.SortStableFunc(segments, bestFirst)
+	segments = c.withoutExcerpts(c.withoutTwins(c.withoutRepeats(c.withoutPreviews(segments))))
 	c.join(segments)
-	for i, broken := range c.Broken {
-		c.Broken[i].Within = successor(broken.name, segments)
-		c.Broken[i].Grave = broken.Grave || c.isFailing(broken.name, segments)
-	}
+	c.placeBroken(segments)
 }
 
 func (c *Card) read(ctx context.Context, found *Contents, options Options) (segments []*Segment) {
@@ -196,9 +208,11 @@ func identify(path string, n name) (string, error) {
 	if n.wall.IsZero() && n.recording == "" {
 		return id, err
 	}
-	camera := parseName(filepath.Base(path)).camera // which no move can change
-	if n.route {
-		camera = n.camera
+	camera := n.camera
+	if !n.route { // by the name alone, which no move and no new make can change
+		plain := name{stem: n.stem}
+		plain.readStem("")
+		camera = plain.camera
 	}
 	return fmt.Sprintf("%s-%.4x", id, sha256.Sum256(fmt.Append(nil, n.wall.Unix(), n.recording, n.chapter, camera))), err
 }

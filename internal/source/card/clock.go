@@ -90,6 +90,19 @@ func (c clock) since(other clock) float64 {
 	return seconds
 }
 
+// minutes numbers those from so many seconds before the time to so many after, under each of its readings.
+func (c clock) minutes(before, after int64) (minutes []int64) {
+	if c.from == "" {
+		return nil
+	}
+	for _, at := range append([]time.Time{c.wall}, c.instants...) {
+		for minute := (at.Unix() - before) / 60; minute <= (at.Unix()+after)/60; minute++ {
+			minutes = append(minutes, minute)
+		}
+	}
+	return minutes
+}
+
 // setStart goes by the first segment whose time has only one meaning.
 func (d *Drive) setStart() {
 	var offset float64

@@ -58,7 +58,7 @@ func (o Options) SourceFPSOf(path string) float64 {
 func nameAlone(path string) name {
 	path, _ = filepath.Abs(path)
 	n := parseName(filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path)))
-	if n.wall.IsZero() && n.recording == "" {
+	if n.wall.IsZero() && n.maker == nil {
 		return name{stem: n.stem}
 	}
 	return n

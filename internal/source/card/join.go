@@ -22,6 +22,7 @@ const (
 type chain struct {
 	segments []*Segment
 	end      clock
+	order    int // among its camera's
 }
 
 func (c *chain) last() *Segment { return c.segments[len(c.segments)-1] }
@@ -33,8 +34,9 @@ func (c *Card) join(segments []*Segment) {
 	}
 	findFronts(segments)
 	for _, camera := range slices.Sorted(maps.Keys(byCamera)) {
-		for _, chain := range chainsOf(byCamera[camera]) {
+		for _, chain := range c.chainsOf(byCamera[camera]) {
 			dropRounding(chain.segments)
+			c.confirmOverlaps(chain.segments)
 			c.Drives = append(c.Drives, driveOf(chain.segments))
 		}
 	}
@@ -45,26 +47,47 @@ func (c *Card) join(segments []*Segment) {
 }
 
 // chainsOf joins one camera's segments: first the chapters of each recording, and then by their clocks.
-func chainsOf(segments []*Segment) (chains []*chain) {
+func (c *Card) chainsOf(segments []*Segment) (chains []*chain) {
 	pieces := recordingsOf(segments)
 	slices.SortStableFunc(pieces, func(a, b *chain) int {
 		x, y := a.segments[0], b.segments[0]
 		return cmp.Or(x.clock.wall.Compare(y.clock.wall), compareBools(x.event, y.event), cmp.Compare(y.Seconds, x.Seconds), cmp.Compare(x.Path, y.Path))
 	})
 	markLapses(pieces)
-	for _, piece := range pieces {
-		if !attach(chains, piece) {
+	ends := chainEnds{}
+	for i, piece := range pieces {
+		if piece.order = i; !c.attach(ends, piece) {
 			chains = append(chains, piece)
+			ends.add(piece)
 		}
 	}
 	// In the hour that is repeated, a drive's later files have the earlier names.
-	for i := len(chains) - 1; i >= 0; i-- {
-		others := slices.Delete(slices.Clone(chains), i, i+1)
-		if len(chains[i].segments[0].clock.instants) > 1 && attach(others, chains[i]) {
-			chains = others
+	for _, later := range slices.Backward(chains) {
+		if len(later.segments[0].clock.instants) > 1 && c.attach(ends, later) {
+			later.segments = nil
 		}
 	}
-	return chains
+	return slices.DeleteFunc(chains, func(merged *chain) bool { return merged.segments == nil })
+}
+
+// chainEnds finds chains by the minute in which they end, or once did, under each reading of their clocks.
+type chainEnds map[int64][]*chain
+
+func (e chainEnds) add(c *chain) {
+	for _, minute := range c.end.minutes(0, 0) {
+		if known := e[minute]; len(known) == 0 || known[len(known)-1] != c {
+			e[minute] = append(known, c)
+		}
+	}
+}
+
+// before returns the other chains that a piece may follow, in order.
+func (e chainEnds) before(piece *chain) (chains []*chain) {
+	for _, minute := range piece.segments[0].clock.minutes(maxPause, maxOverlap) {
+		chains = append(chains, e[minute][max(len(e[minute])-4*maxCandidates, 0):]...)
+	}
+	slices.SortFunc(chains, func(a, b *chain) int { return a.order - b.order })
+	return slices.DeleteFunc(slices.Compact(chains), func(c *chain) bool { return c == piece || c.segments == nil })
 }
 
 func recordingsOf(segments []*Segment) (chains []*chain) {
@@ -80,7 +103,7 @@ func recordingsOf(segments []*Segment) (chains []*chain) {
 				continue
 			}
 		}
-		chains = append(chains, &chain{[]*Segment{s}, s.clock.add(s.Seconds)})
+		chains = append(chains, &chain{segments: []*Segment{s}, end: s.clock.add(s.Seconds)})
 	}
 	return chains
 }
@@ -100,7 +123,7 @@ func markLapses(pieces []*chain) {
 	for i, piece := range pieces {
 		s := piece.last()
 		switch {
-		case !s.parking || s.lapse:
+		case !s.parking || s.steady || s.lapse:
 		case hasSound && !s.sound:
 			s.lapse = true
 		case i > 0 && pieces[i-1].last().parking && !pieces[i-1].pausesBefore(piece):
@@ -118,32 +141,67 @@ func (c *chain) pausesBefore(next *chain) bool {
 }
 
 // attach adds a piece to the chain that it follows most closely, if it follows any.
-func attach(chains []*chain, piece *chain) bool {
+func (c *Card) attach(ends chainEnds, piece *chain) bool {
 	first := piece.segments[0]
-	var best *chain
-	var least float64
-	for _, c := range chains {
-		lead, follows := c.leadOf(first)
-		// Whole seconds are compared, so that the counter decides between two drives with the same times.
-		misfit := math.Floor(math.Abs(lead))
-		if first.counter-c.last().counter < 0 || first.counter-c.last().counter > 4 {
-			misfit += 0.5
+	chains := slices.DeleteFunc(ends.before(piece), func(before *chain) bool {
+		_, follows := before.leadOf(first)
+		return !follows
+	})
+	slices.SortStableFunc(chains, func(a, b *chain) int { return cmp.Compare(a.misfit(first), b.misfit(first)) })
+	for _, before := range chains[:min(len(chains), 4)] {
+		lead, _ := before.leadOf(first)
+		// Names may be a second out. A longer overlap that the pictures deny is other footage, and so is a locked file's.
+		slack := resolution + 0.25/first.FPS
+		if first.event {
+			slack = resolution - 0.25/first.FPS
 		}
-		if follows && (best == nil || misfit < least) {
-			best, least = c, misfit
+		if first.Lead = lead; -lead > slack && !c.confirmOverlap(before.last(), first) {
+			first.Lead = 0
+			continue
+		}
+		before.segments, before.end = append(before.segments, piece.segments...), piece.end
+		ends.add(before)
+		return true
+	}
+	return false
+}
+
+// misfit is in whole seconds, so that the counter decides between two drives with the same times.
+func (c *chain) misfit(next *Segment) float64 {
+	lead, _ := c.leadOf(next)
+	if step := next.counter - c.last().counter; step < 0 || step > 4 {
+		return math.Floor(math.Abs(lead)) + 0.5
+	}
+	return math.Floor(math.Abs(lead))
+}
+
+// confirmOverlap makes a segment's lead exact, if it begins with the pictures that the one before ends with.
+func (c *Card) confirmOverlap(before, s *Segment) bool {
+	at, holds := c.confirm(claim{file: s, original: before, at: before.Seconds + s.Lead})
+	if s.exact = holds && at > 0 && at+s.Seconds > before.Seconds; s.exact {
+		s.Lead = at - before.Seconds
+		before.lockFor(s, at)
+	}
+	return s.exact
+}
+
+// confirmOverlaps keeps all the frames of a short overlap that the pictures deny. The drive then runs
+// late, until a hole makes up for it.
+func (c *Card) confirmOverlaps(segments []*Segment) {
+	var late float64
+	for i, s := range segments[1:] {
+		if s.Lead > 0 || s.Repeated() > 0 && !s.exact && !c.confirmOverlap(segments[i], s) {
+			late, s.Lead = max(late-s.Lead, 0), max(s.Lead-late, 0)
 		}
 	}
-	if best == nil {
-		return false
-	}
-	first.Lead, _ = best.leadOf(first)
-	best.segments, best.end = append(best.segments, piece.segments...), piece.end
-	return true
 }
 
 func (c *chain) leadOf(next *Segment) (lead float64, follows bool) {
 	last := c.last()
 	if next.clock.from == "" || next.clock.from != c.end.from || next.lapse || last.lapse || !sameShape(last, next) {
+		return 0, false
+	}
+	if next.parking != last.parking && !next.event && !last.event {
 		return 0, false
 	}
 	lead = next.clock.since(c.end)
@@ -165,7 +223,7 @@ func dropRounding(segments []*Segment) {
 	var small []*Segment
 	var sum float64
 	for _, s := range segments[1:] {
-		if math.Abs(s.Lead) < resolution-0.25/s.FPS {
+		if !s.exact && math.Abs(s.Lead) < resolution-0.25/s.FPS {
 			small, sum = append(small, s), sum+s.Lead
 		}
 	}

@@ -14,14 +14,20 @@ import (
 	"roadstream/internal/media/decode"
 )
 
-// sorted takes files as "PATH SECONDS", with "silent", "small", "broken", "copy" or a creation_time after that.
-func sorted(t *testing.T, files ...string) *Card {
+// sorted takes files as "PATH SECONDS", with "silent", "small", "broken", "copy", "other" or a creation_time after that.
+// Their pictures agree with their names, except those of "other".
+func sorted(t testing.TB, files ...string) *Card {
 	t.Helper()
 	london, err := time.LoadLocation("Europe/London")
 	if err != nil {
 		t.Fatal(err)
 	}
-	card, options := &Card{}, Options{Zone: london}
+	other := map[string]bool{}
+	card, options := &Card{
+		held:         func(Segment) bool { return false },
+		check:        func(c claim) (float64, bool) { return c.at, other[c.file.Path] == other[c.original.Path] },
+		compareBytes: func(string, string) (bool, bool) { return false, false },
+	}, Options{Zone: london}
 	var segments []*Segment
 	for i, file := range files {
 		fields := append(strings.Fields(file), "")
@@ -32,6 +38,8 @@ func sorted(t *testing.T, files ...string) *Card {
 		switch fields[2] {
 		case "small":
 			track.Width, track.Height = 640, 360
+		case "other":
+			other[s.Path] = true
 		case "copy":
 			s.ID = strconv.Itoa(i - 1)
 		case "broken":
@@ -105,6 +113,19 @@ func TestSegmentsJoinIntoDrives(t *testing.T) {
 			"Movie/20260301_093000F.mp4 60, Movie/RO/20260301_093000F.mp4 60 copy", "09:30:00 0; 0 twins, 1 repeats"},
 		"an event across a join": {
 			"Normal/NO20260301-093000.mp4 60, Event/EV20260301-093050.mp4 30, Normal/NO20260301-093100.mp4 60", "09:30:00 0 2; 0 twins, 1 repeats"},
+		"other footage, locked at the same time": {
+			"Movie/20260301_093000F.mp4 60, Movie/RO/20260301_093000F.mp4 60 other, Movie/RO/20260301_093059F.mp4 30 other, Movie/20260301_093100F.mp4 60",
+			"09:30:00 0 3; 09:30:00 1 2(-1)"},
+		"other footage that seems to overlap": {"20260301_093000.mp4 60, 20260301_093050.mp4 60 other", "09:30:00 0; 09:30:50 1"},
+		"a name that is a second early":       {"20260301_093000.mp4 60, 20260301_093059.mp4 60 other, 20260301_093200.mp4 60", "09:30:00 0 1 2"},
+		"other footage, named as a twin":      {"260301_093000_001_FH.MP4 60, 260301_093000_001_FL.MP4 60 other", "09:30:00 0; 09:30:00 1"},
+		"Wolfbox": {
+			"front_norm/2026_03_01_093000_00_F.MP4 3, front_emer/2026_03_01_093003_02_F.MP4 3, front_norm/2026_03_01_093006_00_F.MP4 3", "09:30:00 0 1 2"},
+		"Garmin": {
+			"105UNSVD/GRMN0001.MP4 2 2026-03-01T09:30:00Z, 104TLPSE/GRMN0002.MP4 2 2026-03-01T09:30:02Z, 103PARKM/GRMN0003.MP4 2 2026-03-01T09:30:04Z",
+			"09:30:00 0; 09:30:02 1 lapse; 09:30:04 2"},
+		"Tesla's previews": {
+			"2026-03-01_12-00-05/2026-03-01_12-00-00-front.mp4 60, 2026-03-01_12-00-05/event.mp4 9, 2026-03-01_13-00-05/event.mp4 9", "? 2; 12:00:00 0"},
 		"an event that has more": {"Normal/NO20260301-093000.mp4 60, Event/EV20260301-093050.mp4 30", "09:30:00 0 1(-10)"},
 		"twins, one of them standing in": {
 			"260301_093000_001_FH.MP4 60, 260301_093000_001_FL.MP4 60 small, 260301_093100_002_FH.MP4 0 broken, 260301_093100_002_FL.MP4 60 small, " +
@@ -114,7 +135,7 @@ func TestSegmentsJoinIntoDrives(t *testing.T) {
 			"20260301_093000.mp4 60, 20260301_093100.mp4 0 broken, 20260301_093200.mp4 60, 20260301_093300.mp4 0 broken, 20260301_120000.mp4 60",
 			`09:30:00 0 2(+60); 12:00:00 4; broken before "2"; broken before ""`},
 		"parking in real time": {
-			"20260301_093000_NF.mp4 60, 20260301_093100_PF.mp4 60, 20260301_093200_PF.mp4 60, 20260301_120000_NF.mp4 60", "09:30:00 0 1 2; 12:00:00 3"},
+			"20260301_093000_NF.mp4 60, 20260301_093100_PF.mp4 60, 20260301_093200_PF.mp4 60, 20260301_120000_NF.mp4 60", "09:30:00 0; 09:31:00 1 2; 12:00:00 3"},
 		"time-lapses": {
 			"20260301_093000_NF.mp4 60, 20260301_093100_PF.mp4 60, 20260301_100100_PF.mp4 60", "09:30:00 0; 09:31:00 1 lapse; 10:01:00 2 lapse"},
 		"a silent time-lapse": {"20260301_093000_NF.mp4 60, 20260301_093100_PF.mp4 60 silent", "09:30:00 0; 09:31:00 1 lapse"},
@@ -161,5 +182,24 @@ func TestPiecesKeepTheirTimesAndOverlaps(t *testing.T) {
 	}
 	if names := []string{drive.Name(), pieces[0].Name(), pieces[1].Name()}; len(slices.Compact(names)) != 3 {
 		t.Errorf("the names are %q", names)
+	}
+}
+
+// BenchmarkSortingOut has twins, locked and broken files, short drives, and a camera whose clock has stopped.
+func BenchmarkSortingOut(b *testing.B) {
+	for _, count := range []int{10_000, 100_000} {
+		var files []string
+		for at := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC); len(files) < count; at = at.Add(10 * time.Minute) {
+			for _, file := range []string{"%s00_FH.mp4 60", "%s00_FL.mp4 60 small", "RO/%s10_FH.mp4 20", "%s00_RH.mp4 0 broken"} {
+				files = append(files, fmt.Sprintf(file, at.Format("20060102_1504")))
+			}
+			files = append(files, fmt.Sprintf("19700101_000000_%d.mp4 60", len(files)))
+		}
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			for b.Loop() {
+				sorted(b, files...)
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/file")
+		})
 	}
 }

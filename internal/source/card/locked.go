@@ -1,9 +1,6 @@
 package card
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // LockedAt reports whether the camera locked the footage at an offset in the segment: in this file, or in another.
 func (s Segment) LockedAt(offset float64) bool {
@@ -13,22 +10,13 @@ func (s Segment) LockedAt(offset float64) bool {
 // Locked reports whether the camera locked a file that is a source by itself.
 func Locked(path string) bool { return nameAlone(path).event }
 
-// shareLocks marks a locked file's footage in the camera's other files, since those are played in its place.
-func shareLocks(segments []*Segment) {
-	for _, locked := range segments {
-		if !locked.event {
-			continue
-		}
-		for _, s := range segments {
-			from := locked.wall.Sub(s.wall).Seconds()
-			shared := min(from+locked.Seconds, s.Seconds) - max(from, 0)
-			switch {
-			case s.event:
-			case s.ID == locked.ID:
-				s.locked = append(s.locked, [2]float64{math.Inf(-1), math.Inf(1)})
-			case !s.wall.IsZero() && !s.lapse && shared >= min(resolution, locked.Seconds/2) && s.series() == locked.series():
-				s.locked = append(s.locked, [2]float64{from, from + locked.Seconds})
-			}
-		}
+// lockFor marks the footage of a file that is locked, and begins at an offset in the segment that is played in its place.
+func (s *Segment) lockFor(file *Segment, at float64) {
+	for _, span := range file.locked {
+		s.locked = append(s.locked, [2]float64{at + span[0], at + span[1]})
+	}
+	if file.event {
+		at -= 0.5 / s.FPS // so that rounding moves no frame across an end
+		s.locked = append(s.locked, [2]float64{at, at + file.Seconds})
 	}
 }

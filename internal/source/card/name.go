@@ -10,10 +10,12 @@ import (
 	"time"
 )
 
-// The cameras that are known to face forwards. A file that names no camera is taken to.
+// The first two face forwards. A file that names no camera is taken to.
 const (
-	front = "front"
-	wide  = "wide"
+	front    = "front"
+	wide     = "wide"
+	rear     = "rear"
+	interior = "interior"
 )
 
 // openpilot's segments are raw streams, which give neither their rate nor their length.
@@ -34,28 +36,29 @@ type name struct {
 	route     bool // the recording is openpilot's
 
 	camera  string
+	guessed bool // from a letter whose meaning varies
 	small   bool // a low-resolution twin
 	parking bool
+	steady  bool // in real time, though it is parking
 	lapse   bool // a time-lapse
 	event   bool // saved for a knock, or by a button
+	preview bool
+	sei     bool // the position is in the video stream
+
+	maker *maker // nil if the name is of no make in particular
 
 	vehicle string // its folder, less those that a camera sorts its files into
 }
 
 var (
-	routeFolder = regexp.MustCompile(`^(.+)--(\d{1,4})$`)
-	routeFiles  = map[string]string{"fcamera": front, "qcamera": front, "ecamera": wide, "dcamera": "driver"}
-	// GX020042 is chapter 2 of recording 42, and GOPR0042 comes before GP010042. In a loop, GXAA0043 follows GXAA0042.
-	goPro = regexp.MustCompile(`^G(?:([HXLP])(\d\d|[A-Z]{2})|OPR)(\d{4})$`)
-
 	letters = regexp.MustCompile(`\pL+`)
 	digits  = regexp.MustCompile(`\d+`)
 	// A code is a camera's letter, with the kind of recording before it or the quality after it: F, NF, FH.
 	code        = regexp.MustCompile(`^([A-Z]?)([FRIABCOT])([HLS]?)$`)
-	codeCameras = map[string]string{"F": front, "A": front, "R": "rear", "I": "interior"}
+	codeCameras = map[string]string{"F": front, "A": front, "R": rear, "I": interior}
 	cameraWords = map[string]string{
-		"front": front, "f": front, "rear": "rear", "back": "rear", "r": "rear",
-		"interior": "interior", "inside": "interior", "cabin": "interior",
+		"front": front, "f": front, "rear": rear, "back": rear, "r": rear,
+		"interior": interior, "inside": interior, "cabin": interior,
 	}
 	side = regexp.MustCompile(`(?i)(?:^|[^a-z])((?:left|right)(?:_[a-z]{1,16})?)$`)
 
@@ -71,34 +74,63 @@ var (
 // parseName reads a path whose folders are all the camera's or the user's own.
 func parseName(path string) name {
 	extension := filepath.Ext(path)
+	bare := strings.TrimSuffix(path, extension)
 	n := name{stem: strings.TrimSuffix(filepath.Base(path), extension)}
 	n.note(strings.TrimPrefix(extension, "."))
-	folders := strings.Split(filepath.Dir(path), string(filepath.Separator))
-	parent := folders[len(folders)-1]
-	if len(folders) > 1 && routeFiles[n.stem] != "" && digits.FindString(parent) == parent { // ROUTE/0, as downloaded
-		parent = folders[len(folders)-2] + "--" + parent
-		folders = folders[:len(folders)-1]
+	folder := filepath.Dir(path)
+	if i := slices.IndexFunc(makes, func(m maker) bool { return m.files.MatchString(bare) }); i >= 0 {
+		n.maker = &makes[i]
 	}
-	route, chapter := routeFolder.FindStringSubmatch(parent), goPro.FindStringSubmatch(strings.ToUpper(n.stem))
-	switch camera := routeFiles[n.stem]; {
-	case route != nil && camera != "":
-		n.recording, n.route, n.camera, n.small = route[1], true, camera, n.stem == "qcamera"
-		n.stem, n.chapter = route[1], number(route[2])
-		if n.wall, _, _ = findTime(n.recording); !n.wall.IsZero() {
-			n.wall = n.wall.Add(time.Duration(n.chapter) * routeSeconds * time.Second)
-		}
-		folders = folders[:len(folders)-1]
-	case chapter != nil && chapter[2] != "" && chapter[2][0] >= 'A':
-		n.recording, n.chapter = chapter[2], number(chapter[3])
-	case chapter != nil:
-		n.recording, n.chapter = chapter[3], number(chapter[2])
-	default:
-		n.readStem(parent)
+	if n.maker != nil && n.maker.files.SubexpIndex("recording") > 0 {
+		folder = n.readChapter(bare)
+	} else {
+		n.readStem(filepath.Base(folder))
 	}
-	n.readFolders(folders)
+	n.readFolders(strings.Split(folder, string(filepath.Separator)))
+	if n.maker != nil {
+		n.readMarks(bare)
+	}
+	if !n.route {
+		n.recording = strings.ToUpper(n.recording)
+		return n
+	}
+	n.stem = n.recording
+	if n.wall, _, _ = findTime(n.recording); !n.wall.IsZero() {
+		n.wall = n.wall.Add(time.Duration(n.chapter) * routeSeconds * time.Second)
+	}
 	return n
 }
 
+// readChapter returns the folder that the whole recording is in.
+func (n *name) readChapter(path string) (folder string) {
+	files := n.maker.files
+	match := files.FindStringSubmatchIndex(path)
+	n.recording = string(files.ExpandString(nil, "$recording", path, match))
+	n.chapter = number(string(files.ExpandString(nil, "$chapter", path, match)))
+	return filepath.Clean(path[:match[0]])
+}
+
+func (n *name) readMarks(path string) {
+	kinds := map[string][]*bool{
+		isLocked: {&n.event}, isTwin: {&n.small}, isLapse: {&n.lapse}, isParked: {&n.parking, &n.steady},
+		isPreview: {&n.preview}, isRoute: {&n.route}, inUTC: {&n.utc}, hasSEI: {&n.sei},
+	}
+	for _, m := range n.maker.marks {
+		match := m.pattern.FindStringSubmatchIndex(path)
+		if match == nil {
+			continue
+		}
+		for _, kind := range kinds[m.means] {
+			*kind = true
+		}
+		if kinds[m.means] == nil {
+			n.camera = string(m.pattern.ExpandString(nil, m.means, path, match))
+		}
+	}
+}
+
+// readStem reads what most makes have in common. The time and the camera that it finds are part of a file's
+// ID, so it must go on finding the same: what is learnt of a make belongs in [makes].
 func (n *name) readStem(parent string) {
 	var before, after string
 	n.wall, before, after = findTime(n.stem)
@@ -114,9 +146,8 @@ func (n *name) readStem(parent string) {
 		}
 		return
 	}
-	n.utc = after == "Z" || strings.HasPrefix(after, "Z_") || strings.HasPrefix(after, "Z-") || before == "PXL_"
+	n.utc = after == "Z" || strings.HasPrefix(after, "Z_") || strings.HasPrefix(after, "Z-")
 	n.counter = number(digits.FindString(after))
-	n.small = n.small || before == "S_"
 	for _, word := range letters.FindAllString(before, -1) {
 		n.note(word)
 		n.readCamera(word, false)
@@ -138,6 +169,7 @@ func (n *name) readCamera(word string, orCode bool) {
 		return
 	}
 	n.camera = cmp.Or(codeCameras[match[2]], strings.ToLower(match[2]))
+	n.guessed = match[2] == "A" || len(n.camera) == 1
 	n.parking = n.parking || match[1] == "P"
 	n.event = n.event || match[1] == "E" || match[1] == "M"
 	n.small = n.small || match[3] == "L" || match[3] == "S"
@@ -167,11 +199,14 @@ func (n *name) readFolders(folders []string) {
 		if folder == "." || dcfFolder.MatchString(folder) || dayFolder.MatchString(folder) {
 			continue
 		}
+		if n.maker != nil && n.maker.folders != nil && n.maker.folders.MatchString(folder) {
+			continue
+		}
 		noted, words := *n, letters.FindAllString(folder, -1)
 		unknown := slices.ContainsFunc(words, func(word string) bool {
 			camera := cameraWords[strings.ToLower(word)]
-			if len(noted.camera) <= 1 { // a word says more than a letter of unknown meaning
-				noted.camera = cmp.Or(camera, noted.camera)
+			if camera != "" && (noted.camera == "" || noted.guessed) { // a word says more than such a letter
+				noted.camera, noted.guessed = camera, false
 			}
 			return camera == "" && !noted.note(word)
 		})
@@ -220,3 +255,9 @@ func number(text string) int {
 
 // SetAside reports whether the camera saved the file for an event, and so perhaps in a folder of its own.
 func (n name) SetAside() bool { return n.event }
+
+// HasSEI reports whether the camera is of a make that writes its position into the video stream.
+func (n name) HasSEI() bool { return n.sei }
+
+// series is equal for the files of one camera.
+func (n name) series() string { return n.vehicle + "\x00" + n.camera }

@@ -1,8 +1,10 @@
 package card
 
 import (
-	"math"
+	"cmp"
 	"slices"
+	"sort"
+	"time"
 )
 
 // findFronts lets the other cameras share the front one's GPS.
@@ -30,38 +32,59 @@ func findFronts(segments []*Segment) {
 	}
 }
 
-// successor returns the ID of the segment that came straight after a broken file. It is "" if the
-// recording ended there, or if another file has the same footage.
-func successor(broken name, segments []*Segment) string {
-	if broken.small || broken.wall.IsZero() && broken.recording == "" {
-		return ""
+// placeBroken finds what came after each broken file.
+func (c *Card) placeBroken(segments []*Segment) {
+	whole, broken := slices.Clone(segments), slices.Clone(c.Broken)
+	slices.SortStableFunc(whole, func(a, b *Segment) int { return inSequence(a.name, b.name) })
+	slices.SortStableFunc(broken, func(a, b Broken) int { return inSequence(a.name, b.name) })
+	lengths, latest := usualLengths{}, map[string]time.Time{}
+	for _, s := range segments {
+		if !s.parking {
+			lengths[s.series()] = append(lengths[s.series()], s.Seconds)
+		}
+		if s.wall.After(latest[s.series()]) {
+			latest[s.series()] = s.wall
+		}
 	}
-	others := slices.DeleteFunc(slices.Clone(segments), func(s *Segment) bool {
-		return s.series() != broken.series() || s.recording != broken.recording
-	})
-	if slices.ContainsFunc(others, func(s *Segment) bool { return s.wall.Equal(broken.wall) && s.chapter == broken.chapter }) {
-		return ""
+	for _, series := range lengths {
+		slices.Sort(series)
 	}
-	if i := slices.IndexFunc(others, func(s *Segment) bool { return s.follows(broken, others) }); i >= 0 {
-		return others[i].ID
+	for i := range c.Broken {
+		b := &c.Broken[i]
+		if b.name.small || b.name.wall.IsZero() && b.name.recording == "" {
+			continue
+		}
+		// If another file has the same footage, that is the one found, and it does not follow.
+		next := sort.Search(len(whole), func(k int) bool { return inSequence(whole[k].name, b.name) >= 0 })
+		if next < len(whole) && lengths.follows(whole[next].name, b.name) {
+			b.Within = whole[next].ID
+		}
+		// The card is failing if the camera went on, and has left nothing whole since.
+		next = sort.Search(len(broken), func(k int) bool { return inSequence(broken[k].name, b.name) > 0 })
+		if next < len(broken) && lengths.follows(broken[next].name, b.name) && latest[b.name.series()].Before(b.name.wall) {
+			b.Grave = true
+		}
 	}
-	return ""
 }
+
+// inSequence orders each camera's files as they were recorded.
+func inSequence(a, b name) int {
+	return cmp.Or(cmp.Compare(a.vehicle, b.vehicle), cmp.Compare(a.camera, b.camera),
+		cmp.Compare(a.recording, b.recording), a.chapter-b.chapter, a.wall.Compare(b.wall))
+}
+
+// usualLengths has the seconds of each camera's files, in order.
+type usualLengths map[string][]float64
 
 // follows reports whether a file is the next chapter, or began after a length that the camera's files have.
-func (n name) follows(before name, others []*Segment) bool {
-	if n.recording != "" {
-		return n.recording == before.recording && n.chapter == before.chapter+1
+func (u usualLengths) follows(n, before name) bool {
+	switch {
+	case n.series() != before.series() || n.recording != before.recording:
+		return false
+	case n.recording != "":
+		return n.chapter == before.chapter+1
 	}
-	after := n.wall.Sub(before.wall).Seconds()
-	return after > 0 && slices.ContainsFunc(others, func(s *Segment) bool {
-		return !s.parking && s.series() == n.series() && math.Abs(after-s.Seconds) <= 2*resolution
-	})
-}
-
-// isFailing reports whether a camera went on after a broken file, and has left nothing whole since.
-func (c *Card) isFailing(broken name, segments []*Segment) bool {
-	return !broken.small && !broken.wall.IsZero() &&
-		!slices.ContainsFunc(segments, func(s *Segment) bool { return s.series() == broken.series() && !s.wall.Before(broken.wall) }) &&
-		slices.ContainsFunc(c.Broken, func(b Broken) bool { return b.name.series() == broken.series() && b.name.follows(broken, segments) })
+	after, lengths := n.wall.Sub(before.wall).Seconds(), u[n.series()]
+	i := sort.SearchFloat64s(lengths, after-2*resolution)
+	return after > 0 && i < len(lengths) && lengths[i] <= after+2*resolution
 }

@@ -1,11 +1,18 @@
 package card
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+
+	"roadstream/internal/media/decode"
 )
+
+// leastFrames is a second's worth. Fewer images beside a video are snapshots.
+const leastFrames = 12
 
 var (
 	videoExtensions = strings.Fields(".mp4 .mov .m4v .avi .mkv .webm .ts .mts .m2ts .flv .wmv .asf .mpg .mpeg .3gp " +
@@ -22,27 +29,40 @@ type Contents struct {
 	// Unlisted has an error for each subfolder that could not be read.
 	Unlisted []error
 
-	frames  int // the numbered images in Folder itself
-	visited []os.FileInfo
+	frames  int                // the numbered images in Folder itself
+	visited map[[2]uint64]bool // by device and inode
 }
 
 // Search lists a folder. For anything else, it finds no videos.
 func Search(folder string) *Contents {
-	c := &Contents{Folder: folder, Others: map[string]int{}}
+	c := &Contents{Folder: folder, Others: map[string]int{}, visited: map[[2]uint64]bool{}}
 	if info, err := os.Stat(folder); err == nil && info.IsDir() {
 		c.search(".", info)
 	}
 	return c
 }
 
-// IsCard tells a folder of videos from a folder of frames, though one may have thumbnails and the other a video.
-func (c *Contents) IsCard() bool { return len(c.Videos) > 0 && c.frames <= 2*len(c.Videos) }
+// HasFrames tells a folder of frames from one of videos, with their thumbnails and a few snapshots.
+func (c *Contents) HasFrames() bool { return c.frames >= leastFrames && c.frames > 2*len(c.Videos) }
+
+// IsCard reports whether there are videos to read. One that has a frame for each image of a folder of frames
+// is taken to be made from them, or they from it.
+func (c *Contents) IsCard(ctx context.Context) bool {
+	if len(c.Videos) != 1 || !c.HasFrames() {
+		return len(c.Videos) > 0
+	}
+	headers, errs := decode.Survey{Paths: []string{filepath.Join(c.Folder, c.Videos[0])}, Count: true}.Headers(ctx)
+	return errs[0] != nil || headers[0].Tracks[0].Frames != c.frames
+}
 
 func (c *Contents) search(folder string, info os.FileInfo) {
-	if slices.ContainsFunc(c.visited, func(seen os.FileInfo) bool { return os.SameFile(seen, info) }) {
-		return // by a link
+	if stat, known := info.Sys().(*syscall.Stat_t); known {
+		place := [2]uint64{stat.Dev, stat.Ino}
+		if c.visited[place] {
+			return // by a link
+		}
+		c.visited[place] = true
 	}
-	c.visited = append(c.visited, info)
 	entries, err := os.ReadDir(filepath.Join(c.Folder, folder))
 	if err != nil {
 		c.Unlisted = append(c.Unlisted, err)
