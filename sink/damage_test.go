@@ -1,6 +1,7 @@
 package sink_test
 
 import (
+	"database/sql"
 	"errors"
 	"log"
 	"os"
@@ -59,6 +60,14 @@ func TestASecondWriterIsRefused(t *testing.T) {
 	}
 }
 
+// lastRow returns the bytes in which a database holds its last event.
+func lastRow(t *testing.T, path string) (packed string) {
+	db, err := sql.Open("sqlite", path)
+	rig.Must(t, err)
+	rig.Must(t, db.QueryRow("SELECT packed FROM event_rows ORDER BY id DESC").Scan(&packed), db.Close())
+	return packed
+}
+
 func TestADamagedFileIsKeptAndMadeAgain(t *testing.T) {
 	const count = 120
 	var said rig.Text
@@ -75,7 +84,7 @@ func TestADamagedFileIsKeptAndMadeAgain(t *testing.T) {
 			whole := rig.Content(kind.file)
 			at := max(len(whole)-700, 0)
 			if sink.IsDatabase(kind.file) {
-				at = strings.LastIndex(whole, `"seq":120`) - 100
+				at = strings.LastIndex(whole, lastRow(t, kind.file)) - 100
 			}
 			damaged := []byte(whole)
 			clear(damaged[at:min(at+300, len(whole))])

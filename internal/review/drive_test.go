@@ -113,7 +113,9 @@ func asVersion1(t testing.TB, path string) string {
 	db := must(sql.Open("sqlite", path))
 	var drop string
 	rig.Must(t, db.QueryRow(`SELECT group_concat('DROP ' || type || ' ' || name, ';') FROM sqlite_schema WHERE type = 'view' OR name IN ('events_by_type', 'incident_rows')`).Scan(&drop))
-	must(db.Exec(drop + "; PRAGMA user_version = 1"))
+	must(db.Exec("CREATE TABLE plain AS SELECT * FROM events;" + drop + `; DROP TABLE event_rows;
+		CREATE TABLE events (id INTEGER PRIMARY KEY, run, seq, source, type, frame, seconds, time, tube, json, UNIQUE (run, seq));
+		INSERT INTO events SELECT * FROM plain; DROP TABLE plain; PRAGMA user_version = 1`))
 	rig.Must(t, db.Close())
 	return path
 }

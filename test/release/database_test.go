@@ -133,7 +133,7 @@ func TestAUsersOwnIncidentsSurviveMigration(t *testing.T) {
 		"a new view":     "DROP VIEW incidents; CREATE VIEW incidents AS SELECT 7; CREATE VIEW mine AS SELECT * FROM incidents",
 		"a table":        "DROP VIEW incidents; CREATE TABLE Incidents AS SELECT 7; CREATE VIEW mine AS SELECT * FROM incidents",
 		"a trigger": `CREATE TRIGGER keep INSTEAD OF DELETE ON incidents BEGIN SELECT 1; END;
-			CREATE VIEW mine AS SELECT name FROM sqlite_schema WHERE type = 'trigger'`,
+			CREATE VIEW mine AS SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = 'incidents'`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachRelease(t, "events.zip", func(s site) {

@@ -7,15 +7,15 @@ import (
 	"roadstream/internal/watch/incident"
 )
 
-const insertEvent = `INSERT OR IGNORE INTO events (id, run, seq, source, type, frame, seconds, time, tube, json)
+const insertEvent = `INSERT OR IGNORE INTO event_rows (id, run, seq, source, type, frame, seconds, time, tube, packed)
 	VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)`
 
-func eventColumns(id any, run string, e *event.Event, whole []byte) []any {
+func eventColumns(id any, run string, e *event.Event, content any) []any {
 	var tube any
 	if e.Object != nil {
 		tube = e.Object.Tube
 	}
-	return []any{id, run, e.Seq, e.Source, e.Type, e.Frame, e.Offset, e.Time, tube, string(whole)}
+	return []any{id, run, e.Seq, e.Source, e.Type, e.Frame, e.Offset, e.Time, tube, content}
 }
 
 // Add stores an event, unless the database has it already.
@@ -24,7 +24,7 @@ func (d *DB) Add(e *event.Event) error {
 	if err != nil {
 		return err
 	}
-	if added, err := d.exec(insertEvent, eventColumns(nil, e.Run, e, whole)...); added == 0 {
+	if added, err := d.exec(insertEvent, eventColumns(nil, e.Run, e, pack(e, string(whole)))...); added == 0 {
 		return err
 	}
 	return d.derive(e)

@@ -5,7 +5,7 @@ import "cmp"
 // Cut removes a run's events from a seq on, and makes its other rows again from those that stay.
 // Like Add, it shows whole or not at all.
 func (d *DB) Cut(run string, from uint64) error {
-	if _, err := d.exec("DELETE FROM events WHERE run = ? AND seq >= ?", run, from); err != nil {
+	if _, err := d.exec("DELETE FROM event_rows WHERE run = ? AND seq >= ?", run, from); err != nil {
 		return err
 	}
 	for _, table := range derivedTables {

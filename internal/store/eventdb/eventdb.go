@@ -17,6 +17,7 @@ const applicationID = 0x524f4144 // "ROAD"
 // DB is an open database. What is added shows once it is flushed.
 type DB struct {
 	Reader
+	path       string
 	inProgress bool
 	prepared   map[string]*sql.Stmt
 }
@@ -39,7 +40,7 @@ func connect(path, mode string) (pool *sql.DB, found int, err error) {
 	err = pool.QueryRow(header).Scan(&id, &found, &tables)
 	switch {
 	case err != nil:
-	case id != applicationID && (tables > 0 || mode == "ro"):
+	case id != applicationID && (tables > 0 || mode != "rwc"):
 		err = errors.New("roadstream did not write this database")
 	case found > version:
 		err = fmt.Errorf("the database has version %d, which needs a newer roadstream", found)
@@ -60,12 +61,15 @@ func Open(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	if found == 0 {
+		_, _ = pool.Exec("PRAGMA auto_vacuum = FULL") // or else shrink sees to it
+	}
 	// With a write-ahead log, a long query does not hold up the sink.
 	if _, err := pool.Exec("PRAGMA busy_timeout = 2000; PRAGMA journal_mode = WAL"); err != nil {
 		_ = pool.Close()
 		return nil, fmt.Errorf("another program may be in the midst of reading it: %w", err)
 	}
-	d := &DB{Reader: Reader{pool}, prepared: map[string]*sql.Stmt{}}
+	d := &DB{Reader: Reader{pool}, path: path, prepared: map[string]*sql.Stmt{}}
 	_, err = pool.Exec("PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL")
 	if err == nil && found < version {
 		err = d.migrate(max(found, 0))
@@ -73,6 +77,7 @@ func Open(path string) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
+	d.shrink()
 	return d, nil
 }
 
@@ -110,7 +115,7 @@ func (d *DB) rollBack() {
 
 // Clear removes every event, and leaves any tables and views that the user added.
 func (d *DB) Clear() error {
-	for _, table := range append([]string{"events"}, derivedTables...) {
+	for _, table := range append([]string{"event_rows"}, derivedTables...) {
 		if _, err := d.exec("DELETE FROM " + table); err != nil {
 			return err
 		}

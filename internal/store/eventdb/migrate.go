@@ -3,7 +3,10 @@ package eventdb
 import (
 	"embed"
 	"fmt"
+	"log/slog"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 // To change the schema, add the next schema-N.sql and raise version. A released file never changes, and
@@ -19,15 +22,41 @@ func schema(v int) string {
 	return string(script)
 }
 
+// largeFile is the size from which an upgrade takes long enough to be announced.
+const largeFile = 50 << 20
+
 // migrate takes one transaction, so that a failure or a crash leaves the old version whole.
 func (d *DB) migrate(from int) error {
-	_, err := d.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version))
+	size, err := d.Size()
+	if size > largeFile {
+		slog.Info("upgrading the database, which is safe to interrupt", "file", d.path, "size", humanize.Bytes(size))
+	}
+	if err == nil {
+		err = d.withRoom(size+size/10, func() error { return d.upgrade(from) }) // the log takes every page
+	}
+	if err != nil {
+		d.rollBack()
+		return fmt.Errorf("it cannot be brought from version %d to %d, and is left as it was: %w", from, version, err)
+	}
+	return nil
+}
+
+func (d *DB) upgrade(from int) error {
+	// With this, a user's foreign keys follow the table of events to its new name. A transaction would ignore it.
+	_, err := d.pool.Exec("PRAGMA foreign_keys = ON")
+	defer d.pool.Exec("PRAGMA foreign_keys = OFF") //nolint:errcheck // it only sets a flag
+	if err == nil {
+		_, err = d.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version))
+	}
 	for v := from + 1; v <= version && err == nil; v++ {
 		if v == 3 {
-			err = d.dropPairingView()
+			err = d.dropViews("incidents", "positions")
 		}
 		if err == nil {
 			_, err = d.exec(schema(v))
+		}
+		if v == 3 && err == nil {
+			err = d.packEvents()
 		}
 	}
 	if err == nil {
@@ -39,20 +68,18 @@ func (d *DB) migrate(from int) error {
 	if err == nil {
 		err = d.Flush()
 	}
-	if err != nil {
-		d.rollBack()
-		return fmt.Errorf("it cannot be brought from version %d to %d, and is left as it was: %w", from, version, err)
-	}
-	return nil
+	return err
 }
 
-// dropPairingView drops version 2's incidents, unless a user has taken the name or given it a trigger.
-func (d *DB) dropPairingView() error {
-	const definitions = `SELECT coalesce(group_concat(sql), '') FROM sqlite_schema WHERE tbl_name = 'incidents'`
-	var found string
-	err := d.pool.QueryRow(definitions).Scan(&found)
-	if view, isView := strings.CutPrefix(found, "CREATE VIEW "); isView && strings.Contains(schema(2), view+";") {
-		_, err = d.exec("DROP VIEW incidents")
+// dropViews drops views of version 2, unless a user has taken the name or given it a trigger.
+func (d *DB) dropViews(names ...string) (err error) {
+	const definitions = `SELECT coalesce(group_concat(sql), '') FROM sqlite_schema WHERE tbl_name = ?`
+	for i := 0; i < len(names) && err == nil; i++ {
+		var found string
+		err = d.pool.QueryRow(definitions, names[i]).Scan(&found)
+		if view, isView := strings.CutPrefix(found, "CREATE VIEW "); isView && strings.Contains(schema(2), view+";") {
+			_, err = d.exec("DROP VIEW " + names[i])
+		}
 	}
 	return err
 }

@@ -23,7 +23,13 @@ type Row struct {
 
 // OpenReader opens a database for reading.
 func OpenReader(path string) (Reader, error) {
-	pool, _, err := connect(path, "ro")
+	pool, found, err := connect(path, "ro")
+	if mayBeFull(err) { // the index of a write-ahead log can then be kept in memory
+		pool, found, err = connect(path, "ro&readonly_shm=1")
+	}
+	if found >= 3 {
+		_, _ = pool.Exec(quickEvents) // the answers are the same without it
+	}
 	return Reader{pool}, err
 }
 

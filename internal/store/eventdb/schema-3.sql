@@ -1,4 +1,5 @@
 -- Version 3 stores each incident as the program pairs it, where version 2 paired them again in a view.
+-- After this script, packEvents makes event_rows of the table events, and leaves a view in its place.
 
 CREATE TABLE incident_rows (
     run           TEXT NOT NULL,
@@ -25,6 +26,18 @@ CREATE VIEW IF NOT EXISTS incidents AS
 SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended,
        severity, approximate
 FROM incident_rows;
+
+-- A packed event has its position near its start, so the view unpacks only that, with the codes in pack.go.
+CREATE VIEW IF NOT EXISTS positions AS
+WITH heads AS (SELECT *, hex(substr(packed, 1, 100)) AS head FROM event_rows WHERE type = 'frame'),
+tails AS (SELECT *, iif(instr(head, 'C0'), substr(head, instr(head, 'C0') + 2), NULL) AS tail FROM heads),
+fixes AS (SELECT *, iif(typeof(packed) = 'blob',
+    '{"lat":' || replace(replace(replace(replace(replace(substr(tail, 1, instr(tail, 'C4') - 1),
+        'B', '.'), 'C5', '-'), 'C1', ',"lon":'), 'C2', ',"speed":'), 'C3', ',"heading":') || '}',
+    packed ->> 'position') AS fix FROM tails)
+SELECT run, source, frame, seconds, time,
+       fix ->> 'lat' AS lat, fix ->> 'lon' AS lon, fix ->> 'speed' AS speed, fix ->> 'heading' AS heading
+FROM fixes WHERE fix IS NOT NULL;
 
 -- Both are Unix microseconds. A run from an earlier version counts as stored when it was migrated.
 ALTER TABLE runs ADD COLUMN stored INTEGER;

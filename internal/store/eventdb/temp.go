@@ -25,7 +25,7 @@ func OpenTemp(capacity int64) (*Temp, error) {
 	pool.SetMaxOpenConns(1) // which alone has the file
 	t := &Temp{Reader: Reader{pool}, capacity: capacity}
 	if _, err = pool.Exec("PRAGMA page_size = 16384; PRAGMA journal_mode = MEMORY;" + schema(1)); err == nil {
-		t.insert, err = pool.Prepare(insertEvent)
+		t.insert, err = pool.Prepare("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)")
 	}
 	if err == nil {
 		t.drop, err = pool.Prepare("DELETE FROM events WHERE id < ?")
@@ -46,7 +46,7 @@ func (t *Temp) Add(run string, e *event.Event) (id int64, err error) {
 		_, err = t.drop.Exec(t.end - t.capacity)
 	}
 	if err == nil {
-		_, err = t.insert.Exec(eventColumns(t.end, run, e, whole)...)
+		_, err = t.insert.Exec(eventColumns(t.end, run, e, string(whole))...)
 	}
 	return t.end, err
 }
