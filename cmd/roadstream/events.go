@@ -109,7 +109,9 @@ func (c *eventsCommand) printFile(ctx context.Context, wanted event.Filter, prin
 	signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
 	caveats := &filter.Caveats{Filter: wanted}
 	var unread error
-	for e, err := range (eventfile.Reader{BeforeRead: printer.Flush}).Salvage(c.File) {
+	reader := eventfile.Reader{BeforeRead: printer.Flush}
+	reader.Query.Runs = eventfile.RunsOf(c.File, wanted.Sources...)
+	for e, err := range reader.Salvage(c.File) {
 		if err != nil {
 			unread = err
 			break

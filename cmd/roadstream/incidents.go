@@ -12,16 +12,22 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/media/footage"
+	"roadstream/internal/review/recheck"
 	"roadstream/internal/review/report"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/usage"
+	"roadstream/internal/watch"
 )
 
 type incidentsCommand struct {
-	File  string `arg:"" help:"A .jsonl, .msgpack or .sqlite file, or - for standard input."`
-	JSON  bool   `xor:"format" help:"Print a line of JSON for each incident."`
-	CSV   bool   `xor:"format" help:"Print CSV, for a spreadsheet."`
-	Clips string `placeholder:"DIR" help:"Write a still and a few seconds of drawn video for each incident into this folder."`
-	Score string `placeholder:"CSV" help:"Score the incidents against this table, whose columns are clip and impact, and count them by the hour elsewhere."`
+	File   string `arg:"" help:"A .jsonl, .msgpack or .sqlite file, or - for standard input."`
+	JSON   bool   `xor:"format" help:"Print a line of JSON for each incident."`
+	CSV    bool   `xor:"format" help:"Print CSV, for a spreadsheet."`
+	Clips  string `placeholder:"DIR" help:"Write a still and a few seconds of drawn video for each incident into this folder."`
+	Score  string `placeholder:"CSV" help:"Score the incidents against this table, whose columns are clip and impact, and count them by the hour elsewhere."`
+	Watch  string `placeholder:"FILE" help:"Check the stored drives against these watch rules, and list those incidents in place of the stored ones."`
+	Safety bool   `help:"The same for the built-in watch rules, alone or with --watch."`
+	Store  bool   `help:"Put the incidents of --watch or --safety in the place of the old ones, in a .sqlite file."`
 	movedFlags
 
 	filterFlags `group:"filter"`
@@ -41,15 +47,28 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	if len(c.Type) > 0 && !slices.ContainsFunc(c.Type, event.Type.OfIncident) {
 		return usage.Errorf("--type would leave nothing: an incident is made of a violation and a cleared event, or of an alert and an alert_cleared")
 	}
-	if c.Score != "" {
-		return c.score(ctx, wanted)
+	if err := c.checkFlags(); err != nil {
+		return err
+	}
+	query := report.Query{Filter: wanted, Since: c.Since, Until: c.Until}
+	if c.Watch != "" || c.Safety {
+		rules, err := watch.Load(c.Watch, c.Safety)
+		if err != nil {
+			return err
+		}
+		if !c.Store {
+			query.Rules = &rules
+		} else if err := recheck.Store(ctx, c.File, query.Scope(), rules); err != nil {
+			return err
+		}
 	}
 	if c.Clips == "" {
 		signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
-	} else if info, err := os.Stat(c.File); c.File == "-" || err == nil && !info.Mode().IsRegular() {
-		return usage.Errorf("--clips reads the events twice, so it needs them in a file")
 	}
-	found, unread := report.Read(ctx, c.File, report.Query{Filter: wanted, Since: c.Since, Until: c.Until})
+	if c.Score != "" {
+		return c.score(ctx, query)
+	}
+	found, unread := report.Read(ctx, c.File, query)
 	if unread != nil && len(found.Rows) == 0 {
 		return unread
 	}
@@ -75,16 +94,29 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	return errors.Join(unread, unwritten)
 }
 
-func (c *incidentsCommand) score(ctx context.Context, wanted event.Filter) error {
-	if c.CSV || c.Clips != "" || len(c.Source) > 0 || c.Since != nil || c.Until != nil {
+func (c *incidentsCommand) checkFlags() error {
+	info, err := os.Stat(c.File)
+	switch {
+	case c.Score != "" && (c.CSV || c.Clips != "" || len(c.Source) > 0 || c.Since != nil || c.Until != nil):
 		return usage.Errorf("--score sums up the whole file, so it cannot go with --csv, --clips, --source, --since or --until")
+	case c.Clips != "" && (c.File == "-" || err == nil && !info.Mode().IsRegular()):
+		return usage.Errorf("--clips reads the events twice, so it needs them in a file")
+	case c.Store && c.Watch == "" && !c.Safety:
+		return usage.Errorf("--store needs the rules whose incidents it is to store: give --watch or --safety")
+	case c.Store && !eventfile.IsDatabase(c.File):
+		return usage.Errorf("--store can change only a .sqlite file, not %s", c.File)
+	case c.Store && (c.Since != nil && c.Since.Time() == 0 || c.Until != nil && c.Until.Time() == 0):
+		return usage.Errorf("--store changes whole drives, so --since and --until must be times, not offsets")
 	}
-	signal.Reset()
+	return nil
+}
+
+func (c *incidentsCommand) score(ctx context.Context, query report.Query) error {
 	labels, err := report.ReadTruth(c.Score)
 	if err != nil {
 		return err
 	}
-	found, err := report.Read(ctx, c.File, report.Query{Filter: wanted})
+	found, err := report.Read(ctx, c.File, query)
 	if err != nil { // a lost incident would pass for a miss
 		return err
 	}

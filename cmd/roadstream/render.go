@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -47,6 +48,9 @@ func (c *renderCommand) render(ctx context.Context, progress render.Progress) er
 		name = ""
 	}
 	reader := eventfile.Reader{BeforeRead: func() error { return context.Cause(ctx) }}
+	if runs := eventfile.RunsOf(c.Events, cmp.Or(c.Source, name)); len(runs) > 0 {
+		reader.Query.Runs = runs[len(runs)-1:]
+	}
 	timeline, err := render.Collect(reader.Read(c.Events), c.Source, name)
 	card := &footage.Finder{Folder: c.Video}
 	switch {

@@ -100,9 +100,9 @@ func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, 
 	return s.finish(events), nil
 }
 
-// finish readies events to be published. The watch rules come first, since they go by the picture inside any bars.
+// finish readies events to be published. The watch rules come last, so that stored events are all that they need.
 func (s *sequencer) finish(events []event.Event) []event.Event {
-	return s.number(inFrame(s.watch(events), s.state.Sight.Bars))
+	return s.number(s.watch(inFrame(events, s.state.Sight.Bars)))
 }
 
 func (s *sequencer) changeOfWorker(clip *wire.Clip) string {
@@ -181,6 +181,7 @@ func (s *sequencer) watch(events []event.Event) []event.Event {
 	if s.watcher == nil {
 		return events
 	}
+	s.watcher.Picture = pictureInside(s.state.Sight.Bars)
 	return s.watcher.Watch(events)
 }
 
@@ -215,9 +216,7 @@ func (s *sequencer) setup() *event.Setup {
 		AssumedFPS: s.assumedFPS, Input: s.input, Appended: s.appended,
 		PixelAspect: s.footage.PixelAspect, UpsideDown: s.state.Sight.UpsideDown,
 	}
-	if bars := s.footage.Bars; bars != (wire.Bars{}) {
-		setup.Picture = []float64{micros(bars.Side), micros(bars.Top), micros(1 - bars.Side), micros(1 - bars.Top)}
-	}
+	setup.Picture = pictureInside(s.footage.Bars)
 	return setup
 }
 

@@ -149,7 +149,15 @@ func (s *sequencer) howToTurn() string {
 	return "the picture is upside down; turn it with --upside-down, or one of several with --camera NAME=upside-down"
 }
 
-// inFrame takes the events' boxes from the picture to the whole frame. It copies, as the watcher keeps objects.
+// pictureInside is the box inside some bars, or nil if there are none.
+func pictureInside(bars wire.Bars) []float64 {
+	if bars == (wire.Bars{}) {
+		return nil
+	}
+	return []float64{micros(bars.Side), micros(bars.Top), micros(1 - bars.Side), micros(1 - bars.Top)}
+}
+
+// inFrame takes the events' boxes from the picture to the whole frame. It copies, as events may share objects.
 func inFrame(events []event.Event, bars wire.Bars) []event.Event {
 	if bars == (wire.Bars{}) {
 		return events

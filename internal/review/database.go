@@ -1,7 +1,9 @@
 package review
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"math"
 	"sort"
@@ -13,38 +15,87 @@ import (
 // sampleStride gives a frame every second or two, which is enough for a route.
 const sampleStride = 24
 
-// openDatabase reads only a sample of each drive, since a database may hold months.
-func openDatabase(ctx context.Context, path string) (*Library, error) {
+// openDatabase reads no drive until it is asked for, since a database may hold years.
+func openDatabase(path string) (*Library, error) {
 	db, err := eventdb.OpenReader(path)
 	if err != nil {
 		return nil, err
 	}
-	l := newLibrary(db)
-	runs, err := db.Runs()
-	for i := 0; i < len(runs) && err == nil; i++ {
-		if err = ctx.Err(); err == nil {
-			err = l.readSample(runs[i])
-		}
+	if _, _, err := db.NewestRuns(0); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
-	if err != nil {
-		_ = l.Close()
-		return nil, err
-	}
-	return l, nil
+	return newLibrary(db), nil
 }
 
-func (l *Library) readSample(run string) error {
-	rows, err := l.db.Sample(run, sampleStride)
-	var d *drive
+// readDrives returns the ids of those runs that can be read, and notes the others.
+func (l *Library) readDrives(runs []string, unlisted error) (ids []string) {
+	errs := []error{unlisted}
+	for _, run := range runs {
+		if _, err := l.drive(run); err == nil {
+			ids = append(ids, run)
+		} else if !errors.Is(err, ErrNoDrive) {
+			errs = append(errs, err)
+		}
+	}
+	if err := cmp.Or(errs...); err != nil {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		l.note("Some drives cannot be read, and are left out: %v.", err)
+	}
+	return ids
+}
+
+// readDrive indexes all that a list needs of a run, and leaves its frames and changes in the database.
+func (l *Library) readDrive(run string) error {
+	l.loadMutex.Lock()
+	defer l.loadMutex.Unlock()
+	if _, known := l.indexed(run); known {
+		return nil
+	}
+	rows, err := l.db.KeyEvents(run)
+	summary, summaryErr := l.db.Summary(run)
+	agents, agentsErr := l.db.Agents(run)
+	if err := cmp.Or(err, summaryErr, agentsErr); err != nil {
+		return err
+	}
+	d := &drive{id: run, run: run, key: run, agents: map[string]int{}, length: summary.Seconds}
 	for id, e := range l.undamaged(rows) {
-		d = l.driveOf(e)
+		d.source = e.Source
 		l.index(d, e, id)
 	}
-	if d != nil && err == nil {
-		d.changes, d.changesPending = nil, true
-		d.agents, err = l.db.Agents(run)
+	if d.source == "" {
+		return nil
 	}
-	return err
+	d.began, d.agents, d.driven = cmp.Or(d.began, summary.Began), agents, &summary.Odometer
+	d.changes, d.changesPending, d.frames, d.framesPending = nil, true, nil, true
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.byID[run] = d
+	return nil
+}
+
+// driveWithFrames is drive, for a caller that needs the frames.
+func (l *Library) driveWithFrames(id string) (drive, error) {
+	d, err := l.drive(id)
+	if !d.framesPending {
+		return d, err
+	}
+	l.loadMutex.Lock() // so that the requests which open a drive read it once
+	defer l.loadMutex.Unlock()
+	if d, _ = l.indexed(id); !d.framesPending {
+		return d, nil
+	}
+	rows, err := l.db.Sample(d.key, sampleStride)
+	if err != nil {
+		return d, err
+	}
+	for id, e := range l.undamaged(rows) {
+		d.frames = append(d.frames, entryOf(e, id))
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.byID[id].frames, l.byID[id].framesPending = d.frames, false
+	return d, nil
 }
 
 // readChanges fills in a copy of a drive, and the drive itself, if the changes are still in the database.
@@ -54,7 +105,7 @@ func (l *Library) readChanges(ctx context.Context, d *drive) error {
 	}
 	l.loadMutex.Lock() // so that the requests which open a drive read it once
 	defer l.loadMutex.Unlock()
-	if *d, _ = l.drive(d.id); !d.changesPending {
+	if *d, _ = l.indexed(d.id); !d.changesPending {
 		return nil
 	}
 	for after := uint64(0); ctx.Err() == nil; {
@@ -78,7 +129,7 @@ func (l *Library) readChanges(ctx context.Context, d *drive) error {
 
 // Frames returns a drive's frame events with offsets from from up to to.
 func (l *Library) Frames(id string, from, to float64) ([]*event.Event, error) {
-	d, err := l.drive(id)
+	d, err := l.driveWithFrames(id)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"roadstream/event"
+	"roadstream/internal/store/eventdb"
 )
 
 // A drive is the index of one run of one source. Its slices are in the order of seq.
@@ -18,10 +19,12 @@ type drive struct {
 	lastSeq         uint64
 	agents          map[string]int // read it only with the lock
 
-	keyEvents      []row        // statuses, cameras and the events of incidents, which are few and are held whole
-	changes        []row        // starts, updates and ends
-	changesPending bool         // the changes are still in the database
-	frames         []frameEntry // all of them, or a sample of a database's
+	keyEvents      []row             // statuses, cameras and the events of incidents, which are few and are held whole
+	changes        []row             // starts, updates and ends
+	changesPending bool              // the changes are still in the database
+	frames         []frameEntry      // all of them, or a sample of a database's
+	framesPending  bool              // the same as changesPending
+	driven         *eventdb.Odometer // a database's, which needs no frames
 
 	summary *Drive // nil once it is out of date
 }
@@ -45,6 +48,14 @@ type frameEntry struct {
 	hasFix          bool
 }
 
+func entryOf(frame *event.Event, id int64) frameEntry {
+	m := frameEntry{id: id, seq: frame.Seq, offset: frame.Offset}
+	if p := frame.Position; p != nil {
+		m.lat, m.lon, m.speed, m.hasFix = p.Lat, p.Lon, p.Speed, true
+	}
+	return m
+}
+
 // isLiveCamera reports whether the drive is a camera's that goes on, whose frames are not kept.
 func (l *Library) isLiveCamera(d *drive) bool { return l.running && d.setup != nil && d.setup.Live }
 
@@ -57,11 +68,7 @@ func (l *Library) index(d *drive, e *event.Event, id int64) {
 	}
 	switch {
 	case e.Type == event.Frame && !l.isLiveCamera(d):
-		m := frameEntry{id: id, seq: e.Seq, offset: e.Offset}
-		if p := e.Position; p != nil {
-			m.lat, m.lon, m.speed, m.hasFix = p.Lat, p.Lon, p.Speed, true
-		}
-		d.frames = append(d.frames, m)
+		d.frames = append(d.frames, entryOf(e, id))
 	case isKeyEvent(e):
 		keyEvent := l.terms.rowOf(e, id)
 		keyEvent.decoded = e

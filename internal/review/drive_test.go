@@ -20,7 +20,7 @@ const (
 	speed       = 10 // metres a second, due north
 	began       = int64(1772357400e6)
 	tubeFrames  = 48 // each of the eight tubes in view lasts this long, and changes once
-	metresNorth = earthRadius * math.Pi / 180
+	metresNorth = 6371008.8 * math.Pi / 180
 )
 
 // generate makes a drive with eight boxes in each frame, and an incident from 5 to 6 s into each minute.

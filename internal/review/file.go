@@ -20,7 +20,7 @@ func Open(ctx context.Context, path string) (*Library, error) {
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; give a .sqlite, .jsonl or .msgpack file that run wrote", path)
 	case eventfile.IsDatabase(path):
-		l, err := openDatabase(ctx, path)
+		l, err := openDatabase(path)
 		if err != nil {
 			err = fmt.Errorf("%s: %w", path, err)
 		}

@@ -21,10 +21,10 @@ type Library struct {
 	temp    *eventdb.Temp // behind db, unless that is the user's
 	running bool          // or else a run that has not ended never will
 
-	loadMutex sync.Mutex // held to read a database's changes, which alone use terms once it is open
+	loadMutex sync.Mutex // held to read a database's drives, which alone use terms
 
 	mutex    sync.Mutex
-	drives   []*drive
+	drives   []*drive // only of temp; the user's database lists its own
 	byID     map[string]*drive
 	terms    termsCache
 	notes    []string
@@ -49,17 +49,14 @@ func newTemporary(capacity int64) (*Library, error) {
 // Close lets go of the database.
 func (l *Library) Close() error { return l.db.Close() }
 
-// driveOf finds or makes an event's drive. Its id is its run's, unless another source has taken that.
+// driveOf finds or makes an event's drive in temp. Its id is its run's, unless another source has taken that.
 func (l *Library) driveOf(e *event.Event) *drive {
 	id := e.Run
 	for l.byID[id] != nil && (l.byID[id].source != e.Source || l.byID[id].run != e.Run) {
 		id += "/" + e.Source
 	}
 	if l.byID[id] == nil {
-		d := &drive{id: id, source: e.Source, run: e.Run, key: e.Run, agents: map[string]int{}}
-		if l.temp != nil {
-			d.key = id
-		}
+		d := &drive{id: id, source: e.Source, run: e.Run, key: id, agents: map[string]int{}}
 		l.byID[id], l.drives = d, append(l.drives, d)
 	}
 	return l.byID[id]
@@ -88,12 +85,26 @@ func (l *Library) Footage(id string) (setup *event.Setup, length float64, err er
 
 // drive returns a copy that can be read without the lock, as a drive's slices are only ever appended to or replaced.
 func (l *Library) drive(id string) (drive, error) {
+	d, known := l.indexed(id)
+	if !known && l.temp == nil {
+		if err := l.readDrive(id); err != nil {
+			return d, err
+		}
+		d, known = l.indexed(id)
+	}
+	if !known {
+		return d, ErrNoDrive
+	}
+	return d, nil
+}
+
+func (l *Library) indexed(id string) (d drive, known bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.byID[id] == nil {
-		return drive{}, ErrNoDrive
+		return d, false
 	}
-	return *l.byID[id], nil
+	return *l.byID[id], true
 }
 
 // chosen returns copies of the drive with an id, or of all drives for "".
@@ -102,11 +113,37 @@ func (l *Library) chosen(id string) ([]drive, error) {
 		d, err := l.drive(id)
 		return []drive{d}, err
 	}
+	return l.copies(l.all()), nil
+}
+
+func (l *Library) copies(ids []string) (drives []drive) {
+	for _, id := range ids {
+		if d, known := l.indexed(id); known {
+			drives = append(drives, d)
+		}
+	}
+	return drives
+}
+
+// all indexes every drive, and lists them in the order that they were made.
+func (l *Library) all() (ids []string) {
+	if l.temp == nil {
+		return l.readDrives(l.db.Runs())
+	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	all := make([]drive, len(l.drives))
-	for i, d := range l.drives {
-		all[i] = *d
+	for _, d := range l.drives {
+		ids = append(ids, d.id)
 	}
-	return all, nil
+	return ids
+}
+
+// newest is all for the latest drives of the user's database. Any other library has indexed every drive, and lists them.
+func (l *Library) newest(most int) (ids []string, older int) {
+	if l.temp != nil || most == 0 {
+		return l.all(), 0
+	}
+	runs, total, err := l.db.NewestRuns(most)
+	slices.Reverse(runs)
+	return l.readDrives(runs, err), max(total-len(runs), 0)
 }

@@ -189,7 +189,7 @@ func TestAReplacedFileGivesNoOtherRunsEvents(t *testing.T) {
 	db := must(eventdb.Open(path))
 	rig.Must(t, db.Clear(), db.Close())
 	appendTo(t, path, generate("b", fps))
-	if _, err := l.Search(t.Context(), Query{Limit: 5}); !errors.Is(err, errChanged) || len(must(l.Frames("a", 0, 1))) > 0 {
+	if _, err := l.Search(t.Context(), Query{Drive: "a", Limit: 5}); !errors.Is(err, errChanged) || len(must(l.Frames("a", 0, 1))) > 0 {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,13 +1,12 @@
 package review
 
-import "math"
+import (
+	"math"
 
-const (
-	maxPoints   = 2000
-	earthRadius = 6371008.8 // metres
-	// minStep is how far the car must go, in metres, for it to count. A parked car's fix wanders.
-	minStep = 10
+	"roadstream/internal/store/eventdb"
 )
+
+const maxPoints = 2000
 
 // Route is the way that a drive took. Each point is an offset, a latitude, a longitude and a speed.
 type Route struct {
@@ -16,7 +15,7 @@ type Route struct {
 
 // Route returns a drive's, thinned evenly in time.
 func (l *Library) Route(id string) (Route, error) {
-	d, err := l.drive(id)
+	d, err := l.driveWithFrames(id)
 	route, stride := Route{Lines: [][][4]float64{}}, len(d.frames)/maxPoints+1
 	for i, m := range d.frames {
 		if !m.hasFix {
@@ -33,32 +32,25 @@ func (l *Library) Route(id string) (Route, error) {
 	return route, err
 }
 
-// distance takes a straight line wherever the fix was lost. It is nil if there never was one.
+// distance is nil if there never was a fix.
 func (d *drive) distance() *float64 {
-	var metres float64
-	var from, last *frameEntry
-	for i := range d.frames {
-		if !d.frames[i].hasFix {
-			continue
+	var driven eventdb.Odometer
+	if d.driven != nil {
+		driven = *d.driven
+	} else {
+		var last frameEntry
+		for _, m := range d.frames {
+			if m.hasFix {
+				last = m
+				driven.Pass(m.lat, m.lon, false)
+			}
 		}
-		last = &d.frames[i]
-		if from == nil {
-			from = last
-		}
-		if step := metresBetween(from, last); step >= minStep {
-			metres, from = metres+step, last
+		if last.hasFix {
+			driven.Pass(last.lat, last.lon, true)
 		}
 	}
-	if last == nil {
+	if !driven.Located {
 		return nil
 	}
-	return new(math.Round(metres + metresBetween(from, last)))
-}
-
-// metresBetween is the haversine formula.
-func metresBetween(a, b *frameEntry) float64 {
-	const radian = math.Pi / 180
-	north, east := math.Sin((b.lat*radian-a.lat*radian)/2), math.Sin((b.lon*radian-a.lon*radian)/2)
-	chord := north*north + math.Cos(a.lat*radian)*math.Cos(b.lat*radian)*east*east
-	return 2 * earthRadius * math.Asin(math.Sqrt(min(max(chord, 0), 1)))
+	return new(math.Round(driven.Metres))
 }

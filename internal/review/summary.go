@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"roadstream/event"
 )
@@ -29,15 +30,31 @@ type Drive struct {
 }
 
 // Drives lists the drives in the order that they were made.
-func (l *Library) Drives() []*Drive {
+func (l *Library) Drives() []*Drive { return l.summaries(l.all()) }
+
+// NewestDrives lists, oldest first, so many of a database's drives, or all for 0. It counts the older ones that it
+// leaves out. The drive with an id, if there is one, is listed however old it is.
+func (l *Library) NewestDrives(most int, id string) (drives []*Drive, older int) {
+	ids, older := l.newest(most)
+	if id != "" && older > 0 && !slices.Contains(ids, id) {
+		ids = append(l.readDrives([]string{id}, nil), ids...)
+	}
+	return l.summaries(ids), older
+}
+
+func (l *Library) summaries(ids []string) []*Drive {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	all := make([]*Drive, len(l.drives))
-	for i, d := range l.drives {
+	all := []*Drive{}
+	for _, id := range ids {
+		d := l.byID[id]
+		if d == nil { // a live run has just evicted it
+			continue
+		}
 		if d.summary == nil {
 			d.summary = l.summarise(d)
 		}
-		all[i] = d.summary
+		all = append(all, d.summary)
 	}
 	return all
 }

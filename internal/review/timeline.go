@@ -62,9 +62,19 @@ func (l *Library) Incidents(id string) ([]Incident, error) {
 	return all, err
 }
 
+// NewestIncidents lists those of [Library.NewestDrives].
+func (l *Library) NewestIncidents(drives int) []Incident {
+	ids, _ := l.newest(drives)
+	all := []Incident{}
+	for _, d := range l.copies(ids) {
+		all = append(all, d.incidents()...)
+	}
+	return all
+}
+
 // Timeline returns a drive's.
 func (l *Library) Timeline(ctx context.Context, id string) (*Timeline, error) {
-	d, err := l.drive(id)
+	d, err := l.driveWithFrames(id)
 	if err == nil {
 		err = l.readChanges(ctx, &d)
 	}

@@ -41,7 +41,7 @@ func (m *Motion) Observe(box [4]float64, offset float64) []float64 {
 
 // quantities returns the Quantities of a frame and one of its objects, which is nil for our own car.
 // One that is unknown is NaN, which satisfies no comparison.
-func (m *Motion) quantities(o *event.Object, frame *event.Event) []float64 {
+func (m *Motion) quantities(o *event.Object, box [4]float64, frame *event.Event) []float64 {
 	egoSpeed, acceleration, jolt, locked := math.NaN(), math.NaN(), math.NaN(), 0.0
 	if ego := frame.Ego; ego != nil {
 		egoSpeed, jolt = known(ego.Speed), known(ego.Jolt)
@@ -57,7 +57,7 @@ func (m *Motion) quantities(o *event.Object, frame *event.Event) []float64 {
 	}
 	o = cmp.Or(o, &event.Object{})
 	distance := known(o.Distance)
-	return append(m.Observe(o.Box, frame.Offset),
+	return append(m.Observe(box, frame.Offset),
 		distance, known(o.TTC), egoSpeed, distance/known(egoSpeed), known(o.Miss), acceleration, jolt, locked)
 }
 

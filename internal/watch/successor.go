@@ -29,7 +29,7 @@ func (r report) covers(s *spell) bool {
 func (w *Watcher) succeed(t *watched, o *event.Object, frame *event.Event) {
 	for _, id := range slices.Sorted(maps.Keys(w.Tubes)) {
 		earlier := w.Tubes[id]
-		if len(earlier.Reports) > 0 && frame.Offset-earlier.Motion.At <= longestBreak && samePlace(earlier.Box, o.Box) &&
+		if len(earlier.Reports) > 0 && frame.Offset-earlier.Motion.At <= longestBreak && samePlace(earlier.Box, w.boxOf(o)) &&
 			!slices.ContainsFunc(frame.Objects, func(seen event.Object) bool { return seen.Tube == id }) {
 			t.Reports, earlier.Reports, t.Succeeds = earlier.Reports, nil, id
 			return

@@ -59,9 +59,10 @@ func Warnings(all []Rule) (said []string) {
 
 // Scored is what a run can know.
 type Scored struct {
-	Labels    []string
-	Ego       []string // the vehicle's own actions; its speed comes with them
-	Distances bool     // and times to contact
+	Labels     []string
+	Ego        []string // the vehicle's own actions; its speed comes with them
+	Distances  bool     // and times to contact
+	Unmeasured []string // quantities that a stored run lacks all the same
 }
 
 // Rules returns the name, digest and severity of each rule.
@@ -74,19 +75,26 @@ func (w *Watcher) Rules() []event.WatchRule {
 	return listed
 }
 
-// Check warns of all that a rule names and the run does not score. It returns the rules as a setup lists them.
-func (w *Watcher) Check(source string, scored Scored) []event.WatchRule {
+// Listed returns the rules as a setup lists them, with all that each names and the run does not score.
+func (w *Watcher) Listed(scored Scored) []event.WatchRule {
 	listed := w.Rules()
-	affected := map[string][]string{} // rules, by warning
 	for i, rule := range w.rules {
-		lacks, blind := rule.lacks(scored)
-		listed[i].Unscored, listed[i].Blind = lacks, blind
+		listed[i].Unscored, listed[i].Blind = rule.lacks(scored)
+	}
+	return listed
+}
+
+// Check is Listed, and warns of what is not scored.
+func (w *Watcher) Check(source string, scored Scored) []event.WatchRule {
+	listed := w.Listed(scored)
+	affected := map[string][]string{} // rules, by warning
+	for _, rule := range listed {
 		outcome := "will never flag that"
-		if blind {
+		if rule.Blind {
 			outcome = "can flag nothing"
 		}
-		if len(lacks) > 0 {
-			warning := "the run does not score " + words.List(lacks, "or") + ", so a watch rule " + outcome
+		if len(rule.Unscored) > 0 {
+			warning := "the run does not score " + words.List(rule.Unscored, "or") + ", so a watch rule " + outcome
 			affected[warning] = append(affected[warning], rule.Name)
 		}
 	}
@@ -149,6 +157,6 @@ func (s Scored) unknownIn(conjunction []Literal) []string {
 	}
 	return slices.DeleteFunc(usedIn(conjunction, Quantities), func(quantity string) bool {
 		isMeasured, mayLack := measured[quantity]
-		return isMeasured || !mayLack
+		return (isMeasured || !mayLack) && !slices.Contains(s.Unmeasured, quantity)
 	})
 }

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"roadstream/event"
@@ -19,6 +20,9 @@ const (
 
 // Watcher flags the tubes of one source, and its own car.
 type Watcher struct {
+	// Picture is a setup's: the box inside any black bars. Rules go by shares of that, and events by shares of the frame.
+	Picture []float64
+
 	rules []Rule
 	state
 }
@@ -59,7 +63,8 @@ type spell struct {
 // NewWatcher carries on from what Save returned, or begins if that is nil.
 func NewWatcher(all []Rule, source string, saved []byte) (*Watcher, error) {
 	elsewhere := func(r Rule) bool { return len(r.Sources) > 0 && !slices.Contains(r.Sources, source) }
-	w := &Watcher{slices.DeleteFunc(slices.Clone(all), elsewhere), state{Tubes: map[int]*watched{}, Car: newWatched(Motion{})}}
+	w := &Watcher{rules: slices.DeleteFunc(slices.Clone(all), elsewhere)}
+	w.Tubes, w.Car = map[int]*watched{}, newWatched(Motion{})
 	if saved == nil {
 		return w, nil
 	}
@@ -110,15 +115,30 @@ func (w *Watcher) observe(events []event.Event, o *event.Object, frame *event.Ev
 		w.disown(o.Tube)
 	}
 	events = w.check(events, t, o, frame)
-	t.Box = o.Box
+	t.Box = w.boxOf(o)
 	t.stayIn(o.Locations, lastSeen, frame.Offset)
 	return events
+}
+
+// boxOf is in shares of the picture. It goes by the box as it is published, so a stored run gives the same.
+func (w *Watcher) boxOf(o *event.Object) (box [4]float64) {
+	if o == nil {
+		return box
+	}
+	if len(w.Picture) != len(box) {
+		return o.Box
+	}
+	for i, edge := range o.Box {
+		from, to := w.Picture[i%2], w.Picture[i%2+2]
+		box[i] = math.Round((edge-from)/(to-from)*1e6) / 1e6
+	}
+	return box
 }
 
 // check applies the rules to a tube in one frame, or to the car if the object is nil.
 func (w *Watcher) check(events []event.Event, t *watched, o *event.Object, frame *event.Event) []event.Event {
 	lastSeen := t.Motion.At
-	quantities := t.Motion.quantities(o, frame)
+	quantities := t.Motion.quantities(o, w.boxOf(o), frame)
 	for i, rule := range w.rules {
 		if rule.NoAgent != (o == nil) {
 			continue

@@ -30,8 +30,9 @@ func (p *Page) routeDrives(routes *http.ServeMux) {
 			p.file.Refresh(context.WithoutCancel(r.Context()))
 			name = p.file.Name()
 		}
-		p.answer(func(l *review.Library, _ *request) (any, error) {
-			return map[string]any{"file": name, "drives": l.Drives(), "notes": l.Notes()}, nil
+		p.answer(func(l *review.Library, r *request) (any, error) {
+			drives, older := l.NewestDrives(r.index("newest"), r.drive())
+			return map[string]any{"file": name, "drives": drives, "older": older, "notes": l.Notes()}, r.err
 		})(w, r)
 	})
 	routes.Handle("GET /incidents", p.answer(incidents))
@@ -55,9 +56,16 @@ func (p *Page) answer(ask func(*review.Library, *request) (any, error)) http.Han
 	}
 }
 
-func incidents(l *review.Library, r *request) (any, error) { return l.Incidents(r.drive()) }
-func timeline(l *review.Library, r *request) (any, error)  { return l.Timeline(r.Context(), r.drive()) }
-func route(l *review.Library, r *request) (any, error)     { return l.Route(r.drive()) }
+func incidents(l *review.Library, r *request) (any, error) {
+	if r.drive() != "" {
+		return l.Incidents(r.drive())
+	}
+	found := l.NewestIncidents(r.index("newest"))
+	return found, r.err
+}
+
+func timeline(l *review.Library, r *request) (any, error) { return l.Timeline(r.Context(), r.drive()) }
+func route(l *review.Library, r *request) (any, error)    { return l.Route(r.drive()) }
 
 func frames(l *review.Library, r *request) (any, error) {
 	from, to := r.number("from"), r.number("to")

@@ -5,13 +5,12 @@ package report
 import (
 	"cmp"
 	"context"
-	"iter"
 	"log/slog"
 
 	"roadstream/event"
-	"roadstream/internal/store/eventdb"
-	"roadstream/internal/store/eventfile"
+	"roadstream/internal/review/recheck"
 	"roadstream/internal/store/filter"
+	"roadstream/internal/watch"
 	"roadstream/internal/watch/incident"
 )
 
@@ -19,6 +18,7 @@ import (
 type Query struct {
 	Filter       event.Filter
 	Since, Until *filter.Moment
+	Rules        *watch.File // if set, their incidents take the place of the stored ones
 }
 
 // Row is an incident, with the paths of what has been written for it.
@@ -36,6 +36,7 @@ type Report struct {
 	runs    map[runID]*run
 	order   []*run // as they began
 	caveats filter.Caveats
+	checker *recheck.Checker // nil for the stored incidents
 }
 
 type runID struct{ source, id string }
@@ -64,12 +65,15 @@ func (r *Report) note(e *event.Event) {
 func Read(ctx context.Context, path string, query Query) (*Report, error) {
 	r := &Report{path: path, runs: map[runID]*run{}, caveats: filter.Caveats{Filter: query.Filter}}
 	r.caveats.Filter.Types = event.IncidentTypes()
+	if query.Rules != nil {
+		r.checker, r.caveats.Rechecked = &recheck.Checker{Rules: *query.Rules}, true
+	}
 	var (
 		collector incident.Collector
 		matched   = map[*incident.Incident]bool{}
 		unread    error
 	)
-	for e, err := range r.events(ctx) {
+	for e, err := range r.events(ctx, query) {
 		if err != nil {
 			unread = err
 			break
@@ -89,30 +93,15 @@ func Read(ctx context.Context, path string, query Query) (*Report, error) {
 	return r, unread
 }
 
-// events leaves a database's frames unread, since they are nearly all of it.
-func (r *Report) events(ctx context.Context) iter.Seq2[*event.Event, error] {
-	reader := eventfile.Reader{BeforeRead: func() error { return context.Cause(ctx) }}
-	if eventfile.IsDatabase(r.path) {
-		// If it is empty or this fails, reading it all says why.
-		if absent, err := eventdb.Absent(r.path); err == nil && len(absent) > 0 {
-			r.caveats.Absent, reader.Query.Types = absent, append(event.IncidentTypes(), filter.CaveatTypes()...)
-			for e, err := range eventdb.Outline(r.path) { // for the length of a run that has no end
-				if err == nil {
-					r.note(e)
-				}
-			}
-			return reader.Read(r.path)
-		}
-	}
-	return reader.Salvage(r.path)
-}
-
 // Blind reports whether any camera could not see the road for a part of its run.
 func (r *Report) Blind() bool { return r.caveats.Blind() }
 
 // Warn says what could make the rows look complete when they are not. It belongs after them, where it will be seen.
 func (r *Report) Warn() {
 	r.caveats.Close()
+	if r.checker != nil {
+		r.checker.Warn()
+	}
 	open := 0
 	for _, row := range r.Rows {
 		if row.Open {

@@ -75,12 +75,7 @@ func (r Reader) counts(query string, arguments ...any) (map[string]int, error) {
 }
 
 // Runs lists the runs in the order that they were added.
-func (r Reader) Runs() (runs []string, err error) {
-	var run string
-	add := func() bool { runs = append(runs, run); return true }
-	err = r.scan(`SELECT run FROM runs ORDER BY rowid`, nil, []any{&run}, add)
-	return runs, err
-}
+func (r Reader) Runs() ([]string, error) { return r.names(`SELECT run FROM runs ORDER BY rowid`) }
 
 // Agents counts a run's tubes by their agent.
 func (r Reader) Agents(run string) (map[string]int, error) {
@@ -90,16 +85,20 @@ func (r Reader) Agents(run string) (map[string]int, error) {
 // withoutObjects is an event's JSON, less the bulk of a frame's.
 const withoutObjects = `iif(type = 'frame' AND json_valid(json), json_remove(json, '$.objects'), json)`
 
-// Sample returns, in order, a run's first and last events, its statuses, cameras and incidents, its last
-// frame, and about one frame in every stride events. The frames lack their objects.
+// KeyEvents returns, in order, a run's first and last events, and those of [KeyTypes]. A frame lacks its objects.
+func (r Reader) KeyEvents(run string) ([]Row, error) {
+	return r.collect(withoutObjects, `id IN (
+		SELECT id FROM events WHERE run = ?1 AND type IN (SELECT value FROM json_each(?2))
+		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq LIMIT 1)
+		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq DESC LIMIT 1)
+	) ORDER BY seq`, run, inJSON(KeyTypes()))
+}
+
+// Sample returns, in order, about one frame in every stride events of a run, and its last frame. They lack their objects.
 func (r Reader) Sample(run string, stride int) ([]Row, error) {
 	// A plus keeps a column's index out of the plan.
 	return r.collect(withoutObjects, `id IN (
-		SELECT id FROM events WHERE run = ?1 AND type IN ('status', 'camera', 'blind', 'blind_cleared',
-			'violation', 'cleared', 'alert', 'alert_cleared')
-		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq LIMIT 1)
-		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 ORDER BY seq DESC LIMIT 1)
-		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND +type = 'frame' ORDER BY seq DESC LIMIT 1)
+		SELECT (SELECT id FROM events WHERE run = ?1 AND +type = 'frame' ORDER BY seq DESC LIMIT 1)
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND seq >= mark.seq AND seq < mark.seq + ?2
 			AND +type = 'frame' ORDER BY seq LIMIT 1) FROM events AS mark WHERE run = ?1 AND seq % ?2 = 1
 	) ORDER BY seq`, run, stride)
@@ -127,7 +126,9 @@ func (r Reader) Event(run string, seq uint64) (e *event.Event, err error) {
 type Query struct {
 	Types    []event.Type
 	Run      string
-	From, To float64 // offsets, inclusive; they count only if To is over 0
+	Runs     []string // nil for all
+	Last     bool     // each of Runs also gives its last event, whatever that is
+	From, To float64  // offsets, inclusive; they count only if To is over 0
 }
 
 // Read yields a database's events in the order that they were added, and stops after an error.
@@ -147,6 +148,15 @@ func Select(path string, q Query) iter.Seq2[*event.Event, error] {
 	}
 	if q.To > 0 {
 		condition, arguments = condition+" AND seconds BETWEEN ? AND ?", append(arguments, q.From, q.To)
+	}
+	if q.Runs != nil { // the ids come from an index, so that only they are sorted
+		chosen := "SELECT id FROM events WHERE " + condition + " AND run IN (SELECT value FROM json_each(?))"
+		arguments = append(arguments, inJSON(q.Runs))
+		if q.Last {
+			chosen += " UNION ALL SELECT (SELECT id FROM events WHERE run = value ORDER BY seq DESC LIMIT 1) FROM json_each(?)"
+			arguments = append(arguments, inJSON(q.Runs))
+		}
+		condition = "id IN (" + chosen + ")"
 	}
 	return selectWhere(path, condition, arguments...)
 }
@@ -184,14 +194,13 @@ func selectWhere(path, condition string, arguments ...any) iter.Seq2[*event.Even
 	}
 }
 
-// Absent counts, for each run, the events that the database lacks before the last that it has.
-func Absent(path string) (map[string]int, error) {
-	return countsIn(path, "SELECT run, max(max(seq) - count(*), 0) FROM events GROUP BY run")
-}
-
-// Has reports whether a database can be read, and holds an event.
+// Has reports whether a database can be read, and holds an event. A run that has ended holds every later seq too,
+// as other watch rules may have left it shorter.
 func Has(path, run string, seq uint64) bool {
-	found, _ := countsIn(path, "SELECT run, 1 FROM events WHERE run = ? AND seq = ?", run, seq)
+	found, _ := countsIn(path, `SELECT run, 1 FROM events WHERE run = ?1 AND seq = ?2
+		UNION ALL SELECT run, 1 FROM runs WHERE run = ?1 AND state IN ('finished', 'failed')
+			AND (SELECT max(seq) FROM events WHERE run = ?1) < ?2
+			AND (SELECT type FROM events WHERE run = ?1 ORDER BY seq DESC LIMIT 1) = 'status'`, run, seq)
 	return len(found) > 0
 }
 

@@ -114,7 +114,7 @@ func (r Reader) Salvage(path string) iter.Seq2[*event.Event, error] {
 			yield(nil, fmt.Errorf("%s: %w", path, heldBack[0]))
 		case skipped.count > 0:
 			yield(nil, skipped)
-		case !amongEvents:
+		case !amongEvents && r.Query.Runs == nil:
 			slog.Warn("the file has no events", "file", path)
 		}
 	}
@@ -150,4 +150,17 @@ func Search(path, word string, visit func(*event.Event)) {
 			}
 		}
 	}
+}
+
+// RunsOf lists the runs of some sources, for a Reader's Query. It is nil, which reads all, without any sources, for
+// a file that is no database, and for one that cannot be read, since reading it says why.
+func RunsOf(path string, sources ...string) []string {
+	if len(sources) == 0 || !IsDatabase(path) {
+		return nil
+	}
+	runs, err := eventdb.RunsIn(path, eventdb.Scope{Sources: sources})
+	if err != nil {
+		return nil
+	}
+	return runs
 }

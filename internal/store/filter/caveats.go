@@ -17,6 +17,12 @@ type Caveats struct {
 	Following bool
 	// Absent is for a reader that passes over some events. It has how many each run really lacks.
 	Absent map[string]int
+	// Located is for the same reader. It says whether a run had a fix, if the events that were read have none.
+	Located func(run string) bool
+	// Timed is for a reader that passes over the runs of other times.
+	Timed bool
+	// Rechecked says that the incidents are not the stored ones, and that whatever made them warns of their needs.
+	Rechecked bool
 
 	runs   []*run // those that have not ended
 	blind  bool   // one that has ended was
@@ -31,8 +37,9 @@ type run struct {
 	lost, outages int
 	blind         event.Blindness
 
-	flagged      bool // it has an incident
-	rulesUnknown bool // version 1 made it, which did not list its watch rules
+	needsGPS, located bool
+	flagged           bool // it has an incident
+	rulesUnknown      bool // version 1 made it, which did not list its watch rules
 }
 
 // Note must be given each event before the filter is applied. When Following, those of [Caveats.Needs] are enough.
@@ -48,6 +55,8 @@ func (c *Caveats) Note(e *event.Event) {
 	c.CheckSetup(e)
 	current.flagged = current.flagged || e.Type.Raises()
 	current.rulesUnknown = current.rulesUnknown || e.Setup != nil && e.Setup.Watch == nil
+	current.needsGPS = current.needsGPS || e.Setup != nil && slices.ContainsFunc(e.Setup.Watch, needsGPS)
+	current.located = current.located || e.Position != nil
 	current.blind.Add(e)
 	if c.Following && e.Type == event.Blind {
 		current.warn("this camera cannot see the road", "first_frame", e.FirstFrame, "why", e.Detail)
@@ -71,6 +80,11 @@ func (c *Caveats) Note(e *event.Event) {
 		c.runs = slices.DeleteFunc(c.runs, func(other *run) bool { return other == current })
 	}
 }
+
+// gpsRule is the built-in rule that needs GPS. A setup has only the names of rules, so no other can be known to.
+const gpsRule = "Hard braking"
+
+func needsGPS(rule event.WatchRule) bool { return rule.Name == gpsRule && !rule.Blind }
 
 func (c *Caveats) runOf(e *event.Event) *run {
 	for _, known := range slices.Backward(c.runs) {
@@ -189,9 +203,16 @@ func (c *Caveats) Close() {
 	if c.Following {
 		return
 	}
+	none := "no event has this source"
+	if c.Timed {
+		none = "no drive of that time has this source"
+		if len(c.heard)+len(c.Filter.Sources) == 0 {
+			slog.Warn("no drive is of that time, so this is no all-clear")
+		}
+	}
 	for _, source := range c.Filter.Sources {
 		if !c.heard[source] {
-			slog.Warn("no event has this source", "source", source)
+			slog.Warn(none, "source", source)
 		}
 	}
 }
@@ -199,6 +220,10 @@ func (c *Caveats) Close() {
 func (c *Caveats) sumUp(run *run) {
 	if run.rulesUnknown && !run.flagged && !c.Following && c.asksForIncidents() {
 		run.warn("this run does not say whether it had watch rules, so finding no incident is no all-clear")
+	}
+	if run.needsGPS && !run.located && !c.Following && !c.Rechecked && c.asksForIncidents() &&
+		(c.Located == nil || !c.Located(run.id)) {
+		run.warn("this run had no GPS, so finding no incident under this rule is no all-clear", "rule", gpsRule)
 	}
 	if run.lost > 0 {
 		run.warn("some frames of this run fell in gaps, and were not looked at", "frames", run.lost)

@@ -58,6 +58,14 @@ func (m *Moment) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
+// Time is in Unix microseconds. It is 0 for an offset, and for nil.
+func (m *Moment) Time() int64 {
+	if m == nil || m.clock.IsZero() {
+		return 0
+	}
+	return m.clock.UnixMicro()
+}
+
 var warnOfNoTime = sync.OnceFunc(func() {
 	slog.Warn("events without a time are left out; filter by offset, or give run a --start-time")
 })

@@ -1,4 +1,4 @@
-// The first page of a review: every incident, and then every drive.
+// The first page of a review: the incidents of the newest drives, and then those drives.
 
 import { momentAddress } from "./address.js";
 import { element, fill, fillFigures, fillSentences, find, fromTemplate, part, percent, write } from "./dom.js";
@@ -19,14 +19,19 @@ let chosenRule = "";
 
 order.oninput = showIncidents;
 
-/** @param {Library} library */
-export async function updateLibrary(library) {
-	const found = await get("incidents");
+/**
+ * @param {Library} library
+ * @param {number} newest how many drives it was asked for
+ */
+export async function updateLibrary(library, newest) {
+	const found = await get("incidents", { newest });
 	drives = [...library.drives].sort((a, b) => (b.time ?? 0) - (a.time ?? 0));
 	const byDrive = Map.groupBy(found, (/** @type {Incident} */ { drive }) => drive);
 	incidents = drives.flatMap(({ id }) => byDrive.get(id) ?? []);
 	part(root, "#incidents").hidden = drives.length === 0;
-	write(part(root, "#incidents .count"), incidents.length > 0 ? incidents.length.toLocaleString() : "");
+	const among = library.older > 0 ? ` in the newest ${count(newest, "drive")}` : "";
+	write(part(root, "#incidents .count"), incidents.length > 0 || among ? incidents.length.toLocaleString() + among : "");
+	write(part(root, "#drives .more"), library.older > 0 ? `Show older drives (${library.older.toLocaleString()} left)` : "");
 	write(part(root, "#drives .count"), drives.length > 0 ? drives.length.toLocaleString() : "");
 	const none = library.file ? `${library.file} holds no drives.` : "No drive yet. Each appears here as soon as it begins.";
 	fillSentences(part(root, "#drives .empty"), drives.length > 0 ? [] : [none]);

@@ -28,6 +28,8 @@ let news;
 /** @type {Library | undefined} */
 let library;
 let libraryIsOld = true;
+const drivesPerPage = 100;
+let newest = drivesPerPage;
 /** @type {DriveView | undefined} */
 let driveView;
 let view = "";
@@ -110,12 +112,12 @@ async function pollLibrary() {
 	libraryIsOld = false;
 	try {
 		/** @type {Library} */
-		const latest = await get("drives");
+		const latest = await get("drives", { newest, drive: addressedMoment()?.drive ?? "" });
 		library = latest;
 		write(part(document, "#file"), latest.file);
 		tellLiveOfDrives(latest.drives);
 		show(false);
-		await updateLibrary(latest);
+		await updateLibrary(latest, newest);
 	} catch (error) {
 		libraryIsOld = true;
 		throw error;
@@ -125,7 +127,14 @@ async function pollLibrary() {
 
 history.scrollRestoration = "manual";
 // Unlike hashchange, this also comes when a link leads to the address that is already shown.
-addEventListener("popstate", () => show(true));
+addEventListener("popstate", () => {
+	libraryIsOld ||= Boolean(library?.older); // the address may name an older drive, or no longer name one
+	show(true);
+});
+part(document, "#drives .more").onclick = () => {
+	newest += drivesPerPage;
+	libraryIsOld = true;
+};
 // Back then returns to the very moment that was left.
 addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && driveView?.nameMoment(), { capture: true });
 

@@ -127,7 +127,10 @@ interface Library {
 	/** The name of the file under review, or "" for a run. */
 	file: string;
 	/** In the order that they were made. */
+	/** With `newest=N`, only so many of a database, and the one that `drive=ID` names. `incidents` takes `newest` too. */
 	drives: Drive[];
+	/** How many drives `newest` left out. */
+	older: number;
 	/** What could not be read or kept, in sentences. */
 	notes: string[];
 }

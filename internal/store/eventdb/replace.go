@@ -1,0 +1,36 @@
+package eventdb
+
+import (
+	"iter"
+
+	"roadstream/event"
+)
+
+// IsOwed reports whether a webhook or a broker is still owed some of a run.
+func (d *DB) IsOwed(run string) (bool, error) {
+	targets, err := d.names(`SELECT target FROM outbox WHERE run = ?`, run)
+	return len(targets) > 0, err
+}
+
+// Replace puts other events in the place of a run's, and flushes: all of them, or none. The run keeps its row in runs.
+// The events may come from another Reader of this database, which sees the old ones until then.
+func (d *DB) Replace(run string, events iter.Seq2[*event.Event, error]) error {
+	for _, table := range append([]string{"events"}, derivedTables...) {
+		if table == "runs" {
+			continue
+		}
+		if _, err := d.exec("DELETE FROM "+table+" WHERE run = ?", run); err != nil {
+			return err
+		}
+	}
+	for e, err := range events {
+		if err == nil {
+			err = d.Add(e)
+		}
+		if err != nil {
+			d.rollBack()
+			return err
+		}
+	}
+	return d.Flush()
+}
