@@ -61,6 +61,8 @@ type Options struct {
 	// From is the offset of the first frame that is wanted. It is reached by seeking where that is
 	// possible, which makes the frames' numbers estimates. So it is for looking at footage, not for runs.
 	From float64
+	// Until, if it is not 0, ends the frames before this offset. Unlike Close, it leaves the child for other work.
+	Until float64
 	// NoPlaylist refuses a file that would show the pictures of other files.
 	NoPlaylist bool
 	// Timeout bounds the opening and each read; 0 means 30 seconds.

@@ -8,9 +8,16 @@ import (
 
 // A Header is what a video file says of itself, before any of it is decoded.
 type Header struct {
-	Created time.Time // its creation_time; zero if it has none
-	Sound   bool
-	Tracks  []Track // its video tracks
+	Created  time.Time // its creation_time; zero if it has none
+	Sound    bool
+	Tracks   []Track    // its video tracks
+	UserData []UserData // if the survey asks for it
+}
+
+// UserData is an SEI message that a camera has put in the video stream, for a purpose of its own.
+type UserData struct {
+	Offset  float64 // of the frame that it came with
+	Payload []byte
 }
 
 // A Track is one video track. Zero means unknown.
@@ -29,6 +36,8 @@ type Survey struct {
 	SourceFPS float64 // see [Options]
 	// Count has a file read to its end if no index lists its frames.
 	Count bool
+	// UserData has a file read to its end for those messages, and not counted.
+	UserData bool
 }
 
 // A finding is a header, or why there is none, on its way between processes.

@@ -130,6 +130,9 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 	sampler.beginAt(o.Origin, info.FPS)
 	sampled, lastSent := 0, time.Now()
 	for ; err == nil; frame, err = src.step() {
+		if o.Until > 0 && frame.Offset >= o.Until {
+			return io.EOF
+		}
 		wanted := sampler.takes(o.Origin + frame.Offset)
 		if hole := frame.Missing; hole != nil {
 			wanted = true // to carry the hole

@@ -68,7 +68,9 @@ func readHeader(path string, s Survey, busy func()) (Header, error) {
 	if len(header.Tracks) == 0 {
 		return Header{}, errNoVideo
 	}
-	if s.Count && !header.counted() {
+	if s.UserData {
+		header.UserData = readUserData(file, busy)
+	} else if s.Count && !header.counted() {
 		count(file, header.Tracks, busy)
 	}
 	return header, nil

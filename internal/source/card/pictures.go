@@ -171,7 +171,8 @@ func (c claim) thumbnails(ctx context.Context, s *Segment, from, to float64) (fr
 		min(max(min(c.file.Width, c.original.Width)/leastCell, 1), thumbnailWidth),
 		min(max(min(c.file.Height, c.original.Height)/leastCell, 1), thumbnailHeight))
 	decoder, err := decode.Open(ctx, decode.Options{
-		Input: s.Path, Track: s.Index, SourceFPS: s.SourceFPS, Width: size.Dx(), Height: size.Dy(), From: max(from, 0),
+		Input: s.Path, Track: s.Index, SourceFPS: s.SourceFPS, Width: size.Dx(), Height: size.Dy(),
+		From: max(from, 0), Until: max(to, 1/s.FPS),
 	})
 	if err != nil {
 		return nil, err
@@ -180,7 +181,7 @@ func (c claim) thumbnails(ctx context.Context, s *Segment, from, to float64) (fr
 	for {
 		frame, err := decoder.Next()
 		switch {
-		case errors.Is(err, io.EOF) || errors.Is(err, decode.ErrTruncated) || err == nil && frame.Offset >= to:
+		case errors.Is(err, io.EOF) || errors.Is(err, decode.ErrTruncated):
 			return frames, nil
 		case err != nil:
 			return nil, err

@@ -25,7 +25,7 @@ var (
 const stayOpen = `{ cat; printf '\n-stay_open\nFalse\n'; } | { exiftool -config '' -stay_open True -@ -; kill 0; }`
 
 var arguments = []string{
-	"-ee", "-api", "LargeFileSupport=1", "-n", "-a", "-G3", "-s2",
+	"-api", "LargeFileSupport=1", "-n", "-a", "-G3", "-s2",
 	"-ExifToolVersion", "-Warning", "-SampleTime", "-SampleDuration", "-GPS*",
 }
 
@@ -45,7 +45,7 @@ type exiftool struct {
 }
 
 // read returns nil if the video holds no fix.
-func (e *exiftool) read(path string) (*log, error) {
+func (e *exiftool) read(path string, isMP4 bool) (*log, error) {
 	if e.failures >= 3 {
 		return nil, errGaveUp
 	}
@@ -69,21 +69,27 @@ func (e *exiftool) read(path string) (*log, error) {
 		}
 		path = link
 	}
-	answer, err := e.ask(path, e.patience*time.Duration(1+info.Size()>>30))
+	// Some cameras put fixes in a part of a transport stream that they do not declare, which needs -ee3.
+	// In an MP4, that would parse every frame.
+	depth := "-ee3"
+	if isMP4 {
+		depth = "-ee"
+	}
+	answer, err := e.ask(depth, path, e.patience*time.Duration(1+info.Size()>>30))
 	if err != nil {
 		return nil, err
 	}
 	return parseTags(answer)
 }
 
-func (e *exiftool) ask(path string, limit time.Duration) (string, error) {
+func (e *exiftool) ask(depth, path string, limit time.Duration) (string, error) {
 	if e.process == nil {
 		if err := e.start(); err != nil {
 			return "", err
 		}
 	}
 	timer := time.AfterFunc(limit, e.stop)
-	fmt.Fprintf(e.input, "%s\n%s\n-execute\n", strings.Join(arguments, "\n"), path) // a failure shows in the answer
+	fmt.Fprintf(e.input, "%s\n%s\n%s\n-execute\n", depth, strings.Join(arguments, "\n"), path) // a failure shows in the answer
 	var answer strings.Builder
 	ready := false
 	for !ready && answer.Len() < maxAnswerBytes && e.output.Scan() {

@@ -2,6 +2,7 @@ package gps
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -59,7 +60,8 @@ func void(second int) string {
 func card(t *testing.T, files ...string) (dir string, logged *bytes.Buffer) {
 	dir, logged = t.TempDir(), new(bytes.Buffer)
 	for i := 0; i < len(files); i += 2 {
-		if err := os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o755); err != nil {
+		path := filepath.Join(dir, files[i])
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(files[i+1]), 0o755)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -71,7 +73,7 @@ func card(t *testing.T, files ...string) (dir string, logged *bytes.Buffer) {
 
 func trackOf(t *testing.T, text string) *Track {
 	t.Helper()
-	found, err := parse(text)
+	found, err := parse("a.gps", strings.NewReader(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -224,11 +226,12 @@ func TestLiningUp(t *testing.T) {
 }
 
 func TestATrackOfAnotherTimeIsNotUsed(t *testing.T) {
-	dir, logged := card(t, "a.mp4", "", "day.gpx", gpx(points(0, 100)))
+	dir, _ := card(t, "a.mp4", "", "day.gpx", gpx(points(0, 100)))
+	path := filepath.Join(dir, "a.mp4")
 	reader := NewReader(t.Context())
 	for start, hint := range map[time.Time]string{began.Add(time.Hour): "--timezone", {}: "--start-time"} {
-		if track := reader.Track(Video{Path: filepath.Join(dir, "a.mp4"), Start: start, Duration: 30}); track != nil || !strings.Contains(logged.String(), hint) {
-			t.Errorf("from %v, got %v and %q", start, track, logged)
+		if track := reader.Track(Video{Path: path, Start: start, Duration: 30}); track != nil || !strings.Contains(reader.Fault(path), hint) {
+			t.Errorf("from %v, got %v and %q", start, track, reader.Fault(path))
 		}
 	}
 }
@@ -244,13 +247,38 @@ func TestClockPrefersAWholeTrack(t *testing.T) {
 	}
 }
 
+func TestAFileOfAnyShapeTakesLittleMemory(t *testing.T) {
+	const size = 32 << 20
+	for cause, text := range map[string]string{
+		"line 1: a tag is too long, or too deeply nested": strings.Repeat("<a>", size/3),
+		"line 2: a tag is too long":                       gpx(`<trkpt lat="1" lon="1">` + strings.Repeat("<a>", size/3)),
+		"a tag is too long":                               "<gpx " + strings.Repeat("a='' ", size/5),
+		"the sentence is cut short":                       "$GPRMC," + strings.Repeat("1", size),
+	} {
+		file := strings.NewReader(text)
+		_, err := parse("a.gps", file)
+		if err == nil || !strings.Contains(err.Error(), cause) || text[0] == '<' && file.Len() < size-2*maxPointBytes {
+			t.Errorf("got %v with %d bytes unread, want %q", err, file.Len(), cause)
+		}
+	}
+	found, err := parse("a.gps", strings.NewReader(strings.Repeat(strings.TrimSpace(rmc(0))+strings.TrimSpace(rmc(1)), 3000)))
+	if err != nil || len(found.fixes) != 2 {
+		t.Errorf("sentences without ends of lines give %v", err)
+	}
+}
+
+func parserOf(name string) func(string) (*log, error) {
+	return func(text string) (*log, error) { return parse(name, strings.NewReader(text)) }
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(gpx(points(0, 2) + point(3, 90, 180, "<speed>1e2</speed><course>-360</course>")))
 	f.Add(void(0) + rmc(1) + rmc(2))
 	f.Add("[1772361001000]" + rmc(1) + "$GPGGA,235959,5100.000,N,00100.000,W,1,08,0.9,5,M,4,M,,")
 	f.Add(goProTags)
+	f.Add(gpsData(0, 2, "0"))
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, read := range []func(string) (*log, error){parse, parseTags} {
+		for _, read := range []func(string) (*log, error){parseTags, parserOf("a.gps"), parserOf("GPSData.txt")} {
 			found, _ := read(text)
 			if found == nil {
 				continue

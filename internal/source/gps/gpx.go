@@ -26,21 +26,37 @@ type trackPoint struct {
 	GarminCourse string `xml:"extensions>TrackPointExtension>course"`
 }
 
+// No track comes near these. They bound the memory that any other file can take.
+const (
+	maxDepth      = 100
+	maxPointBytes = 1 << 20 // or those of any one tag or text
+)
+
 // parseGPX reads point by point, so that a file that was cut short gives what it has.
-func parseGPX(text string) (*log, error) {
-	decoder := xml.NewDecoder(strings.NewReader(text))
+func parseGPX(text io.Reader) (*log, error) {
+	allowance := &io.LimitedReader{R: text}
+	decoder := xml.NewDecoder(allowance)
 	// The text is UTF-8 by now, whatever it declares. A bare & in a track's name is no reason to refuse it.
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	decoder.Strict = false
 	var fixes []fix
 	var bad faults
-	for {
+	for depth := 0; ; {
 		var point trackPoint
+		allowance.N = maxPointBytes
 		token, err := decoder.Token()
 		element, _ := token.(xml.StartElement)
 		line, _ := decoder.InputPos()
-		if element.Name.Local == "trkpt" {
+		switch _, ends := token.(xml.EndElement); {
+		case element.Name.Local == "trkpt":
 			err = decoder.DecodeElement(&point, &element)
+		case element.Name.Local != "":
+			depth++
+		case ends:
+			depth--
+		}
+		if depth > maxDepth || allowance.N == 0 {
+			return timedLog(fixes), fmt.Errorf("line %d: a tag is too long, or too deeply nested, for GPX", line)
 		}
 		if errors.Is(err, io.EOF) && len(fixes)+bad.count == 0 {
 			return nil, errors.New("it has no track points (trkpt); a route or waypoints do not say when the car was there")

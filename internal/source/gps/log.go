@@ -31,6 +31,8 @@ type log struct {
 	epoch  time.Time // when at is 0; zero if unknown
 	synced bool      // at is the offset in the video
 	maxGap float64   // the most seconds between fixes that are interpolated
+
+	byVideo map[string][]fix // if the fixes name their videos
 }
 
 // timedLog orders fixes by their times. It returns nil if none is valid.

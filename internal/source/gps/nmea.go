@@ -3,14 +3,13 @@ package gps
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"roadstream/internal/support/textfile"
 )
 
 const knot = 1852.0 / 3600 // m/s
@@ -19,16 +18,19 @@ const knot = 1852.0 / 3600 // m/s
 var sentencePattern = regexp.MustCompile(`(?:\[(\d{13})\])?\$([A-Z]{2}(?:RMC|GGA),[^*$]*)(?:\*(\w*))?`)
 
 // parseNMEA reads the RMC sentences. If there are none it reads GGA, which has no date, speed or heading.
-func parseNMEA(text string) (*log, error) {
+func parseNMEA(text io.Reader) (*log, error) {
 	var rmc, gga []fix
 	var bad faults
 	firstStamp, stamped := math.NaN(), true
-	for i, line := range strings.Split(textfile.WithLineFeeds(text), "\n") {
+	err := eachLine(text, func(lineNumber int, line string) {
+		if !strings.Contains(line, "$") { // which is far quicker to find than the pattern
+			return
+		}
 		for _, match := range sentencePattern.FindAllStringSubmatch(strings.TrimSpace(line), -1) {
 			stamp, body := number(match[1]), match[2]
 			f, err := parseSentence(body, match[3])
 			if err != nil {
-				bad.add(i+1, err)
+				bad.add(lineNumber, err)
 				continue
 			}
 			if math.IsNaN(firstStamp) {
@@ -42,8 +44,10 @@ func parseNMEA(text string) (*log, error) {
 				gga = append(gga, f)
 			}
 		}
-	}
+	})
 	switch {
+	case err != nil:
+		return nil, err
 	case len(rmc)+len(gga)+bad.count == 0:
 		return nil, errors.New("it is neither GPX, nor NMEA with RMC or GGA sentences")
 	case len(rmc) == 0:

@@ -1,13 +1,16 @@
 // Package gps says where and when a video was taken. The fixes come from a GPX or NMEA file beside
-// the video, or from inside it, through ExifTool.
+// the video, from its card's own log, or from inside it: Tesla's directly, and others' through ExifTool.
 package gps
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -18,6 +21,7 @@ type Video struct {
 	Start    time.Time // by its name, its header or its drive; zero if unknown
 	Duration float64   // seconds; 0 if unknown
 	SetAside bool      // the other videos, and their track, may be in the folder above
+	SEI      bool      // the camera is of a make that may write its position into the video stream
 	Front    *Video    // what the forward camera recorded meanwhile, if this is another camera
 }
 
@@ -27,11 +31,15 @@ type Reader struct {
 	exiftool exiftool
 	folders  map[string]*folder
 	warned   map[string]bool
+	causes   map[string]string // why a video may have no track, by its path
 }
 
 // NewReader returns a Reader that starts ExifTool when it is first needed, and ends it with ctx.
 func NewReader(ctx context.Context) *Reader {
-	return &Reader{exiftool: exiftool{ctx: ctx, patience: time.Minute}, folders: map[string]*folder{}, warned: map[string]bool{}}
+	return &Reader{
+		exiftool: exiftool{ctx: ctx, patience: time.Minute},
+		folders:  map[string]*folder{}, warned: map[string]bool{}, causes: map[string]string{},
+	}
 }
 
 // Track returns the video's track, or nil if it has no fix.
@@ -39,6 +47,20 @@ func (r *Reader) Track(video Video) *Track {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.find(video)
+}
+
+// Logged reports whether a track file covers the time of any of the videos. It does not look inside them.
+func (r *Reader) Logged(videos ...Video) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(videos, func(video Video) bool { return r.byTime(video) != nil })
+}
+
+// Fault says why a video turned out to have no track. It is "" if there was simply no GPS.
+func (r *Reader) Fault(path string) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.causes[path]
 }
 
 // Clock returns the track that best gives the time of a drive, and the index of its segment. It is
@@ -64,6 +86,9 @@ func (r *Reader) find(video Video) *Track {
 	if track := r.beside(video); track != nil {
 		return track
 	}
+	if track := r.inGPSData(video); track != nil {
+		return track
+	}
 	if track := r.inside(video); track != nil {
 		return track
 	}
@@ -75,25 +100,42 @@ func (r *Reader) find(video Video) *Track {
 			return track.later(video.Start.Sub(front.Start))
 		}
 	}
-	dir := filepath.Dir(video.Path)
-	if track := r.inFolder(dir, video); track != nil || !video.SetAside {
-		return track
-	}
-	return r.inFolder(filepath.Dir(dir), video)
+	return r.byTime(video)
 }
 
 func (r *Reader) inside(video Video) *Track {
-	found, err := r.exiftool.read(video.Path)
+	var found *log
+	var err error
+	head := headOf(video.Path)
+	if video.SEI || bytes.Contains(head, []byte(teslaMark)) {
+		found, err = readTesla(r.exiftool.ctx, video.Path)
+	}
+	if found == nil && err == nil {
+		found, err = r.exiftool.read(video.Path, bytes.HasPrefix(head[min(4, len(head)):], []byte("ftyp")))
+	}
 	switch {
 	case r.exiftool.ctx.Err() != nil:
 	case err == errNoExifTool || err == errGaveUp: //nolint:errorlint // they are never wrapped
 		r.warn(err.Error())
+		r.causes[video.Path] = "any GPS inside it needs a working ExifTool"
 	case err != nil:
 		r.warn("the GPS inside a video cannot be read", "path", video.Path, "error", err)
+		r.causes[video.Path] = "the GPS inside it cannot be read"
 	case found != nil:
 		return found.of(video, "GPS in "+filepath.Base(video.Path))
 	}
 	return nil
+}
+
+// headOf returns as much of a file's start as it can. Whatever reads the rest will say what is wrong.
+func headOf(path string) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 256<<10))
+	return head
 }
 
 // warn logs each warning once, since a file is read when it is listed and again when it is played.

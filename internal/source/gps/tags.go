@@ -47,9 +47,11 @@ func parseTags(answer string) (*log, error) {
 		samples[name][tag] = append(samples[name][tag], value)
 	}
 	version := number(samples["Main"].value("ExifToolVersion", 0))
+	// Main's position is as a rule only where the video began. In AVCHD, it is the first of the fixes.
+	mainIsFirst := samples["Main"]["GPSTimeStamp"] != nil && samples["Doc1"]["GPSTimeStamp"] != nil && samples["Doc1"]["SampleTime"] == nil
 	var fixes []fix
 	for _, name := range order {
-		if name != "Main" { // whose position is only where the video began
+		if name != "Main" || mainIsFirst {
 			fixes = append(fixes, samples[name].fixes(version, dated)...)
 		}
 	}
@@ -62,7 +64,7 @@ func parseTags(answer string) (*log, error) {
 func (s sample) fixes(version float64, dated bool) []fix {
 	fixes := make([]fix, min(len(s["GPSLatitude"]), len(s["GPSLongitude"])))
 	for i := range fixes {
-		f := newFix(number(s.value("GPSLatitude", i)), number(s.value("GPSLongitude", i)))
+		f := newFix(s.degrees("GPSLatitude", "S", i), s.degrees("GPSLongitude", "W", i))
 		f.void = f.void || number(s.value("GPSMeasureMode", i)) < 2 || s.value("GPSStatus", i) == "V"
 		f.Speed, f.Heading = number(s.value("GPSSpeed", i))*s.speedUnit(version), number(s.value("GPSTrack", i))
 		var into float64
@@ -76,6 +78,15 @@ func (s sample) fixes(version float64, dated bool) []fix {
 		fixes[i] = f
 	}
 	return fixes
+}
+
+// degrees allows for the layouts that have no sign, but a tag for the side.
+func (s sample) degrees(tag, negative string, i int) float64 {
+	value := number(s.value(tag, i))
+	if strings.HasPrefix(s.value(tag+"Ref", i), negative) {
+		return -math.Abs(value)
+	}
+	return value
 }
 
 func (s sample) time(i int, into float64) time.Time {

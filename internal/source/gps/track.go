@@ -98,10 +98,12 @@ func (t *Track) At(offset float64) *event.Position {
 	return nil
 }
 
+const maxCovered = 24 * 3600 // seconds
+
 // covered counts the whole seconds of a video that have a position.
 func (t *Track) covered(seconds float64) (count int) {
 	fixes := t.log.fixes
-	last := min(seconds, fixes[len(fixes)-1].at-t.origin+1, 24*3600)
+	last := min(seconds, fixes[len(fixes)-1].at-t.origin+1, maxCovered)
 	for offset := max(0, math.Floor(fixes[0].at-t.origin)); offset <= last; offset++ {
 		if t.At(offset) != nil {
 			count++
