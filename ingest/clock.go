@@ -17,22 +17,58 @@ func (o Options) setClock(drive *card.Drive) string {
 	if drive.Clock == fromFlag {
 		return ""
 	}
-	files := drive.Files()
-	videos := make([]gps.Video, len(files))
-	for i, file := range files {
-		videos[i] = videoOf(drive.Segments[i], later(drive.Start, file.Offset-file.Skip))
-	}
-	i, track := o.gps.Clock(videos...)
+	o.checkHeader(drive)
+	i, track := o.gps.Clock(videosOf(*drive)...)
 	if track != nil {
-		drive.Start, drive.Clock, drive.Ambiguous = later(track.Start(), files[i].Skip-files[i].Offset), track.Source(), false
+		file := drive.Files()[i]
+		o.setByGPS(drive, later(track.Start(), file.Skip-file.Offset), track)
 	}
 	return track.Digest()
 }
 
+func (o Options) setByGPS(drive *card.Drive, start time.Time, track *gps.Track) {
+	if drive.SetByGPS(start, track.Source()) {
+		slog.Warn("the GPS times are the same as the names', so they are taken as local time; if the camera's clock is in UTC, give --timezone UTC",
+			"path", drive.Segments[0].Path)
+	}
+}
+
+// checkHeader takes creation_time as local time if only then does a GPS track cover the drive.
+func (o Options) checkHeader(drive *card.Drive) {
+	local, differs := drive.WithLocalHeader(o.Zone)
+	switch path := drive.Segments[0].Path; {
+	case !differs || !o.gps.Logged(videosOf(local)...):
+	case o.gps.Logged(videosOf(*drive)...):
+		slog.Warn("creation_time is taken as UTC, but a GPS track also covers it as local time; if the camera writes that, give --start-time",
+			"path", path)
+	default:
+		slog.Warn("creation_time is taken as local time, since only then does a GPS track cover the video", "path", path)
+		*drive = local
+	}
+}
+
+// logNoPosition is for a source in which no file has a track.
+func (o Options) logNoPosition(name string, drive card.Drive) {
+	for _, s := range drive.Segments {
+		if fault := o.gps.Fault(s.Path); fault != "" {
+			slog.Warn("the footage has no position", "source", name, "cause", fault)
+			return
+		}
+	}
+	slog.Info("the footage has no position", "source", name, "cause", "there is no GPS fix in it, and no track beside it")
+}
+
+func videosOf(drive card.Drive) (videos []gps.Video) {
+	for i, file := range drive.Files() {
+		videos = append(videos, videoOf(drive.Segments[i], later(drive.Start, file.Offset-file.Skip)))
+	}
+	return videos
+}
+
 func videoOf(s card.Segment, start time.Time) gps.Video {
-	video := gps.Video{Path: s.Path, Start: start, Duration: s.Seconds, SetAside: s.SetAside()}
+	video := gps.Video{Path: s.Path, Start: start, Duration: s.Seconds, SetAside: s.SetAside(), SEI: s.HasSEI(), Lapse: s.IsLapse()}
 	if s.Front != nil {
-		video.Front = &gps.Video{Path: s.Front.Path, Start: later(start, s.FrontLater), Duration: s.Front.Seconds}
+		video.Front = &gps.Video{Path: s.Front.Path, Start: later(start, s.FrontLater), Duration: s.Front.Seconds, SEI: s.Front.HasSEI()}
 	}
 	return video
 }

@@ -99,6 +99,8 @@ type player struct {
 	reached int       // the number of the last frame taken
 	missing *wire.Gap // what the next frame must report
 	yield   func(*wire.Clip) bool
+
+	located bool // a file has had a GPS track
 }
 
 var errStopped = errors.New("no more clips are wanted")
@@ -127,6 +129,9 @@ func (p *player) play(ctx context.Context) {
 			end = p.endAfter(err)
 		}
 	}
+	if !p.located && from == 0 {
+		p.options.logNoPosition(p.name, p.Drive)
+	}
 	if last := p.cutter.last(); last == nil || p.yield(last) {
 		p.yield(end)
 	}
@@ -146,6 +151,7 @@ func (p *player) playFile(ctx context.Context, i int) error {
 	repeated := segment.Repeated()
 	shift := file.FirstFrame - 1 - repeated // from the file's own numbers to the drive's
 	track := p.options.gps.Track(videoOf(segment, later(p.Start, file.Offset-file.Skip)))
+	p.located = p.located || track != nil
 	at := func(number int, offset float64) wire.Moment {
 		// At a variable rate, the first frames that are kept may seem to come before the file's place.
 		placed := micros(file.Offset + max(offset-file.Skip, float64(number-repeated-1)*1e-3))

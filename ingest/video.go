@@ -47,9 +47,13 @@ func openVideo(ctx context.Context, name, path string, options Options) ([]*Sour
 }
 
 func (f file) ofCamera(drive card.Drive, content string, info decode.Info, options Options) *Source {
+	options.checkHeader(&drive)
 	f.track = options.gps.Track(videoOf(drive.Segments[0], drive.Start))
 	if start := f.track.Start(); !start.IsZero() && drive.Clock != fromFlag {
-		drive.Start, drive.Clock, drive.Ambiguous = start, f.track.Source(), false
+		options.setByGPS(&drive, start, f.track)
+	}
+	if f.track == nil {
+		options.logNoPosition(f.name, drive)
 	}
 	if drive.Clock != "" && drive.Clock != fromFlag || !drive.Forward() {
 		options.logDrive("a video", f.name, drive)

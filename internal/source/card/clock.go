@@ -12,6 +12,7 @@ const (
 	FromGPS      = "GPS"
 	fromName     = "the file's name"
 	fromCreation = "creation_time"
+	asLocal      = ", as local time"
 )
 
 // A clock that was never set, or whose battery is flat, starts before this year.
@@ -118,6 +119,33 @@ func (d *Drive) setStart() {
 			return
 		}
 	}
+}
+
+// SetByGPS moves the drive's start to what its fixes say. Some cameras write their own clock into those. If
+// they agree with the names in a zone that is not UTC, they cannot be UTC, and it reports that they are local.
+func (d *Drive) SetByGPS(start time.Time, source string) (local bool) {
+	const drift = 5 * time.Minute
+	agrees := func(with time.Time) bool { return start.Sub(with).Abs() < drift }
+	_, seconds := d.Start.Zone()
+	ahead := time.Duration(seconds) * time.Second
+	local = d.Clock == fromName && ahead != 0 && agrees(d.Start.Add(ahead)) && !(d.Ambiguous && agrees(d.Start.Add(time.Hour)))
+	if local {
+		d.Start, d.Clock = start.Add(-ahead), source+asLocal
+	} else {
+		d.Start, d.Clock, d.Ambiguous = start, source, false
+	}
+	return local
+}
+
+// WithLocalHeader returns the drive as it is if its camera wrote local time as creation_time, which should be
+// UTC. It reports whether that moves it.
+func (d Drive) WithLocalHeader(zone *time.Location) (Drive, bool) {
+	if d.Clock != fromCreation {
+		return d, false
+	}
+	written, instants := d.Start, instantsOf(d.Start.UTC(), cmp.Or(zone, time.Local))
+	d.Start, d.Clock, d.Ambiguous = instants[0], fromCreation+asLocal, len(instants) > 1
+	return d, !d.Start.Equal(written)
 }
 
 func duration(seconds float64) time.Duration {

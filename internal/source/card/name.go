@@ -256,6 +256,9 @@ func number(text string) int {
 // SetAside reports whether the camera saved the file for an event, and so perhaps in a folder of its own.
 func (n name) SetAside() bool { return n.event }
 
+// IsLapse reports whether the file seems to be a time-lapse.
+func (n name) IsLapse() bool { return n.lapse }
+
 // HasSEI reports whether the camera is of a make that writes its position into the video stream.
 func (n name) HasSEI() bool { return n.sei }
 

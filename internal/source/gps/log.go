@@ -9,6 +9,9 @@ import (
 	"roadstream/event"
 )
 
+// standingMetres is how far the fixes of a standing car may wander.
+const standingMetres = 25
+
 // fix is one reading of a receiver. Its speed and heading are NaN if it does not give them.
 type fix struct {
 	event.Position
@@ -93,6 +96,15 @@ func newLog(fixes []fix, epoch time.Time) *log {
 
 func (l *log) span() float64 { return l.fixes[len(l.fixes)-1].at - l.fixes[0].at }
 
+// moves reports whether the fixes are further apart than a standing receiver's.
+func (l *log) moves() bool {
+	first := l.fixes[slices.IndexFunc(l.fixes, isValid)]
+	return slices.ContainsFunc(l.fixes, func(f fix) bool {
+		metres, _ := course(first.Position, f.Position)
+		return !f.void && metres > standingMetres
+	})
+}
+
 // joined reports whether the way from fix i to the next is known. It is not in a tunnel.
 func (l *log) joined(i int) bool {
 	if i < 0 || i+1 >= len(l.fixes) || l.fixes[i].void || l.fixes[i+1].void {
@@ -103,7 +115,7 @@ func (l *log) joined(i int) bool {
 		return true
 	}
 	metres, _ := course(l.fixes[i].Position, l.fixes[i+1].Position)
-	return gap <= 300 && metres <= 25 // many loggers pause while the car stands
+	return gap <= 300 && metres <= standingMetres // many loggers pause while the car stands
 }
 
 // deriveMotion gives a speed and a heading to the fixes that lack them.

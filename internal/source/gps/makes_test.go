@@ -2,17 +2,20 @@ package gps
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"roadstream/event"
 	"roadstream/internal/media/decode"
 )
 
@@ -98,4 +101,31 @@ func TestUnsignedDegreesTakeTheirSide(t *testing.T) {
 	if got := track.At(0); got.Lat != -33.5 || got.Lon != -70.5 || !track.Start().Equal(began) {
 		t.Errorf("it starts at %+v, at %v", got, track.Start())
 	}
+}
+
+func TestATimeLapseHasAPositionOnlyIfTheCarStands(t *testing.T) {
+	dir, _ := card(t, "a.mp4", "", "a.gpx", gpx(points(0, 30)), "b.mp4", "", "b.gpx", gpx(point(0, 1, 1, "")+point(30, 1, 1, "")))
+	reader, moving := NewReader(t.Context()), filepath.Join(dir, "a.mp4")
+	if track := reader.Track(Video{Path: moving, Lapse: true}); track != nil || !strings.Contains(reader.Fault(moving), "time-lapse") {
+		t.Errorf("got %v, because %q", track, reader.Fault(moving))
+	}
+	expect(t, reader.Track(Video{Path: filepath.Join(dir, "b.mp4"), Lapse: true}), 1, event.Position{Lat: 1, Lon: 1})
+}
+
+// Viofo's A119 V3 puts its fixes in packets that the stream's tables do not list.
+func TestFixesInAnUndeclaredStream(t *testing.T) {
+	stream, err := exec.Command("ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc2=size=64x48:rate=10:duration=1", "-f", "mpegts", "-").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const packetBytes = 188
+	var packets []byte
+	for second := range uint32(3) {
+		packet := []byte{0x47, 0x43, 0x00, 0x10 + byte(second), 0, 0, 1, 0xbf, 0, packetBytes - 10}
+		packet, _ = binary.Append(packet, binary.LittleEndian, []uint32{9, 30, second, 26, 3, 1})
+		packet, _ = binary.Append(append(packet, "ANW\x00"...), binary.LittleEndian, []float32{5130, 100, 0, 0})
+		packets = append(append(packets, packet...), make([]byte, packetBytes-len(packet))...)
+	}
+	dir, _ := card(t, "a.TS", string(slices.Insert(stream, 3*packetBytes, packets...)))
+	expect(t, NewReader(t.Context()).Track(Video{Path: filepath.Join(dir, "a.TS")}), 0.5, event.Position{Lat: 51.5, Lon: -1})
 }

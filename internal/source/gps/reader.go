@@ -22,6 +22,7 @@ type Video struct {
 	Duration float64   // seconds; 0 if unknown
 	SetAside bool      // the other videos, and their track, may be in the folder above
 	SEI      bool      // the camera is of a make that may write its position into the video stream
+	Lapse    bool      // its offsets are not real seconds
 	Front    *Video    // what the forward camera recorded meanwhile, if this is another camera
 }
 
@@ -46,7 +47,12 @@ func NewReader(ctx context.Context) *Reader {
 func (r *Reader) Track(video Video) *Track {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.find(video)
+	track := r.find(video)
+	if track != nil && video.Lapse && !track.log.synced && track.log.moves() {
+		r.causes[video.Path] = "it is a time-lapse, and its fixes do not say which frames they are of"
+		return nil
+	}
+	return track
 }
 
 // Logged reports whether a track file covers the time of any of the videos. It does not look inside them.
