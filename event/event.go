@@ -206,7 +206,13 @@ type Setup struct {
 
 	Input    string `json:"input,omitempty"`    // stands for File.ID in a source without Files, such as one video of a dump
 	Appended bool   `json:"appended,omitempty"` // the run was made with --append
+
+	// Pruned is when the run lost its frames away from incidents, in Unix microseconds. Its seqs then have holes.
+	Pruned int64 `json:"pruned,omitempty"`
 }
+
+// IsPruned is false for a nil Setup.
+func (s *Setup) IsPruned() bool { return s != nil && s.Pruned != 0 }
 
 // WatchRule is a rule that a run's tubes were checked against.
 type WatchRule struct {

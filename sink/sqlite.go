@@ -18,6 +18,7 @@ type databases struct {
 	pool[*eventdb.DB, lastEvent]
 	replace bool
 	checked map[string]bool // by path
+	turned  map[string]bool // the same: the next command will check another share of it
 }
 
 type lastEvent struct {
@@ -32,14 +33,14 @@ func openDatabases(pattern string, options Options) (Target, error) {
 	if len(filepath.Base(pattern)) > longest {
 		return Target{}, usage.Errorf("the name of a database can have at most %d bytes, since SQLite names its journal after it: %s", longest, pattern)
 	}
-	d := &databases{replace: options.Replace, checked: map[string]bool{}}
+	d := &databases{replace: options.Replace, checked: map[string]bool{}, turned: map[string]bool{}}
 	return Target{Events: d}, d.init(pattern, d.openDatabase)
 }
 
 func (d *databases) openDatabase(path string) (*eventdb.DB, error) {
 	db, err := eventdb.Open(path)
 	if err == nil && !d.checked[path] {
-		err = db.Check(path)
+		err = db.Check()
 		if err != nil {
 			_ = db.Close()
 		}
@@ -50,10 +51,15 @@ func (d *databases) openDatabase(path string) (*eventdb.DB, error) {
 		}
 		db, err = eventdb.Open(path)
 	}
+	if err == nil && !d.turned[path] {
+		if err = db.PassCheckTurn(); err != nil {
+			_ = db.Close()
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot add to %s: %w", path, err)
 	}
-	d.checked[path] = true
+	d.checked[path], d.turned[path] = true, true
 	return db, nil
 }
 

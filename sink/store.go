@@ -103,14 +103,14 @@ func (p *pool[F, C]) existing(reader storeReader) []string {
 	})
 }
 
-// refill writes each run up to its first missing event.
+// refill writes each run up to its first missing event. A pruned run lacks many, so it gets all that are left.
 func refill(writer EventWriter, events iter.Seq2[*event.Event, error]) error {
-	last := map[string]uint64{}
+	last, pruned := map[string]uint64{}, map[string]bool{}
 	for e, err := range events {
-		if err != nil || e.Seq != last[e.Run]+1 {
+		if err != nil || e.Seq != last[e.Run]+1 && !pruned[e.Run] {
 			continue
 		}
-		last[e.Run] = e.Seq
+		last[e.Run], pruned[e.Run] = e.Seq, pruned[e.Run] || e.Setup.IsPruned()
 		if err := writer.WriteEvent(context.Background(), e); err != nil {
 			return err
 		}

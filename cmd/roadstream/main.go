@@ -31,6 +31,7 @@ type commands struct {
 	Review    reviewCommand    `cmd:"" help:"Serve a page that plays the drives and incidents of a file of events."`
 	Events    eventsCommand    `cmd:"" help:"Print the events of a file or a broker."`
 	Incidents incidentsCommand `cmd:"" help:"List the times that a watch rule was broken, and cut a clip of each."`
+	Prune     pruneCommand     `cmd:"" help:"Drop the frames of old drives in a database, but for those around incidents."`
 	Rules     rulesCommand     `cmd:"" help:"Count what requirements admit, or check them."`
 	Eval      evalCommand      `cmd:"" help:"Score detections against ROAD's annotations and the requirements."`
 	Render    renderCommand    `cmd:"" help:"Draw a run's events on its video."`

@@ -52,6 +52,9 @@ func (c *renderCommand) render(ctx context.Context, progress render.Progress) er
 		reader.Query.Runs = runs[len(runs)-1:]
 	}
 	timeline, err := render.Collect(reader.Read(c.Events), c.Source, name)
+	if err == nil && timeline.Setup.IsPruned() {
+		slog.Warn("this run is pruned, so away from its incidents it has few boxes to draw, or none")
+	}
 	card := &footage.Finder{Folder: c.Video}
 	switch {
 	case err != nil:

@@ -85,7 +85,11 @@ func (l *Library) driveWithFrames(id string) (drive, error) {
 	if d, _ = l.indexed(id); !d.framesPending {
 		return d, nil
 	}
-	rows, err := l.db.Sample(d.key, sampleStride)
+	stride := sampleStride
+	if d.setup.IsPruned() { // it is a sample already
+		stride = 1
+	}
+	rows, err := l.db.Sample(d.key, stride)
 	if err != nil {
 		return d, err
 	}

@@ -91,6 +91,9 @@ func Collect(events iter.Seq2[*event.Event, error], source, video string) (Timel
 	if len(sources) > 0 && !slices.Contains(sources, source) {
 		return Timeline{}, fmt.Errorf("no events are of the source %q; give --source, with one of: %s", source, strings.Join(sources, ", "))
 	}
+	if len(timelines[source].frames) == 0 && timelines[source].Setup.IsPruned() {
+		return Timeline{}, errors.New("the run is pruned, and has no frame events left to draw")
+	}
 	if len(timelines[source].frames) == 0 {
 		return Timeline{}, errors.New("there are no frame events to draw")
 	}

@@ -41,7 +41,7 @@ func (d *DB) derive(e *event.Event) (err error) {
 	}
 	then(`INSERT OR IGNORE INTO runs (run, source, stored) VALUES (?, ?, unixepoch() * 1000000)`, e.Run, e.Source)
 	if e.Setup != nil {
-		then(`UPDATE runs SET setup = ? WHERE run = ?`, inJSON(e.Setup), e.Run)
+		then(`UPDATE runs SET setup = ?, pruned = nullif(?, 0) WHERE run = ?`, inJSON(e.Setup), e.Setup.Pruned, e.Run)
 	}
 	if err == nil {
 		err = d.addToSummary(e)

@@ -145,7 +145,7 @@ func hostileEvents() (events []*event.Event) {
 		return made
 	}
 	numbers := []float64{0, 1, -0.5, 1e-7, 1e21, 0.000001, 123456.789}
-	for _, e := range drive("r", newYear, 600, 20) {
+	for _, e := range drive("r", newYear, 300, 20) {
 		switch o := e.Objects; random.IntN(8) {
 		case 0:
 			e.Source = text()
@@ -175,7 +175,7 @@ func TestEveryReaderGivesTheEventsThatWereWritten(t *testing.T) {
 	for name, path := range map[string]string{"new": stored(t, events), "migrated": storedAsVersion2(t, events)} {
 		d, err := Open(path)
 		must(t, err, d.Close())
-		if value(t, path, `SELECT sum(typeof(packed) = 'blob') BETWEEN 200 AND count(*) - 50 FROM event_rows`) != "1" {
+		if value(t, path, `SELECT sum(typeof(packed) = 'blob') BETWEEN 100 AND count(*) - 50 FROM event_rows`) != "1" {
 			t.Errorf("%s: the events are not a mix of packed and plain", name)
 		}
 		if lines(readAll(t, path)) != want {

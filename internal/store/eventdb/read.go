@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 
+	codes "modernc.org/sqlite/lib"
+
 	"roadstream/event"
 )
 
@@ -24,6 +26,9 @@ type Row struct {
 // OpenReader opens a database for reading.
 func OpenReader(path string) (Reader, error) {
 	pool, found, err := connect(path, "ro")
+	if hasCode(err, codes.SQLITE_READONLY_ROLLBACK) { // a writer died with a journal, which must first be rolled back
+		pool, found, err = connect(path, "rw")
+	}
 	if mayBeFull(err) { // the index of a write-ahead log can then be kept in memory
 		pool, found, err = connect(path, "ro&readonly_shm=1")
 	}
@@ -100,7 +105,7 @@ func (r Reader) Sample(run string, stride int) ([]Row, error) {
 	return r.collect(withoutObjects, `id IN (
 		SELECT (SELECT id FROM events WHERE run = ?1 AND +type = 'frame' ORDER BY seq DESC LIMIT 1)
 		UNION ALL SELECT (SELECT id FROM events WHERE run = ?1 AND seq >= mark.seq AND seq < mark.seq + ?2
-			AND +type = 'frame' ORDER BY seq LIMIT 1) FROM events AS mark WHERE run = ?1 AND seq % ?2 = 1
+			AND +type = 'frame' ORDER BY seq LIMIT 1) FROM events AS mark WHERE run = ?1 AND (seq - 1) % ?2 = 0
 	) ORDER BY seq`, run, stride)
 }
 
@@ -131,10 +136,11 @@ type Query struct {
 	From, To float64  // offsets, inclusive; they count only if To is over 0
 }
 
-// Read yields a database's events in the order that they were added, and stops after an error.
+// Read yields a database's events in the order that they were added. It passes over damage, and names it in an error
+// at the end.
 func Read(path string) iter.Seq2[*event.Event, error] { return Select(path, Query{}) }
 
-// Select is Read for some of the events.
+// Select is Read for some of the events. With a Run, it stops at damage.
 func Select(path string, q Query) iter.Seq2[*event.Event, error] {
 	condition, arguments := "true", []any{}
 	if len(q.Types) > 0 {
@@ -149,16 +155,22 @@ func Select(path string, q Query) iter.Seq2[*event.Event, error] {
 	if q.To > 0 {
 		condition, arguments = condition+" AND seconds BETWEEN ? AND ?", append(arguments, q.From, q.To)
 	}
+	if q.Runs != nil {
+		condition, arguments = condition+" AND run IN (SELECT value FROM json_each(?))", append(arguments, inJSON(q.Runs))
+	}
+	if q.Run != "" && q.Runs == nil {
+		return selectWhere(path, condition, arguments...)
+	}
+	plain := clause{condition, arguments}
 	if q.Runs != nil { // the ids come from an index, so that only they are sorted
-		chosen := "SELECT id FROM events WHERE " + condition + " AND run IN (SELECT value FROM json_each(?))"
-		arguments = append(arguments, inJSON(q.Runs))
+		chosen := "SELECT id FROM events WHERE " + condition
 		if q.Last {
 			chosen += " UNION ALL SELECT (SELECT id FROM events WHERE run = value ORDER BY seq DESC LIMIT 1) FROM json_each(?)"
 			arguments = append(arguments, inJSON(q.Runs))
 		}
 		condition = "id IN (" + chosen + ")"
 	}
-	return selectWhere(path, condition, arguments...)
+	return selectAround(path, clause{condition, arguments}, plain)
 }
 
 // Outline is Read for the status events, and the last event of each run.

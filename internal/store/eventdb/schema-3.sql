@@ -71,3 +71,7 @@ CREATE INDEX run_summaries_by_time ON run_summaries (began, run);
 CREATE INDEX run_summaries_by_span ON run_summaries (span);
 CREATE INDEX open_run_summaries ON run_summaries (ended) WHERE ended = 0;
 CREATE INDEX IF NOT EXISTS runs_by_source ON runs (source);
+
+-- A large database is checked for damage a share at a time. This is the event at which the next share begins.
+CREATE TABLE check_turn (next_id INTEGER NOT NULL);
+INSERT INTO check_turn VALUES (0);

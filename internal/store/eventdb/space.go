@@ -1,14 +1,12 @@
 package eventdb
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
-	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
 
@@ -36,9 +34,7 @@ func (d *DB) withRoom(bytes uint64, work func() error) error {
 
 // mayBeFull also takes other failures to write, as which SQLite reports a quota.
 func mayBeFull(err error) bool {
-	var failure *sqlite.Error
-	return errors.As(err, &failure) && (failure.Code() == codes.SQLITE_FULL ||
-		failure.Code() == codes.SQLITE_IOERR_WRITE || failure.Code() == codes.SQLITE_IOERR_SHMSIZE)
+	return hasCode(err, codes.SQLITE_FULL, codes.SQLITE_IOERR_WRITE, codes.SQLITE_IOERR_SHMOPEN, codes.SQLITE_IOERR_SHMSIZE)
 }
 
 // shrink gives back the space that migration has freed, and makes the file shrink by itself from then on.

@@ -38,6 +38,7 @@ type run struct {
 	blind         event.Blindness
 
 	needsGPS, located bool
+	pruned            bool
 	flagged           bool // it has an incident
 	rulesUnknown      bool // version 1 made it, which did not list its watch rules
 }
@@ -56,6 +57,7 @@ func (c *Caveats) Note(e *event.Event) {
 	current.flagged = current.flagged || e.Type.Raises()
 	current.rulesUnknown = current.rulesUnknown || e.Setup != nil && e.Setup.Watch == nil
 	current.needsGPS = current.needsGPS || e.Setup != nil && slices.ContainsFunc(e.Setup.Watch, needsGPS)
+	current.pruned = current.pruned || e.Setup.IsPruned()
 	current.located = current.located || e.Position != nil
 	current.blind.Add(e)
 	if c.Following && e.Type == event.Blind {
@@ -235,7 +237,10 @@ func (c *Caveats) sumUp(run *run) {
 	if run.outages > 0 && !c.Following {
 		run.warn("this source was offline for a part of its run", "times", run.outages)
 	}
-	if run.absent > 0 {
+	if run.pruned && (len(c.Filter.Types) == 0 || slices.Contains(c.Filter.Types, event.Frame)) {
+		run.warn("this run is pruned: away from its incidents, it has at most one frame a second")
+	}
+	if run.absent > 0 && !run.pruned {
 		run.warn("some events of this run are not here", "events", run.absent)
 	}
 }

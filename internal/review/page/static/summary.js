@@ -30,6 +30,7 @@ export function caveatsOf({ state, detail, gaps, blind: unseen, length, playable
 	if (state === "unfinished") caveats.unshift(`The run has no end, so nothing after ${clock(length)} is here.`);
 	if (state === "online" && playable) caveats.unshift("It is still being read, so more may come.");
 	if (state === "finished" && detail) caveats.push(`It ended early: ${detail}.`);
+	if (setup?.pruned) caveats.push("It is pruned: its incidents are whole, but elsewhere most of its boxes are gone.");
 	const blind = setup?.watch?.filter(({ blind }) => blind) ?? [];
 	if (blind.length > 0)
 		caveats.push(`It lacks what these rules need, so they could not fire: ${blind.map(({ name }) => name).join("; ")}.`);

@@ -67,6 +67,7 @@ interface Setup {
 	policy: string;
 	threshold: number;
 	live?: boolean;
+	pruned?: number;
 	width?: number;
 	height?: number;
 	pixel_aspect?: number;

@@ -1,0 +1,160 @@
+package eventdb
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"roadstream/event"
+	"roadstream/internal/watch/incident"
+)
+
+// PruneMargin is the seconds of frames that are kept before and after each incident. A clip shows fewer.
+const PruneMargin = 5
+
+// Why a run of old footage is not pruned.
+const (
+	StoredRecently = "it was imported, or its database was upgraded, more recently"
+	Timeless       = "its footage has no time"
+	Unfinished     = "it has not ended"
+	Owed           = "a webhook or an MQTT broker is still owed some of its events"
+	Headless       = "its first event is missing"
+)
+
+// A Pruning is what pruning would do to one run.
+type Pruning struct {
+	Run, Source  string
+	Began        int64  // Unix microseconds, or 0
+	Spared       string // why it is left alone; if so, the counts are 0
+	Frames, Drop int
+	Bytes        uint64 // that it would give back, roughly
+}
+
+// PlanPruning lists the runs whose footage ended before a time, or has no time, and which have frames to lose.
+// A camera's clock may have been reset, so a run must also have been stored before then, unless the clock is trusted.
+func (r Reader) PlanPruning(before time.Time, trustClock bool) (plan []Pruning, err error) {
+	current, err := r.keepsSummaries()
+	query := "SELECT run, source, false, false FROM runs ORDER BY rowid"
+	if current {
+		query = `SELECT run, source, coalesce(stored <= ?, false), run IN (SELECT run FROM outbox)
+			FROM runs WHERE pruned IS NULL ORDER BY rowid`
+	}
+	type candidate struct {
+		Pruning
+		storedBefore, owed bool
+	}
+	var c candidate
+	var candidates []candidate
+	if err == nil {
+		err = r.scan(query, []any{before.UnixMicro()}, []any{&c.Run, &c.Source, &c.storedBefore, &c.owed},
+			func() bool { candidates = append(candidates, c); return true })
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range candidates {
+		summary, err := r.Summary(c.Run)
+		first, unread := r.Event(c.Run, 1)
+		switch c.Began = summary.Began; {
+		case err != nil || unread != nil:
+			return nil, cmp.Or(err, unread)
+		case c.Began != 0 && c.Began+int64(summary.Span*1e6) > before.UnixMicro():
+			continue
+		case !c.storedBefore && !trustClock:
+			c.Spared = StoredRecently
+		case !c.storedBefore && c.Began == 0:
+			c.Spared = Timeless
+		case !summary.Ended:
+			c.Spared = Unfinished
+		case c.owed:
+			c.Spared = Owed
+		case first == nil || first.Setup == nil:
+			c.Spared = Headless
+		default:
+			if _, err := r.needlessFrames(&c.Pruning); err != nil {
+				return nil, err
+			}
+		}
+		if c.Drop > 0 || c.Spared != "" {
+			plan = append(plan, c.Pruning)
+		}
+	}
+	return plan, nil
+}
+
+// needlessFrames counts a run's frames, and returns the ids of those away from incidents. A run with GPS also keeps one
+// in each second, for its route.
+func (r Reader) needlessFrames(p *Pruning) (ids []int64, err error) {
+	incidents, err := r.incidentsOf(p.Run)
+	summary, unread := r.Summary(p.Run)
+	packed, unknown := r.keepsSummaries()
+	if err := cmp.Or(err, unread, unknown); err != nil {
+		return nil, err
+	}
+	size := "octet_length(json) FROM events"
+	if packed {
+		size = "octet_length(packed) FROM event_rows"
+	}
+	const rowOverhead = 130 // its other columns, and its entries in the indexes
+	var (
+		id      int64
+		offset  float64
+		bytes   uint64
+		seconds = math.Inf(-1)
+	)
+	p.Frames, p.Bytes = 0, 0
+	query := "SELECT id, seconds, " + size + " WHERE type = 'frame' AND run = ? AND +seq > 1 ORDER BY seconds"
+	err = r.scan(query, []any{p.Run}, []any{&id, &offset, &bytes}, func() bool {
+		for len(incidents) > 0 && incidents[0].End+PruneMargin < offset {
+			incidents = incidents[1:]
+		}
+		near := len(incidents) > 0 && incidents[0].Start-PruneMargin <= offset
+		if onRoute := summary.Located && math.Floor(offset) > seconds; !near && !onRoute {
+			ids, p.Bytes = append(ids, id), p.Bytes+bytes+rowOverhead
+		}
+		p.Frames, seconds = p.Frames+1, math.Floor(offset)
+		return true
+	})
+	p.Drop = len(ids)
+	return ids, err
+}
+
+// incidentsOf returns a run's incidents in the order of their starts.
+func (r Reader) incidentsOf(run string) ([]*incident.Incident, error) {
+	const condition = "run = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY +seq"
+	rows, err := r.collect("json", condition, run, inJSON(event.IncidentTypes()))
+	var collector incident.Collector
+	for _, row := range rows {
+		if row.damage != nil {
+			return nil, row.damage
+		}
+		collector.Add(row.Event)
+	}
+	byStart := func(a, b *incident.Incident) int { return cmp.Compare(a.Start, b.Start) }
+	return slices.SortedFunc(slices.Values(collector.All()), byStart), err
+}
+
+// Prune drops the needless frames of a run of the plan, and says so in its setup: both, or neither.
+func (d *DB) Prune(p Pruning) error {
+	ids, err := d.needlessFrames(&p)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	// The log takes the run's pages, and those that move from the end of the file into their place.
+	return d.withRoom(2*p.Bytes, func() (err error) {
+		then := func(statement string, arguments ...any) {
+			if err == nil {
+				_, err = d.exec(statement, arguments...)
+			}
+		}
+		now := time.Now().UnixMicro()
+		then(`DELETE FROM event_rows WHERE id IN (SELECT value FROM json_each(?))`, inJSON(ids))
+		then(`UPDATE event_rows SET packed = json_set(json, '$.setup.pruned', ?) WHERE run = ? AND seq = 1`, now, p.Run)
+		then(`UPDATE runs SET pruned = ?1, setup = json_set(setup, '$.pruned', ?1) WHERE run = ?2`, now, p.Run)
+		if err != nil {
+			return err
+		}
+		return d.Sync()
+	})
+}
