@@ -292,7 +292,7 @@ func TestADamagedOutputKeepsWhatCanBeRead(t *testing.T) {
 			f := newFleet(t, output)
 			f.add(f.dump("gone", "a", "b", "c"))
 			content := []byte(rig.Content(f.path(output)))
-			clear(content[len(content)*3/4:][:8192])
+			clear(content[len(content)-3*4096:][:8192]) // well after the events of gone
 			rig.Must(t, os.WriteFile(f.path(output), content, 0o600))
 
 			p := f.start(f.dump("a", "b", "c"))
