@@ -13,10 +13,15 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/media/decode"
+	cards "roadstream/internal/source/card"
 	"roadstream/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	decode.RunChild()
+	rig.Main(m)
+}
 
 // cardOf takes each file's content by its path.
 func cardOf(t testing.TB, files map[string]string) string {
@@ -143,6 +148,28 @@ func TestAKillInTheMiddleOfADriveResumesToTheSameEvents(t *testing.T) {
 	rig.Run(t, arguments...).Says("resuming")
 	rig.Sound(t, rig.Events(t, got))
 	rig.Same(t, rig.Events(t, got), rig.Events(t, want))
+}
+
+// BenchmarkLargeCard lists a folder at two sizes, reading every file's header and ends.
+func BenchmarkLargeCard(b *testing.B) {
+	video := filepath.Join(b.TempDir(), "minute.mp4")
+	rig.FFmpeg(b, "-f", "lavfi", "-i", "testsrc2=size=64x48:rate=1:duration=60", video)
+	for _, count := range []int{3_000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			folder := b.TempDir()
+			for i := range count {
+				at := time.Date(2026, 1, 1, i/20, i%20, 0, 0, time.UTC) // a drive of 20 minutes in each hour
+				rig.Must(b, os.Symlink(video, filepath.Join(folder, at.Format("20060102_150405_NF.mp4"))))
+			}
+			for b.Loop() {
+				listed, err := cards.List(b.Context(), cards.Search(folder), cards.Options{Zone: time.UTC})
+				if rig.Must(b, err); len(listed.Drives) != count/20 {
+					b.Fatalf("there are %d drives", len(listed.Drives))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/file")
+		})
+	}
 }
 
 // BenchmarkListing compares the time until a card's last drive is logged with ffprobe on each file.

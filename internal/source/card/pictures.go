@@ -165,11 +165,18 @@ func (t thumbnail) shows(other thumbnail) bool {
 	return same
 }
 
+func (c claim) thumbnailSize() image.Rectangle {
+	width := min(c.file.Width/leastCell, c.original.Width/leastCell, thumbnailWidth)
+	height := min(c.file.Height/leastCell, c.original.Height/leastCell, thumbnailHeight)
+	if c.twin && !c.file.event { // which is encoded coarsely
+		width, height = min(width, thumbnailWidth/3), min(height, thumbnailHeight/3)
+	}
+	return image.Rect(0, 0, max(width, 1), max(height, 1))
+}
+
 // thumbnails decodes a span of one of the two files. A file that is cut short gives the frames that it has.
 func (c claim) thumbnails(ctx context.Context, s *Segment, from, to float64) (frames []thumbnail, err error) {
-	size := image.Rect(0, 0,
-		min(max(min(c.file.Width, c.original.Width)/leastCell, 1), thumbnailWidth),
-		min(max(min(c.file.Height, c.original.Height)/leastCell, 1), thumbnailHeight))
+	size := c.thumbnailSize()
 	decoder, err := decode.Open(ctx, decode.Options{
 		Input: s.Path, Track: s.Index, SourceFPS: s.SourceFPS, Width: size.Dx(), Height: size.Dy(),
 		From: max(from, 0), Until: max(to, 1/s.FPS),
