@@ -64,21 +64,29 @@ func Open(path string) (*DB, error) {
 	if found == 0 {
 		_, _ = pool.Exec("PRAGMA auto_vacuum = FULL") // or else shrink sees to it
 	}
-	// With a write-ahead log, a long query does not hold up the sink.
-	if _, err := pool.Exec("PRAGMA busy_timeout = 2000; PRAGMA journal_mode = WAL"); err != nil {
-		_ = pool.Close()
-		return nil, fmt.Errorf("another program may be in the midst of reading it: %w", err)
-	}
 	d := &DB{Reader: Reader{pool}, path: path, prepared: map[string]*sql.Stmt{}}
-	_, err = pool.Exec("PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL")
-	if err == nil && found < version {
+	if found < version {
 		err = d.migrate(max(found, 0))
+	} else {
+		err = d.startLog()
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	d.shrink()
 	return d, nil
+}
+
+// startLog turns to a write-ahead log, with which a long query does not hold up the sink.
+func (d *DB) startLog() error {
+	_, err := d.pool.Exec("PRAGMA busy_timeout = 2000; PRAGMA journal_mode = WAL")
+	if err != nil && !mayBeFull(err) {
+		return fmt.Errorf("another program may be in the midst of reading it: %w", err)
+	}
+	if err == nil {
+		_, err = d.pool.Exec("PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL")
+	}
+	return err
 }
 
 // exec runs a statement in the open transaction, and returns how many rows it changed. A failure

@@ -27,6 +27,9 @@ const largeFile = 50 << 20
 
 // migrate takes one transaction, so that a failure or a crash leaves the old version whole.
 func (d *DB) migrate(from int) error {
+	if from == 0 {
+		return d.upgrade(from)
+	}
 	size, err := d.Size()
 	if size > largeFile {
 		slog.Info("upgrading the database, which is safe to interrupt", "file", d.path, "size", humanize.Bytes(size))
@@ -35,13 +38,15 @@ func (d *DB) migrate(from int) error {
 		err = d.withRoom(size+size/10, func() error { return d.upgrade(from) }) // the log takes every page
 	}
 	if err != nil {
-		d.rollBack()
 		return fmt.Errorf("it cannot be brought from version %d to %d, and is left as it was: %w", from, version, err)
 	}
 	return nil
 }
 
 func (d *DB) upgrade(from int) error {
+	if err := d.startLog(); err != nil {
+		return err
+	}
 	// With this, a user's foreign keys follow the table of events to its new name. A transaction would ignore it.
 	_, err := d.pool.Exec("PRAGMA foreign_keys = ON")
 	defer d.pool.Exec("PRAGMA foreign_keys = OFF") //nolint:errcheck // it only sets a flag
@@ -67,6 +72,9 @@ func (d *DB) upgrade(from int) error {
 	}
 	if err == nil {
 		err = d.Flush()
+	}
+	if err != nil {
+		d.rollBack()
 	}
 	return err
 }
