@@ -39,6 +39,7 @@ rule Near
 
 rule Unscored
   action overtaking
+  ego AV-TurLft, AV-MovRht
 `
 
 // filmDrive makes 20 s of clips with a pause, damage, a lost clip, darkness, a locked file, and braking by GPS.

@@ -120,11 +120,9 @@ func TestARecheckSaysWhatADriveLacks(t *testing.T) {
 		events[2].Type, events[2].Calibration = event.Camera, &event.Calibration{}
 		return events
 	}
-	locked := drive(0, 2, 1)
-	locked[0].Setup.Files[0].Path = "/card/Movie/RO/2026_0301_093000_F.MP4"
 	for says, events := range map[string][]*event.Event{
 		`does not score miss, so a watch rule can flag nothing rule="Collision`: drive(0, 2, 1),
-		"does not score locked":                    locked,
+		"does not score locked":                    drive(0, 2, 1),
 		"does not score VehLane":                   measured(drive(0, 2, 1)),
 		"could not judge the acceleration rule=Sh": measured(mixed(2)),
 		"filtered, pruned or damaged":              slices.Delete(drive(0, 9, 1), 4, 8),

@@ -5,9 +5,6 @@ import (
 	"slices"
 
 	"roadstream/event"
-	"roadstream/internal/clip/wire"
-	"roadstream/internal/perception/estimate"
-	"roadstream/internal/source/card"
 	"roadstream/internal/watch"
 	"roadstream/rules"
 )
@@ -39,15 +36,13 @@ func (v *evidence) scored() watch.Scored {
 	case v.ego && slices.Contains(setup.Labels, "Ovtak"): // which only a network that was trained on ROAD scores
 		scored.Ego = rules.EgoActions()
 	case v.ego:
-		scored.Ego = estimate.EgoActions(wire.Camera{Mount: wire.Forward})
+		scored.Ego = rules.EgoActions()[:4] // tube does not look for a change of lane, or for overtaking
 	}
 	if !v.measured {
 		scored.Unmeasured = []string{"miss", "acceleration", "jolt"}
-		if !v.locked && slices.ContainsFunc(setup.Files, mayBeLocked) {
+		if !v.locked && len(setup.Files) > 0 {
 			scored.Unmeasured = append(scored.Unmeasured, "locked")
 		}
 	}
 	return scored
 }
-
-func mayBeLocked(file event.File) bool { return len(file.Copies) > 0 || card.Locked(file.Path) }
