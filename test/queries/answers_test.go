@@ -116,10 +116,6 @@ func rulesOf(t *testing.T, text string, safety bool) *watch.File {
 
 func TestARecheckSaysWhatADriveLacks(t *testing.T) {
 	rules := rulesOf(t, "rule Shaken\n agent none\n when acceleration > 3\n", true)
-	measured := func(events []*event.Event) []*event.Event {
-		events[2].Type, events[2].Calibration = event.Camera, &event.Calibration{}
-		return events
-	}
 	for says, events := range map[string][]*event.Event{
 		`does not score miss, so a watch rule can flag nothing rule="Collision`: drive(0, 2, 1),
 		"does not score locked":                    drive(0, 2, 1),

@@ -58,6 +58,13 @@ func drive(number, frames, cars int) (events []*event.Event) {
 	return events
 }
 
+// measured gives a drive the camera event of a run whose detector measures, in place of its violation.
+func measured(events []*event.Event) []*event.Event {
+	e := rig.OfType(events, event.Violation)[0]
+	e.Type, e.Calibration = event.Camera, &event.Calibration{}
+	return events
+}
+
 func archive(t testing.TB, drives int, eventsOf func(number int) []*event.Event) string {
 	path := filepath.Join(t.TempDir(), "fleet.sqlite")
 	db, err := eventdb.Open(path)

@@ -127,7 +127,7 @@ func BenchmarkArchive(b *testing.B) {
 // BenchmarkRecheck applies the built-in rules to five minutes with ten agents in every frame.
 func BenchmarkRecheck(b *testing.B) {
 	const seconds = 300
-	path := archive(b, 1, func(number int) []*event.Event { return drive(number, seconds*fps, 10) })
+	path := archive(b, 1, func(number int) []*event.Event { return measured(drive(number, seconds*fps, 10)) })
 	safety, err := watch.Load("", true)
 	rig.Must(b, err)
 	for name, check := range map[string]func() error{
@@ -139,6 +139,11 @@ func BenchmarkRecheck(b *testing.B) {
 				rig.Must(b, check())
 			}
 			b.ReportMetric(seconds*float64(b.N)/b.Elapsed().Seconds(), "x-real-time")
+			eventdb.Setups(path, func(e *event.Event) {
+				if name == "Store" && len(e.Setup.Watch) != len(safety.Rules) {
+					b.Error("the drive was left alone")
+				}
+			})
 		})
 	}
 }
