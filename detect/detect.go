@@ -69,6 +69,8 @@ func (d description) with(suffix, digest string, labels []int) description {
 
 // Detector is a loaded network. It is safe for concurrent use, and each clip in flight takes its own memory.
 type Detector struct {
+	Settings map[string]string // the flags that chose it, for each run's setup
+
 	detector  detector
 	backbone  string
 	device    string
@@ -101,6 +103,7 @@ func (d *Detector) Identity() string {
 
 // Stamp notes on a clip which detector processed it.
 func (d *Detector) Stamp(clip *wire.Clip) {
+	clip.AddSettings(d.Settings)
 	described := d.detector.describe(clip.Camera).seenFrom(clip.Camera)
 	clip.Detector = wire.Detector{Name: described.name, Digest: described.digest,
 		Ego: described.ego, Distances: described.distances}

@@ -31,6 +31,12 @@ func openRoad(ctx context.Context, options Options, device inference.Options) (r
 	return roadFinder{model}, nil
 }
 
+// HasRoadModel reports whether the road model is at hand, or can be downloaded.
+func HasRoadModel(ctx context.Context, options Options) bool {
+	_, err := roadway.Fetch(ctx, hub.Options{Folder: options.RoadFolder, Progress: options.Progress})
+	return err == nil
+}
+
 type roadFinder struct{ *roadway.Model }
 
 func (r roadFinder) Find(p picture.RGB) (scene.Road, error) { return r.Model.Find(p) }

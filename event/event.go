@@ -43,7 +43,7 @@ const (
 // they do not know, and for none: earlier releases wrote only a Detail.
 type Cause string
 
-// The causes of a gap. Damage can also end a run.
+// The causes of a gap. Damage can also end a run, and Unreadable can also be a gap's.
 const (
 	Damage       Cause = "damage"        // the footage is damaged
 	Unrecorded   Cause = "unrecorded"    // there is no footage, between two files or where time jumps in one
@@ -57,7 +57,7 @@ const (
 	Unreadable      Cause = "unreadable"       // the disk, the network or the machine could not give the footage
 	Interrupted     Cause = "interrupted"      // the user stopped a run that cannot be resumed
 	Replaced        Cause = "replaced"         // the run was unfinished, and another of its source took its place
-	Abandoned       Cause = "abandoned"        // its import was unfinished, and the next was not given its footage
+	Abandoned       Cause = "abandoned"        // its import was unfinished, and the next could not resume it
 	Orphaned        Cause = "orphaned"         // a live source's ingest died
 	SnapshotLost    Cause = "snapshot_lost"    // tube's snapshot was damaged
 	SettingsChanged Cause = "settings_changed" // the model, the requirements or the policy changed
@@ -106,6 +106,8 @@ type Event struct {
 	Cause  Cause  `json:"cause,omitempty"`  // Gap and Failed: why, for programs
 	Detail string `json:"detail,omitempty"` // Status: why, for people
 	Lost   int    `json:"lost,omitempty"`   // Gap: how many sampled frames, from FirstFrame to Frame
+	// Flawed is for a Status that blames the footage. It has a digest of all the bytes of each file at fault, by its ID.
+	Flawed map[string]string `json:"flawed,omitempty"`
 
 	Setup *Setup `json:"setup,omitempty"` // the first event of a run
 }
@@ -191,6 +193,10 @@ type Setup struct {
 	// AssumedFPS is set if the source does not give its frame rate. Offsets, times and speeds then rest on this one.
 	AssumedFPS float64 `json:"assumed_fps,omitempty"`
 
+	// Settings has every other flag that changes events, if it was not at its default. It is nil if an earlier
+	// release began the run.
+	Settings map[string]string `json:"settings,omitzero"`
+
 	// Watch lists the watch rules for this source. It is empty if there are none, and nil in a run of version 1.
 	Watch []WatchRule `json:"watch,omitzero"`
 
@@ -199,6 +205,7 @@ type Setup struct {
 	Height int     `json:"height,omitempty"`
 	FPS    float64 `json:"fps,omitempty"`
 	Files  []File  `json:"files,omitempty"` // its footage, in order
+	GPS    bool    `json:"gps,omitempty"`   // that has a track
 
 	PixelAspect float64   `json:"pixel_aspect,omitempty"` // a pixel's width over its height, unless it is square
 	Picture     []float64 `json:"picture,omitempty"`      // the box of what is inside black bars, if there are any
@@ -232,6 +239,8 @@ type File struct {
 	Duration   float64 `json:"duration"`        // seconds from Offset to the file's end
 	Track      int     `json:"track,omitempty"` // which of the file's video tracks, from 0
 	ID         string  `json:"id"`              // equal for the same footage, wherever it has been copied to
+	// Sample is equal in part for a copy of the file that was cut short, or has a hole.
+	Sample string `json:"sample,omitempty"`
 	// Copies are the IDs of files that were passed over for this one, such as a locked excerpt or a small twin.
 	Copies []string `json:"copies,omitempty"`
 }

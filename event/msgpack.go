@@ -36,6 +36,9 @@ func (e *Event) checked(decoding error) (*Event, error) {
 // Marshal encodes e as a msgpack map with the keys of its JSON form. Equal events give equal bytes.
 func Marshal(e *Event) ([]byte, error) {
 	packed := packedEvent{Event: *e}
+	if len(e.Flawed) > 0 {
+		packed.Flawed = new(sorted[string](e.Flawed))
+	}
 	if e.Objects != nil {
 		packed.Objects = new(make([]packedObject, len(e.Objects)))
 		for i, o := range e.Objects {
@@ -50,34 +53,39 @@ func Marshal(e *Event) ([]byte, error) {
 		if e.Setup.Watch != nil {
 			packed.Setup.Watch = &e.Setup.Watch
 		}
+		if e.Setup.Settings != nil {
+			packed.Setup.Settings = new(sorted[string](e.Setup.Settings))
+		}
 	}
 	return pack.Marshal(&packed)
 }
 
 // These shadow what the msgpack library would get wrong: it cannot tell an empty list from a missing one,
-// and it writes a map of numbers in random order.
+// and it writes a map in random order.
 type (
 	packedEvent struct {
 		Objects *[]packedObject `msgpack:"objects,omitempty"`
 		Object  *packedObject   `msgpack:"object,omitempty"`
 		Setup   *packedSetup    `msgpack:"setup,omitempty"`
+		Flawed  *sorted[string] `msgpack:"flawed,omitempty"`
 		Event   `msgpack:",inline"`
 	}
 	packedSetup struct {
-		Watch *[]WatchRule `msgpack:"watch,omitempty"`
-		Setup `msgpack:",inline"`
+		Watch    *[]WatchRule    `msgpack:"watch,omitempty"`
+		Settings *sorted[string] `msgpack:"settings,omitempty"`
+		Setup    `msgpack:",inline"`
 	}
 	packedObject struct {
-		Scores sortedScores `msgpack:"scores"`
+		Scores sorted[float64] `msgpack:"scores"`
 		Object `msgpack:",inline"`
 	}
-	sortedScores map[string]float64
+	sorted[V any] map[string]V
 )
 
-func (s sortedScores) EncodeMsgpack(encoder *msgpack.Encoder) error {
+func (s sorted[V]) EncodeMsgpack(encoder *msgpack.Encoder) error {
 	err := encoder.EncodeMapLen(len(s))
-	for _, label := range slices.Sorted(maps.Keys(s)) {
-		err = errors.Join(err, encoder.EncodeString(label), encoder.EncodeFloat64(s[label]))
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		err = errors.Join(err, encoder.EncodeString(key), encoder.Encode(s[key]))
 	}
 	return err
 }

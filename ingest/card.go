@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"roadstream/event"
 	"roadstream/internal/source/card"
 	"roadstream/internal/support/pack"
 )
@@ -42,9 +44,12 @@ func openCard(ctx context.Context, prefix string, found *card.Contents, options 
 }
 
 func (o Options) listing() card.Options {
-	return card.Options{Zone: o.Zone, SourceFPS: o.SourceFPS, Held: o.holds, Clock: func(s card.Segment) time.Time {
-		return o.gps.Track(videoOf(s, time.Time{})).Start()
-	}}
+	held := func(s card.Segment) bool {
+		path, _ := filepath.Abs(s.Path)
+		return o.isHeld(event.File{Path: path, ID: s.ID, Track: s.Index, Duration: s.Seconds})
+	}
+	clock := func(s card.Segment) time.Time { return o.gps.Track(videoOf(s, time.Time{})).Start() }
+	return card.Options{Zone: o.Zone, SourceFPS: o.SourceFPS, Held: held, Clock: clock}
 }
 
 // moveToStart makes the first drive begin at --start-time. The others keep their distance from it, if they have a clock.
@@ -65,8 +70,9 @@ func (o Options) moveToStart(drives []card.Drive) []card.Drive {
 // unheld returns the drives, or their parts, that the outputs lack, and how many segments they hold.
 func (o Options) unheld(all []card.Drive) (drives []card.Drive, held int) {
 	for _, drive := range all {
-		drives = append(drives, drive.Pieces(pack.MaxItems, func(s card.Segment) bool {
-			if o.holds(s) {
+		drives = append(drives, drive.Pieces(pack.MaxItems, func(s card.Segment, file event.File) bool {
+			located := func() bool { return o.trackOf(drive, s, file) != nil }
+			if o.Held != nil && o.Held.Holds(file, located) {
 				held++
 				return false
 			}
@@ -75,8 +81,6 @@ func (o Options) unheld(all []card.Drive) (drives []card.Drive, held int) {
 	}
 	return drives, held
 }
-
-func (o Options) holds(s card.Segment) bool { return o.isHeld(s.ID, s.Index) }
 
 // lossesOf warns of the broken files that are ordinary, and returns the errors of the others. One in
 // the middle of a drive counts only when that drive is imported, so that it does not fail every later day.

@@ -189,4 +189,4 @@ func TestAVideoBesideImagesIsReadUnlessTheyAreItsFrames(t *testing.T) {
 
 type oneFile string
 
-func (f oneFile) Holds(id string, _ int) bool { return id == string(f) }
+func (f oneFile) Holds(file event.File, _ func() bool) bool { return file.ID == string(f) }

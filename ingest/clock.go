@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"roadstream/event"
 	"roadstream/internal/source/card"
 	"roadstream/internal/source/gps"
 )
@@ -63,6 +64,11 @@ func videosOf(drive card.Drive) (videos []gps.Video) {
 		videos = append(videos, videoOf(drive.Segments[i], later(drive.Start, file.Offset-file.Skip)))
 	}
 	return videos
+}
+
+// trackOf returns nil unless a file of a drive has GPS.
+func (o Options) trackOf(drive card.Drive, s card.Segment, file event.File) *gps.Track {
+	return o.gps.Track(videoOf(s, later(drive.Start, file.Offset-file.Skip)))
 }
 
 func videoOf(s card.Segment, start time.Time) gps.Video {

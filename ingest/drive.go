@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
+	"maps"
 	"math"
 	"slices"
 
@@ -72,16 +73,19 @@ func (d drive) clipsAfter(ctx context.Context, frame int) iter.Seq[*wire.Clip] {
 		if err == nil {
 			d.Drive = counted
 		}
-		d.files = d.Files()
+		d.files = sampled(d.Files())
 		online := wire.Marker(event.Online, "")
 		online.Footage = footageOf(d.info)
 		online.Footage.FPS, online.Footage.Files = d.Segments[0].FPS, d.files
+		for _, i := range []int{0, len(d.files) - 1} { // which are those that a later import asks about
+			online.Footage.GPS = online.Footage.GPS || d.options.trackOf(d.Drive, d.Segments[i], d.files[i]) != nil
+		}
 		switch {
 		case frame < 0 && !yield(online):
 		case err != nil:
 			yield(unreadable(err))
 		default:
-			p := player{drive: d, reached: max(frame, 0), yield: yield}
+			p := player{drive: d, reached: max(frame, 0), digests: map[string]string{}, yield: yield}
 			p.cutter = cutter{clipPlan: clipPlan{stride: d.options.Stride}, framing: framingOf(d.info)}
 			p.play(ctx)
 		}
@@ -96,8 +100,9 @@ func unreadable(err error) *wire.Clip {
 type player struct {
 	drive
 	cutter  cutter
-	reached int       // the number of the last frame taken
-	missing *wire.Gap // what the next frame must report
+	reached int               // the number of the last frame taken
+	missing *wire.Gap         // what the next frame must report
+	digests map[string]string // of the flawed files, by ID
 	yield   func(*wire.Clip) bool
 
 	located bool // a file has had a GPS track
@@ -120,13 +125,10 @@ func (p *player) play(ctx context.Context) {
 			end = unreadable(gone)
 			break
 		}
-		if errors.Is(err, decode.ErrSystem) { // the other files are still played, but a later import must try again
-			end = unreadable(err)
-		}
 		if i+1 < len(p.files) {
 			p.noteJoin(i, err)
-		} else if err != nil && end.Status.State == event.Finished {
-			end = p.endAfter(err)
+		} else if err != nil {
+			end = p.endAfter(i, err)
 		}
 	}
 	if !p.located && from == 0 {
@@ -137,20 +139,41 @@ func (p *player) play(ctx context.Context) {
 	}
 }
 
-// endAfter takes it as ordinary that the power went while the last file was being written.
-func (p *player) endAfter(err error) *wire.Clip {
-	if !errors.Is(err, decode.ErrTruncated) || p.missing != nil && !p.missing.Unrecorded {
-		return wire.Failure(event.Damage, err.Error())
+// blame lays a gap to a file's content, unless the disk or the machine has failed to give all of that.
+func (p *player) blame(gap *wire.Gap, i int, cause error) *wire.Gap {
+	file, readable := p.files[i], !errors.Is(cause, decode.ErrSystem)
+	if readable && p.digests[file.ID] == "" {
+		digest, err := footage.Digest(file.Path)
+		p.digests[file.ID], readable = digest, err == nil
 	}
-	slog.Warn("a drive's last file is broken; the frames that it has are used", "source", p.name, "error", err)
-	return wire.Marker(event.Finished, err.Error())
+	if readable {
+		gap.Flawed = map[string]string{file.ID: p.digests[file.ID]}
+	} else {
+		gap.Unreadable, gap.Unrecorded = true, false
+	}
+	return gap
+}
+
+// endAfter takes it as ordinary that the power went while the last file was being written.
+func (p *player) endAfter(last int, err error) *wire.Clip {
+	p.miss(p.blame(&wire.Gap{Unrecorded: errors.Is(err, decode.ErrTruncated)}, last, err))
+	end := wire.Failure(event.Damage, err.Error())
+	switch {
+	case p.missing.Unreadable:
+		return unreadable(err)
+	case p.missing.Unrecorded:
+		slog.Warn("a drive's last file is broken; the frames that it has are used", "source", p.name, "error", err)
+		end = wire.Marker(event.Finished, err.Error())
+	}
+	end.Status.Flawed = p.missing.Flawed
+	return end
 }
 
 func (p *player) playFile(ctx context.Context, i int) error {
 	segment, file := p.Segments[i], p.files[i]
 	repeated := segment.Repeated()
 	shift := file.FirstFrame - 1 - repeated // from the file's own numbers to the drive's
-	track := p.options.gps.Track(videoOf(segment, later(p.Start, file.Offset-file.Skip)))
+	track := p.options.trackOf(p.Drive, segment, file)
 	p.located = p.located || track != nil
 	at := func(number int, offset float64) wire.Moment {
 		// At a variable rate, the first frames that are kept may seem to come before the file's place.
@@ -172,7 +195,7 @@ func (p *player) playFile(ctx context.Context, i int) error {
 			gap := &wire.Gap{First: max(hole.First, repeated+1) + shift, Last: at(hole.Last, hole.LastOffset), Frames: hole.Frames}
 			gap.Unrecorded = !hole.Damaged
 			warnOfHole(p.name, segment.Path, hole)
-			p.miss(gap)
+			p.miss(p.blame(gap, i, nil))
 		}
 		p.cutter.add(wire.Frame{At: here, Missing: p.missing, Locked: segment.LockedAt(frame.Offset)}, frame.Image)
 		p.reached, p.missing = here.Number, nil
@@ -188,8 +211,8 @@ func (p *player) noteJoin(i int, broke error) {
 	segment, next := p.Segments[i], p.files[i+1]
 	gap := &wire.Gap{First: p.files[i].FirstFrame + segment.Frames - segment.Repeated(), Unrecorded: broke == nil}
 	if broke != nil {
-		slog.Warn("a file of a drive is damaged; carrying on with the next", "source", p.name, "error", broke)
-		gap.First = max(p.reached+1, p.files[i].FirstFrame)
+		slog.Warn("a file of a drive stops short; carrying on with the next", "source", p.name, "error", broke)
+		p.blame(gap, i, broke).First = max(p.reached+1, p.files[i].FirstFrame)
 	}
 	count := next.FirstFrame - gap.First
 	if count <= 0 {
@@ -208,6 +231,11 @@ func (p *player) noteJoin(i int, broke error) {
 func (p *player) miss(gap *wire.Gap) {
 	if before := p.missing; before != nil {
 		gap.First, gap.Frames, gap.Unrecorded = before.First, before.Frames+gap.Frames, before.Unrecorded && gap.Unrecorded
+		gap.Unreadable = gap.Unreadable || before.Unreadable
+		if gap.Flawed == nil {
+			gap.Flawed = before.Flawed
+		}
+		maps.Copy(gap.Flawed, before.Flawed)
 	}
 	p.missing = gap
 }

@@ -16,6 +16,7 @@ import (
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/formats/road"
+	"roadstream/internal/media/footage"
 	"roadstream/rules"
 )
 
@@ -66,7 +67,7 @@ func (d *Dump) listSources() error {
 	if err := d.file.CheckCrowding(wire.MaxBoxes); err != nil {
 		return err
 	}
-	content, err := digest(d.path)
+	content, err := footage.Digest(d.path)
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (d *Dump) listSources() error {
 			return fmt.Errorf("%s: %w", d.path, err)
 		}
 		input := d.file.Digest(video)
-		if d.options.isHeld(input, 0) {
+		if d.options.isHeld(event.File{ID: input}) {
 			continue
 		}
 		detector := d.detector(video, content)
@@ -95,9 +96,9 @@ func (d *Dump) listSources() error {
 			skipping++
 		}
 		d.Sources = append(d.Sources, &Source{
-			name: name, input: input, fingerprint: fingerprint, frames: d.file.LastFrame(video), detected: true, assumedFPS: d.assumedFPS, footage: size,
+			name: name, input: input, fingerprint: fingerprint, frames: d.file.LastFrame(video), detector: &detector, assumedFPS: d.assumedFPS, footage: size,
 			clips: func(ctx context.Context, from int) iter.Seq[*wire.Clip] {
-				return d.clips(ctx, video, frames, from, detector)
+				return d.clips(ctx, video, frames, from)
 			},
 		})
 	}
@@ -120,10 +121,9 @@ func (d *Dump) detector(video, content string) wire.Detector {
 	return detector
 }
 
-func (d *Dump) clips(ctx context.Context, video string, frames iter.Seq[int], from int, detector wire.Detector) iter.Seq[*wire.Clip] {
+func (d *Dump) clips(ctx context.Context, video string, frames iter.Seq[int], from int) iter.Seq[*wire.Clip] {
 	return func(yield func(*wire.Clip) bool) {
 		send := func(clip *wire.Clip) bool {
-			clip.Detector = detector
 			return ctx.Err() == nil && yield(clip) && !clip.EndsRun()
 		}
 		if from == 0 && !send(wire.Marker(event.Online, "")) {

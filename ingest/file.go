@@ -25,7 +25,8 @@ type file struct {
 	options  Options
 	framing  wire.Framing
 	plan     clipPlan
-	frames   int // expected
+	frames   int               // expected
+	flawed   map[string]string // what a status that blames it says
 }
 
 // openFile opens footage that has no clock: a folder of frames, or a dataset's video.
@@ -34,12 +35,14 @@ func openFile(ctx context.Context, name, input string, options Options) (*Source
 	if err != nil {
 		return nil, err
 	}
-	content, err := digest(input)
+	content, err := footage.Digest(input)
 	if err != nil {
 		return nil, err
 	}
-	source := replayOf(name, input, content, info, options)
-	source.footage.Files, err = wholeFile(input, info)
+	files, err := wholeFile(input, info)
+	f := file{name: name, decoding: options.decoding(input), flawed: map[string]string{files[0].ID: content}}
+	source := f.replay(content, info, options)
+	source.footage.Files = sampled(files)
 	return source, err
 }
 
@@ -50,8 +53,12 @@ func wholeFile(path string, info decode.Info) ([]event.File, error) {
 	return []event.File{{Path: path, FirstFrame: 1, Duration: micros(float64(info.Frames) / info.FPS), ID: id}}, err
 }
 
-func replayOf(name, input, content string, info decode.Info, options Options) *Source {
-	return file{name: name, decoding: options.decoding(input)}.replay(content, info, options)
+// sampled lets a later import know a better copy of each file.
+func sampled(files []event.File) []event.File {
+	for i := range files {
+		files[i].Sample = footage.Sample(files[i].Path)
+	}
+	return files
 }
 
 func (f file) replay(content string, info decode.Info, options Options) *Source {
@@ -127,13 +134,15 @@ func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 				return
 			}
 			if err != nil {
-				end = failure(f.name, decoding.Input, err)
+				if end = failure(f.name, decoding.Input, err); end.Status.Cause == event.Damage {
+					end.Status.Flawed = f.flawed
+				}
 				break
 			}
 			at := wire.Moment{Number: frame.Number, Offset: frame.Offset, Time: f.options.timeAt(frame.Offset), Position: f.track.At(frame.Offset)}
 			missing := missingBefore(frame, at, f.name, decoding.Input)
 			if missing != nil {
-				missing.Last.Position = f.track.At(missing.Last.Offset)
+				missing.Last.Position, missing.Flawed = f.track.At(missing.Last.Offset), f.flawed
 			}
 			cutter.add(wire.Frame{At: at, Missing: missing}, frame.Image)
 			// Only the frame after a clip shows that the clip is not the last.
@@ -147,8 +156,8 @@ func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 	}
 }
 
-// framesOf yields the sampled frames. A decoder can die for other reasons,
-// so the file counts as damaged only if a second decoder gets no further.
+// framesOf yields the sampled frames. A decoder can die, or a read fail, by chance,
+// so it gives up only if a second decoder gets no further.
 func framesOf(ctx context.Context, options decode.Options) iter.Seq2[decode.Frame, error] {
 	return func(yield func(decode.Frame, error) bool) {
 		for failedAt := -1; ; failedAt = options.Skip {

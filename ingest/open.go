@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"roadstream/event"
 	"roadstream/internal/formats/road"
 	"roadstream/internal/media/address"
 	"roadstream/internal/source/card"
@@ -74,8 +75,8 @@ type notingArchive struct {
 	passedOver atomic.Bool
 }
 
-func (a *notingArchive) Holds(id string, track int) bool {
-	is := a.Archive.Holds(id, track)
+func (a *notingArchive) Holds(file event.File, located func() bool) bool {
+	is := a.Archive.Holds(file, located)
 	a.passedOver.CompareAndSwap(false, is)
 	return is
 }
@@ -119,7 +120,7 @@ func openArgument(ctx context.Context, argument string, options Options) (source
 // openSource picks the kind of source for an input.
 func openSource(ctx context.Context, name, input string, options Options) ([]*Source, error) {
 	if recording := openRecording(ctx, name, input, options); recording != nil {
-		if options.isHeld(recording.input, 0) {
+		if options.isHeld(event.File{ID: recording.input}) {
 			return nil, nil
 		}
 		return []*Source{recording}, nil
@@ -139,7 +140,7 @@ func openSource(ctx context.Context, name, input string, options Options) ([]*So
 // unheldFiles leaves out the sources whose one file the outputs hold.
 func (o Options) unheldFiles(sources ...*Source) []*Source {
 	return slices.DeleteFunc(sources, func(source *Source) bool {
-		held := source != nil && o.isHeld(source.footage.Files[0].ID, 0)
+		held := source != nil && o.isHeld(source.footage.Files[0])
 		if held {
 			slog.Info("passing over footage that the outputs already hold", "path", source.footage.Files[0].Path)
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/media/decode"
@@ -16,11 +17,14 @@ const DefaultFPS = 12
 
 // Archive is what the outputs already hold.
 type Archive interface {
-	// Holds asks about a track of the file with this [event.File.ID].
-	Holds(id string, track int) bool
+	// Holds asks about a track of a file. It may ask in turn, later, whether the file has GPS.
+	Holds(file event.File, located func() bool) bool
 }
 
-func (o Options) isHeld(id string, track int) bool { return o.Held != nil && o.Held.Holds(id, track) }
+// isHeld is for footage that has no GPS, or is asked about again.
+func (o Options) isHeld(file event.File) bool {
+	return o.Held != nil && o.Held.Holds(file, func() bool { return false })
+}
 
 // Options say how sources are cut into clips.
 type Options struct {

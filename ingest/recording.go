@@ -33,7 +33,7 @@ func openRecording(ctx context.Context, name, input string, options Options) *So
 	if found, _, err := decode.Probe(ctx, decoding); err == nil {
 		info = found
 	}
-	source := replayOf(name, input, fmt.Sprintf("%x", content), info, options)
+	source := file{name: name, decoding: options.decoding(input)}.replay(fmt.Sprintf("%x", content), info, options)
 	source.recording, source.input = true, fmt.Sprintf("%.16x", content)
 	return source
 }

@@ -14,7 +14,7 @@ import (
 func Sample(ctx context.Context, sources []*Source, count int) (clips [][]*wire.Clip, err error) {
 	clips = make([][]*wire.Clip, len(sources))
 	for i, source := range sources {
-		if source.live || source.detected {
+		if source.live || source.Detected() {
 			return nil, fmt.Errorf("%s is not a video file or a folder of frames", source.name)
 		}
 		share, taken := count*(i+1)/len(sources)-count*i/len(sources), 0

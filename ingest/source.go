@@ -24,8 +24,8 @@ type Source struct {
 	input       string // see event.Setup.Input
 	frames      int
 	live        bool
-	detected    bool
-	recording   bool // behind a URL
+	detector    *wire.Detector // of a dump, whose clips hold boxes
+	recording   bool           // behind a URL
 	assumedFPS  float64
 	locked      bool // all of it, by its camera
 	ofCard      bool
@@ -49,7 +49,17 @@ func (s *Source) Frames() int { return s.frames }
 func (s *Source) Live() bool { return s.live }
 
 // Detected reports whether the clips hold boxes in place of images.
-func (s *Source) Detected() bool { return s.detected }
+func (s *Source) Detected() bool { return s.detector != nil }
+
+// Stamp notes on a clip what is known of the source before it is read: its camera, and a dump's detector.
+func (s *Source) Stamp(clip *wire.Clip) {
+	framing := clip.Camera.Framing
+	clip.Camera = s.camera
+	clip.Camera.Framing = framing
+	if s.detector != nil {
+		clip.Detector = *s.detector
+	}
+}
 
 // Fingerprint is equal for sources that give equal clips.
 func (s *Source) Fingerprint() string { return s.fingerprint }
@@ -74,9 +84,7 @@ func (s *Source) described(clips iter.Seq[*wire.Clip]) iter.Seq[*wire.Clip] {
 			if clip.Footage == nil && clip.Status != nil && clip.Status.State == event.Online {
 				clip.Footage = s.footage
 			}
-			framing := clip.Camera.Framing
-			clip.Camera = s.camera
-			clip.Camera.Framing = framing
+			s.Stamp(clip)
 			clip.AssumedFPS, clip.Input = s.assumedFPS, s.input
 			for i := range clip.Frames {
 				clip.Frames[i].Locked = clip.Frames[i].Locked || s.locked

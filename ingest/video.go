@@ -7,6 +7,7 @@ import (
 
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/decode"
+	"roadstream/internal/media/footage"
 	"roadstream/internal/source/card"
 )
 
@@ -30,13 +31,13 @@ func openVideo(ctx context.Context, name, path string, options Options) ([]*Sour
 	if len(drives) == 0 {
 		return nil, nil
 	}
-	content, err := digest(path)
+	content, err := footage.Digest(path)
 	if err != nil {
 		return nil, err
 	}
 	var sources []*Source
 	for _, drive := range drives {
-		f, info := file{name: name, decoding: decoding}, first
+		f, info := file{name: name, decoding: decoding, flawed: map[string]string{drive.Segments[0].ID: content}}, first
 		if track := drive.Segments[0]; track.Index > 0 {
 			f.name, f.decoding.Track = name+"-"+drive.Camera(), track.Index
 			info = probeSegment(ctx, track, options)
@@ -63,7 +64,8 @@ func (f file) ofCamera(drive card.Drive, content string, info decode.Info, optio
 		content += fmt.Sprint(" track ", f.decoding.Track)
 	}
 	source := f.replay(content+f.track.Digest(), info, options)
-	source.footage.Files, source.locked = drive.Files(), drive.Segments[0].LockedAt(0)
+	source.footage.Files, source.footage.GPS = sampled(drive.Files()), f.track != nil
+	source.locked = drive.Segments[0].LockedAt(0)
 	source.seenBy(drive)
 	return source
 }

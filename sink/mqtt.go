@@ -41,7 +41,7 @@ func openMQTT(target string, options Options) (Target, error) {
 		return Target{}, err
 	}
 	options.Webhook.Timeout = cmp.Or(options.Webhook.Timeout, defaultMQTTTimeout)
-	return Target{Events: &mqtt{remote: remote{options.Webhook, "broker", address.shown}, mqttAddress: address}}, nil
+	return Target{Events: &mqtt{remote: remote{Webhook: options.Webhook, kind: "broker", host: address.shown}, mqttAddress: address}}, nil
 }
 
 func (m *mqtt) WriteEvent(ctx context.Context, e *event.Event) error {
@@ -147,5 +147,5 @@ func (m *mqtt) drop() {
 
 func (m *mqtt) Close() error {
 	m.drop()
-	return nil
+	return m.lacks()
 }

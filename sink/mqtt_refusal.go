@@ -26,8 +26,9 @@ var passingCodes = []byte{
 var messageCodes = []byte{packets.DisconnectPacketTooLarge, packets.DisconnectPayloadFormatInvalid}
 
 // messageRefusal is a refusal of one message, after which the broker may take the next. Any other is of the connection.
+// A message that is not authorised is kept, since the user can mend the broker's access rules.
 func messageRefusal(why error, code byte) error {
-	return refusal{error: why, final: !slices.Contains(passingCodes, code), ofEvent: true}
+	return refusal{error: why, final: !slices.Contains(passingCodes, code), ofEvent: code != packets.PubackNotAuthorized}
 }
 
 func connectionRefusal(why error, code byte) error {

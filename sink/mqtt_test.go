@@ -44,7 +44,8 @@ func publishTo(t *testing.T, query string, script ...[]string) (clientIDs []stri
 	rig.Must(t, err)
 	broker := target.Events.(*mqtt)
 	err = broker.WriteEvent(t.Context(), &event.Event{V: 1, Type: event.Status, Source: "a", Run: "r", Seq: 1})
-	rig.Must(t, broker.Close(), listener.Close())
+	err = errors.Join(err, broker.Close())
+	rig.Must(t, listener.Close())
 	<-done
 	return clientIDs, err
 }
@@ -63,8 +64,8 @@ func TestABrokersRefusalIsFinalAndHasItsCause(t *testing.T) {
 		{[]string{welcome, "\x40\x09\x00\x01\x99\x05\x1f\x00\x02no"}, `0x99 Payload format invalid: "no"`, true},
 	} {
 		connections, err := publishTo(t, "", c.answers, []string{welcome, taken})
-		refused, is := errors.AsType[refusal](err)
-		if !is || len(connections) != 1 || !strings.Contains(err.Error(), c.says) || refused.ofEvent != c.ofEvent {
+		_, stops := errors.AsType[refusal](err)
+		if err == nil || len(connections) != 1 || !strings.Contains(err.Error(), c.says) || stops == c.ofEvent {
 			t.Errorf("%q gives %v after %d connections, want %q", c.answers, err, len(connections), c.says)
 		}
 	}

@@ -46,14 +46,19 @@ func (t Target) FilterName() (name string) {
 	return name
 }
 
-// WriteEvent gives the target what its filter leaves of an event. A file keeps its sources' status
+// Filter returns what the target is to get of an event, or nil. A file keeps its sources' status
 // events whatever the filter, since they say what was looked at, and how it ended.
-func (t Target) WriteEvent(ctx context.Context, e *event.Event) error {
+func (t Target) Filter(e *event.Event) *event.Event {
 	only := t.Only
 	if (e.Type == event.Status || e.Setup != nil) && t.IsFile() {
 		only = event.Filter{Sources: only.Sources}
 	}
-	if e = only.Apply(e); e == nil {
+	return only.Apply(e)
+}
+
+// WriteEvent gives the target what its filter leaves of an event.
+func (t Target) WriteEvent(ctx context.Context, e *event.Event) error {
+	if e = t.Filter(e); e == nil {
 		return nil
 	}
 	return t.Events.WriteEvent(ctx, e)

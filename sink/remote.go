@@ -28,17 +28,23 @@ type refusal struct {
 // has been taken. So there is nothing to flush, and a cursor is never ahead of the server.
 type remote struct {
 	Webhook
-	kind string // for messages
-	host string // all of the URL that may be shown
+	kind    string // for messages
+	host    string // all of the URL that may be shown
+	refused int    // events, which were passed over
+	latest  error  // why the last of them was refused
 }
 
-func (r remote) deliver(ctx context.Context, e *event.Event, send func() error) error {
+func (r *remote) deliver(ctx context.Context, e *event.Event, send func() error) error {
 	for began, pause := time.Now(), firstRetry; ; pause = min(2*pause, lastRetry) {
 		err := send()
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		refused, _ := errors.AsType[refusal](err)
+		if refused.final && refused.ofEvent {
+			r.passOver(e, err)
+			return nil
+		}
 		if refused.final || r.GiveUp > 0 && time.Since(began) >= r.GiveUp {
 			return fmt.Errorf("the %s at %s did not take event %d of %q: %w", r.kind, r.host, e.Seq, e.Source, err)
 		}
@@ -53,6 +59,25 @@ func (r remote) deliver(ctx context.Context, e *event.Event, send func() error) 
 	}
 }
 
-func (remote) Resume([]byte) (bool, error) { return true, nil }
-func (remote) Flush() error                { return nil }
-func (remote) Commit() ([]byte, error)     { return nil, nil }
+// passOver reports an event that must not block those after it. Each of an incident is named, and a few of the others.
+func (r *remote) passOver(e *event.Event, why error) {
+	const few = 10
+	r.latest = why
+	if r.refused++; r.refused <= few || e.Type.OfIncident() {
+		slog.Error("a "+r.kind+" has refused an event for good; going on with the next", "host", r.host, "source", e.Source,
+			"run", e.Run, "seq", e.Seq, "type", e.Type, "rule", e.Rule, "error", why)
+	}
+}
+
+// lacks is nil unless the server has refused some events.
+func (r *remote) lacks() error {
+	if r.refused == 0 {
+		return nil
+	}
+	return fmt.Errorf("the %s at %s refused %d of the events, which are not sent again; to the last, %s",
+		r.kind, r.host, r.refused, r.latest.Error())
+}
+
+func (*remote) Resume([]byte) (bool, error) { return true, nil }
+func (*remote) Flush() error                { return nil }
+func (*remote) Commit() ([]byte, error)     { return nil, nil }

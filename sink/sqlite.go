@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"roadstream/event"
 	"roadstream/internal/store/eventdb"
@@ -19,6 +20,7 @@ type databases struct {
 	replace bool
 	checked map[string]bool // by path
 	turned  map[string]bool // the same: the next command will check another share of it
+	writing sync.Mutex      // as other outputs save the outbox while events are written
 }
 
 type lastEvent struct {
@@ -66,6 +68,8 @@ func (d *databases) openDatabase(path string) (*eventdb.DB, error) {
 func databaseHoldsLiveRun(path string, _ Rotation) bool { return eventdb.HasLiveRun(path) }
 
 func (d *databases) Resume(cursor []byte) (intact bool, err error) {
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	intact, err = d.restore(cursor, true)
 	if _, absent := os.Stat(d.pattern); err == nil && absent == nil {
 		_, err = d.file(d.pattern) // which refuses someone else's at once
@@ -74,6 +78,8 @@ func (d *databases) Resume(cursor []byte) (intact bool, err error) {
 }
 
 func (d *databases) WriteEvent(_ context.Context, e *event.Event) error {
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	path := PathFor(d.pattern, e.Source)
 	db, err := d.file(path)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"roadstream/event"
+	"roadstream/internal/store/archive"
 	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
 )
@@ -63,8 +64,8 @@ func (f *eventFiles) ReadRun(source, run string) iter.Seq2[*event.Event, error] 
 	}
 }
 
-// Cut writes the file again, since other runs may follow this one.
-func (f *eventFiles) Cut(source, run string, from uint64) error {
+// Replace writes the file again, since other runs may follow this one.
+func (f *eventFiles) Replace(source, run string, with archive.Events) error {
 	if err := f.closeFiles(); err != nil {
 		return err
 	}
@@ -72,16 +73,34 @@ func (f *eventFiles) Cut(source, run string, from uint64) error {
 	delete(f.cursors, path)
 	delete(f.has, run)
 	return f.claims.WriteWhole(output.Resolve(path), func(draft io.Writer) error {
-		kept := bufio.NewWriterSize(draft, bufferSize)
+		kept, replaced := bufio.NewWriterSize(draft, bufferSize), false
 		_, err := f.eachRecord(path, "", func(record []byte, e *event.Event) error {
-			if e.Run != run || e.Seq < from {
+			switch {
+			case e.Run != run:
 				_, _ = kept.Write(record) // Flush has any error
 				if f.lines {
 					_ = kept.WriteByte('\n')
 				}
+			case !replaced:
+				replaced = true
+				return f.writeAll(kept, with)
 			}
 			return nil
 		})
 		return errors.Join(err, kept.Flush())
 	})
+}
+
+func (c codec) writeAll(to *bufio.Writer, events archive.Events) error {
+	for e, err := range events {
+		var record []byte
+		if err == nil {
+			record, err = c.encode(to.AvailableBuffer(), e)
+		}
+		if err != nil {
+			return err
+		}
+		_, _ = to.Write(record) // Flush has any error
+	}
+	return nil
 }

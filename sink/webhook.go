@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,8 @@ func openWebhook(target string, options Options) (Target, error) {
 	// A redirected POST would become a GET, and the event would be lost.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client := http.Client{Timeout: options.Webhook.Timeout, CheckRedirect: stay}
-	return Target{Events: &webhook{remote{options.Webhook, "webhook", parsed.Scheme + "://" + parsed.Host}, target, client}}, nil
+	server := remote{Webhook: options.Webhook, kind: "webhook", host: parsed.Scheme + "://" + parsed.Host}
+	return Target{Events: &webhook{server, target, client}}, nil
 }
 
 func (w *webhook) WriteEvent(ctx context.Context, e *event.Event) error {
@@ -67,7 +69,7 @@ func (w *webhook) post(ctx context.Context, e *event.Event, body []byte) error {
 		return errors.Unwrap(err) // without the URL, which may hold a token
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
+	said, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // also so that the connection can be used again
 	status := response.StatusCode
 	if status/100 == 2 {
 		return nil
@@ -75,10 +77,32 @@ func (w *webhook) post(ctx context.Context, e *event.Event, body []byte) error {
 	temporary := status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
 		status == http.StatusConflict // the answer to a key whose first request is still in hand
 	why := fmt.Errorf("it answered %d %s", status, http.StatusText(status))
-	return refusal{error: why, final: !temporary, wait: retryafter.Wait(response.Header)}
+	if words := withoutSecrets(string(said), request.URL); words != "" {
+		why = fmt.Errorf("%w: %.300q", why, words)
+	}
+	return refusal{why, !temporary, slices.Contains(refusesTheBody, status), retryafter.Wait(response.Header)}
+}
+
+// refusesTheBody are the answers that blame an event. The others blame the URL, and so every event.
+var refusesTheBody = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+
+// withoutSecrets returns a server's words on one line. They may repeat a token from the request.
+func withoutSecrets(said string, to *url.URL) string {
+	const shortest = 6 // a part of a URL that is shorter is a plain word
+	password, _ := to.User.Password()
+	secrets := append(strings.Split(to.Path, "/"), password, to.User.Username())
+	for _, values := range to.Query() {
+		secrets = append(secrets, values...)
+	}
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			said = strings.NewReplacer(secret, "…", url.QueryEscape(secret), "…").Replace(said)
+		}
+	}
+	return strings.Join(strings.Fields(said), " ")
 }
 
 func (w *webhook) Close() error {
 	w.client.CloseIdleConnections()
-	return nil
+	return w.lacks()
 }

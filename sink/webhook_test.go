@@ -29,6 +29,7 @@ func postTo(t *testing.T, giveUp time.Duration, answers ...int) (requests []stri
 		}
 		w.Header().Set("Location", "/elsewhere")
 		w.WriteHeader(answer)
+		_, _ = io.WriteString(w, "no such\nfield at "+r.URL.String())
 	}))
 	defer server.Close()
 	output, err := sink.Open(strings.Replace(server.URL, "//", "//me:secret@", 1)+"/{source}?token=secret",
@@ -49,7 +50,7 @@ func TestAWebhookIsTriedAgainWithTheSameKey(t *testing.T) {
 }
 
 func TestAWebhookFailsWithoutShowingItsSecrets(t *testing.T) {
-	for answer, want := range map[int]string{404: "404 Not Found", 302: "302 Found", 500: "500 Internal", silence: "Timeout"} {
+	for answer, want := range map[int]string{404: `404 Not Found: "no such field`, 302: "302 Found", 500: "500 Internal", silence: "Timeout"} {
 		requests, err := postTo(t, 150*time.Millisecond, answer)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") || answer%500 != 0 && len(requests) != 1 {
 			t.Errorf("on %d, got %q and %v", answer, requests, err)

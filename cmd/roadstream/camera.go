@@ -8,10 +8,10 @@ import (
 )
 
 type cameraFlags struct {
-	FOV        *float64 `name:"fov" placeholder:"DEGREES" help:"The camera's horizontal field of view, which distances depend on. By default, it is found from the footage."`
-	Traffic    string   `default:"auto" enum:"auto,right,left" help:"The side of the road that traffic keeps to: right or left. By default, it is found from the footage."`
-	Camera     []string `sep:"none" placeholder:"[NAME=]KIND" help:"forward, fixed, or other for one that looks back or aside; may be repeated. Only a forward camera gets lanes and directions. NAME=upside-down turns one camera's picture."`
-	UpsideDown bool     `help:"Turn the picture of every camera, as it is mounted upside down."`
+	FOV        *float64 `setting:"fov" name:"fov" placeholder:"DEGREES" help:"The camera's horizontal field of view, which distances depend on. By default, it is found from the footage."`
+	Traffic    string   `setting:"traffic" default:"auto" enum:"auto,right,left" help:"The side of the road that traffic keeps to: right or left. By default, it is found from the footage."`
+	Camera     []string `setting:"camera" sep:"none" placeholder:"[NAME=]KIND" help:"forward, fixed, or other for one that looks back or aside; may be repeated. Only a forward camera gets lanes and directions. NAME=upside-down turns one camera's picture."`
+	UpsideDown bool     `setting:"upside-down" help:"Turn the picture of every camera, as it is mounted upside down."`
 }
 
 var sides = map[string]wire.Side{"left": wire.Left, "right": wire.Right}

@@ -50,9 +50,9 @@ const compilingInterrupted = "interrupted while compiling the requirements"
 type correctFlags struct {
 	Policy    string  `default:"likelihood" enum:"likelihood,md,ap,apxo" help:"What it costs to flip a label: likelihood, md, ap or apxo."`
 	Threshold float64 `default:"0.5" help:"A label is predicted when its score is over this."`
-	Weights   string  `placeholder:"FILE" help:"Each label's average precision, as JSON in percent, for ap and apxo."`
+	Weights   string  `setting:"weights,file" placeholder:"FILE" help:"Each label's average precision, as JSON in percent, for ap and apxo."`
 	Rules     string  `placeholder:"FILE" help:"Requirements in place of ROAD-R's 243."`
-	Solver    string  `default:"auto" enum:"auto,diagram,gophersat" help:"auto, diagram or gophersat. auto takes the diagram if the rules compile."`
+	Solver    string  `setting:"solver" default:"auto" enum:"auto,diagram,gophersat" help:"auto, diagram or gophersat. auto takes the diagram if the rules compile."`
 }
 
 func (f correctFlags) correctOptions(labels *rules.Vocabulary) (options correct.Options, err error) {
@@ -79,6 +79,9 @@ func (f correctFlags) corrector(ctx context.Context) (*pipeline.Corrector, error
 		return nil, err
 	}
 	corrector, err := pipeline.NewCorrector(ctx, options)
+	if err == nil {
+		corrector.Settings = settingsOf(f)
+	}
 	return corrector, ifInterrupted(ctx, err, compilingInterrupted)
 }
 

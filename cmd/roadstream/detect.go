@@ -33,27 +33,27 @@ type detectFlags struct {
 	networkFlags
 	precisionFlags
 	RoadModel   string `placeholder:"DIR" help:"A folder with the model.safetensors of facebook/dinov2-small, which finds the road, in place of the download."`
-	DetectEvery uint8  `placeholder:"N" help:"Run the detector on one frame in N, and carry its boxes to the others by optical flow. By default, once a clip; 1 is every frame."`
+	DetectEvery uint8  `setting:"detect-every" placeholder:"N" help:"Run the detector on one frame in N, and carry its boxes to the others by optical flow. By default, once a clip; 1 is every frame."`
 	InFlight    uint8  `placeholder:"N" help:"Clips to process at once. By default, 3 on a GPU; on the CPU, 1 for 3D-RetinaNet and 2 for the others."`
 }
 
 type networkFlags struct {
-	Model string `placeholder:"FILE" help:"In place of the default detector: a YOLO or DETR as FILE.onnx, or a 3D-RetinaNet checkpoint. Or a track head from train."`
+	Model string `setting:"model,file" placeholder:"FILE" help:"In place of the default detector: a YOLO or DETR as FILE.onnx, or a 3D-RetinaNet checkpoint. Or a track head from train."`
 	classesFlag
 	fusionFlag
 	OpenDetector string   `placeholder:"DIR" help:"A folder with the open detector's model.safetensors, in place of the download."`
-	Device       string   `default:"auto" enum:"auto,cpu,cuda,tensorrt,vulkan" help:"auto, cpu, cuda, tensorrt or vulkan. auto tries CUDA, then a Vulkan card, then the CPU."`
+	Device       string   `setting:"device" default:"auto" enum:"auto,cpu,cuda,tensorrt,vulkan" help:"auto, cpu, cuda, tensorrt or vulkan. auto tries CUDA, then a Vulkan card, then the CPU."`
 	GPU          *uint8   `name:"gpu" placeholder:"N" help:"Which of CUDA's GPUs, from 0."`
 	GPUMemory    byteSize `name:"gpu-memory" least:"100MB" placeholder:"SIZE" help:"The most that CUDA may take for each network, such as 4GiB."`
 	Threads      uint8    `placeholder:"N" help:"CPU threads for the network. By default, enough to fill the cores."`
 }
 
 type fusionFlag struct {
-	Fusion string `enum:",repeat,pool" default:"" placeholder:"repeat|pool" help:"How a SlowFast checkpoint joins its paths. One for ROAD from before March 2022 needs pool."`
+	Fusion string `setting:"fusion" enum:",repeat,pool" default:"" placeholder:"repeat|pool" help:"How a SlowFast checkpoint joins its paths. One for ROAD from before March 2022 needs pool."`
 }
 
 type classesFlag struct {
-	Classes string `placeholder:"NAMES" help:"The class names of an ONNX model, or of COCO results: a file, or a list with commas. By default, the model's own, or else COCO's."`
+	Classes string `setting:"classes,file" placeholder:"NAMES" help:"The class names of an ONNX model, or of COCO results: a file, or a list with commas. By default, the model's own, or else COCO's."`
 }
 
 func (f networkFlags) networkOptions(console *console) detect.Options {
@@ -68,8 +68,8 @@ func (f networkFlags) networkOptions(console *console) detect.Options {
 }
 
 type precisionFlags struct {
-	Precision   string `default:"auto" enum:"auto,fp32,fp16,int8" help:"fp32; fp16, which is for a GPU; or int8, which is for the CPU. auto is int8 for the open detector on the CPU, and otherwise fp32."`
-	Calibration string `placeholder:"FILE" help:"For int8: what 'model calibrate' wrote. Without it, run calibrates on its own files."`
+	Precision   string `setting:"precision" default:"auto" enum:"auto,fp32,fp16,int8" help:"fp32; fp16, which is for a GPU; or int8, which is for the CPU. auto is int8 for the open detector on the CPU, and otherwise fp32."`
+	Calibration string `setting:"calibration,file" placeholder:"FILE" help:"For int8: what 'model calibrate' wrote. Without it, run calibrates on its own files."`
 }
 
 func (f precisionFlags) applyTo(options detect.Options) (_ detect.Options, err error) {
@@ -95,5 +95,9 @@ func (f detectFlags) detector(ctx context.Context, console *console, sources ...
 	}
 	options.RoadFolder = f.RoadModel
 	options.InFlight, options.DetectEvery = int(f.InFlight), int(f.DetectEvery)
-	return precision.Open(ctx, options, sources)
+	detector, err := precision.Open(ctx, options, sources)
+	if err == nil {
+		detector.Settings = settingsOf(f)
+	}
+	return detector, err
 }

@@ -10,7 +10,7 @@ import (
 )
 
 type sourceSizeFlag struct {
-	SourceSize string `placeholder:"WxH" help:"The video's size, for MOTChallenge rows and COCO results, which are in its pixels."`
+	SourceSize string `setting:"source-size" placeholder:"WxH" help:"The video's size, for MOTChallenge rows and COCO results, which are in its pixels."`
 }
 
 // sourceSize returns 0 by 0 if there is none.
@@ -21,7 +21,7 @@ func (f sourceSizeFlag) sourceSize() (width, height int, err error) {
 // foreignFlags are for detections in other tools' formats.
 type foreignFlags struct {
 	sourceSizeFlag
-	MOTAgent string `name:"mot-agent" default:"pedestrian" placeholder:"LABEL" help:"What the MOTChallenge rows are of, such as car. By default, pedestrians."`
+	MOTAgent string `setting:"mot-agent" name:"mot-agent" default:"pedestrian" placeholder:"LABEL" help:"What the MOTChallenge rows are of, such as car. By default, pedestrians."`
 }
 
 func (f foreignFlags) foreign(classes string) (r interchange.Reading, err error) {

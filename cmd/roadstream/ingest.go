@@ -59,14 +59,14 @@ func warnOf(skipped []error) {
 
 type ingestFlags struct {
 	Split     string    `placeholder:"NAME" help:"Which videos of a ROAD dataset folder to replay, such as val_3. By default, all."`
-	FPS       *float64  `name:"fps" placeholder:"12" help:"Frames to take each second; 0 takes every frame, and is the default for a dataset. Folders of frames and dumps are taken to be at this rate."`
-	SourceFPS float64   `name:"source-fps" placeholder:"RATE" help:"The frame rate of footage without timestamps, such as a raw .hevc file or a folder of frames."`
-	Stride    *int      `placeholder:"6" help:"Frames from one clip's start to the next, 1 to 8. By default 6, but a dataset is cut for 3D-RetinaNet as its authors cut it."`
-	Size      string    `placeholder:"WxH" help:"The frames' size. By default, that of the network: 682x512 for 4:3."`
-	Quality   string    `default:"95" help:"JPEG quality between the stages, 1 to 100, or lossless."`
-	StartTime time.Time `placeholder:"TIME" help:"When a file's first frame was captured, such as 2026-03-01T09:30:00Z. It overrides GPS, the name and creation_time."`
-	Timezone  string    `placeholder:"ZONE" help:"The zone of the times in files' names, such as Europe/London, UTC or +01:00. By default, this machine's."`
-	Rig       string    `placeholder:"NAME" help:"Puts NAME- before every source's name."`
+	FPS       *float64  `setting:"fps" name:"fps" placeholder:"12" help:"Frames to take each second; 0 takes every frame, and is the default for a dataset. Folders of frames and dumps are taken to be at this rate."`
+	SourceFPS float64   `setting:"source-fps" name:"source-fps" placeholder:"RATE" help:"The frame rate of footage without timestamps, such as a raw .hevc file or a folder of frames."`
+	Stride    *int      `setting:"stride" placeholder:"6" help:"Frames from one clip's start to the next, 1 to 8. By default 6, but a dataset is cut for 3D-RetinaNet as its authors cut it."`
+	Size      string    `setting:"size" placeholder:"WxH" help:"The frames' size. By default, that of the network: 682x512 for 4:3."`
+	Quality   string    `setting:"quality" default:"95" help:"JPEG quality between the stages, 1 to 100, or lossless."`
+	StartTime time.Time `setting:"start-time" placeholder:"TIME" help:"When a file's first frame was captured, such as 2026-03-01T09:30:00Z. It overrides GPS, the name and creation_time."`
+	Timezone  string    `setting:"timezone" placeholder:"ZONE" help:"The zone of the times in files' names, such as Europe/London, UTC or +01:00. By default, this machine's."`
+	Rig       string    `setting:"rig" placeholder:"NAME" help:"Puts NAME- before every source's name."`
 	Window    int       `default:"4" help:"Clips that a source may have in flight. Keep it above the number of detect workers."`
 
 	Live          bool          `help:"Play files in real time, as a camera would."`
@@ -152,7 +152,11 @@ func parseZone(name string) (*time.Location, error) {
 }
 
 func (f ingestFlags) stage(sources []*ingest.Source, meter *progress.Sources) pipeline.Ingest {
-	in := pipeline.Ingest{Window: f.Window, Progress: func(source pipeline.Source, frame int) { meter.Note(source.Name(), frame) }}
+	in := pipeline.Ingest{Window: f.Window, Settings: settingsOf(f)}
+	in.Progress = func(source pipeline.Source, frame int) { meter.Note(source.Name(), frame) }
+	if zone, _ := time.Date(2026, 1, 1, 0, 0, 0, 0, time.Local).Zone(); f.Timezone == "" && zone != "UTC" {
+		in.Settings["timezone"] = zone + ", the machine's"
+	}
 	for _, source := range sources {
 		in.Sources = append(in.Sources, source)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"roadstream/internal/pipeline"
@@ -19,8 +20,10 @@ type runCommand struct {
 	foreignFlags
 	sinkFlags
 	tubeFlags
-	Append bool   `help:"Add to the outputs, and pass over footage that they already hold."`
-	State  string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`
+	Append   bool   `help:"Add to the outputs, and pass over footage that they already hold."`
+	Redo     bool   `env:"-" help:"As --append, but import again the footage that the outputs hold, and put it in its place."`
+	DropOwed bool   `env:"-" help:"With --append: forget what is still owed to any webhook or MQTT broker that is not given now."`
+	State    string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`
 
 	ingestFlags  `group:"ingest"`
 	detectFlags  `group:"detect"`
@@ -36,6 +39,8 @@ func (c *runCommand) Validate() error {
 		return errors.New("give a SOURCE, or --detections DUMP")
 	case len(c.Sources) > 0 && c.Detections != "":
 		return errors.New("give either a SOURCE or --detections, not both")
+	case c.DropOwed && !c.Append && !c.Redo:
+		return errors.New("--drop-owed is for --append")
 	case c.Split != "" && c.Detections != "":
 		return errors.New("--split picks the videos of a dataset folder, not those of --detections")
 	}
@@ -79,7 +84,7 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 		return err
 	}
 	open := c.openRun
-	if c.Append && !options.OnlyLive(c.Sources) { // a live run always adds
+	if (c.Append || c.Redo) && !options.OnlyLive(c.Sources) { // a live run always adds
 		open = c.openImport
 	}
 	err = open(ctx, console, options, &j)
@@ -117,6 +122,15 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 
 	meter := progress.OfSources(console, j.sources)
 	j.Ingest, j.Targets = c.stage(j.sources, meter), append(j.Targets, more...)
+	j.DropOwed, j.DetectSettings = c.DropOwed, settingsOf(c.detectFlags)
+	if c.Detections != "" {
+		j.DetectSettings = settingsOf(c.classesFlag)
+		maps.Copy(j.Settings, j.DetectSettings)
+		maps.Copy(j.Settings, settingsOf(c.foreignFlags))
+	}
+	if err := j.CheckRules(); err != nil {
+		return err
+	}
 	err = c.start(ctx, j.Pipeline)
 	if pipeline.Ended(err) {
 		meter.Summarise()

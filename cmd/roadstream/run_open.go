@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 
+	"roadstream/detect"
 	"roadstream/ingest"
 	"roadstream/internal/pipeline"
 	"roadstream/internal/store/archive"
@@ -51,7 +54,8 @@ func (c *runCommand) openRun(ctx context.Context, console *console, options inge
 		return err
 	}
 	rotation, _ := c.rotation() // targets has checked it
-	err = cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), given.CheckReplaceable(sink.Setups(c.Out, names)))
+	err = cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), given.CheckReplaceable(sink.Setups(c.Out, names)),
+		sink.CheckNothingOwed(j.Targets))
 	if err != nil {
 		return errors.Join(append(j.skipped, err)...)
 	}
@@ -66,12 +70,12 @@ func (c *runCommand) openImport(ctx context.Context, console *console, options i
 	if j.Archive, err = sink.OpenArchive(j.Targets); err != nil {
 		return err
 	}
-	options.Held, j.Replace = j.Archive, true
-	if err := c.openInputs(ctx, options, j); err != nil {
-		return err
-	}
-	again, err := j.Archive.Plan() // what is kept of an unfinished run depends on all that is given
-	if again {
+	options.Held, j.Replace, j.Archive.Redo = j.Archive, true, c.Redo
+	j.Archive.HasRoadModel = sync.OnceValue(func() bool {
+		return detect.HasRoadModel(ctx, detect.Options{RoadFolder: c.RoadModel, Progress: console.Stderr})
+	})
+	if err = c.openInputs(ctx, options, j); err == nil && j.Archive.Plan() {
+		slog.Info("a part of a drive is to be imported again; listing the footage once more, to keep that drive in one piece")
 		j.closeInputs()
 		err = c.openInputs(ctx, options, j)
 	}

@@ -45,6 +45,8 @@ func (s stoppable) Process(clip *wire.Clip) error {
 
 // Corrector applies package correct, which deals in single boxes, to clips.
 type Corrector struct {
+	Settings map[string]string // the flags that change events, beyond those that it names itself
+
 	corrector *correct.Corrector
 	stamp     wire.Corrector
 	recipe    *wire.Recipe
@@ -57,7 +59,7 @@ func NewCorrector(ctx context.Context, options correct.Options) (*Corrector, err
 		return nil, err
 	}
 	requirements := options.Rules
-	return &Corrector{corrector, wire.Corrector{
+	return &Corrector{nil, corrector, wire.Corrector{
 		Requirements: fmt.Sprintf("%s (%d clauses, sha256 %.12s)",
 			filepath.Base(requirements.Name()), requirements.Len(), requirements.Digest()),
 		Policy:    string(options.Policy),
@@ -117,6 +119,7 @@ func (c *Corrector) Identity() string {
 // Stamp implements Worker.
 func (c *Corrector) Stamp(clip *wire.Clip) {
 	clip.Corrector = c.stamp
+	clip.AddSettings(c.Settings)
 	if clip.Number == 0 && clip.Detector.Distances {
 		clip.Corrector.Recipe = c.recipe
 	}

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"syscall"
 
 	"roadstream/internal/pipeline/broker"
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/support/monitor"
-	"roadstream/internal/support/output"
+	"roadstream/sink"
 )
 
 // StateSuffix ends the name of every folder that holds unfinished work.
@@ -58,11 +56,7 @@ func (e Embedded) folder() (string, error) {
 	case e.Beside == "":
 		return os.MkdirTemp("", "*"+StateSuffix)
 	}
-	// It goes in the deepest folder that does not depend on the source.
-	fixed, _, _ := strings.Cut(e.Beside, "{source}")
-	folder, _ := filepath.Split(fixed)
-	name := strings.ReplaceAll(e.Beside[len(folder):], string(filepath.Separator), "-")
-	return filepath.Join(folder, output.WithSuffix(name, StateSuffix)), nil
+	return sink.Beside(e.Beside, StateSuffix), nil
 }
 
 func (p Pipeline) runOn(ctx context.Context, server *broker.Broker, storage bus.Storage) error {

@@ -18,6 +18,7 @@ var ErrPaused = errors.New("paused before the end; the same command carries on f
 // an output of files has a repeatable order.
 type Ingest struct {
 	Sources  []Source
+	Settings map[string]string              // the flags that change their events
 	Window   int                            // how many clips a source may be ahead of tube
 	Progress func(source Source, frame int) // optional; called from several goroutines
 }
@@ -54,7 +55,7 @@ func (in Ingest) claim(ctx context.Context, b *bus.Bus, settings string) ([]*Run
 		if err != nil {
 			return runs, err
 		}
-		runs = append(runs, run)
+		run.settings, runs = in.Settings, append(runs, run)
 	}
 	return runs, nil
 }

@@ -107,6 +107,7 @@ func (r *Run) sendClips(reading, sending context.Context, window *window, size i
 	for clip := range clips {
 		clip.Source, clip.Run, clip.Number = r.name, r.record.Run, number
 		clip.Appended = r.appended
+		clip.AddSettings(r.settings)
 		number++
 		if r.room != nil {
 			if err := r.room(sending); err != nil {

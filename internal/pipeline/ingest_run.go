@@ -43,6 +43,7 @@ type Run struct {
 	record   runRecord
 	revision uint64
 	appended bool                        // it is part of an import
+	settings map[string]string           // ingest's
 	blind    float64                     // seconds, once it has ended
 	room     func(context.Context) error // if set, it is called before each clip is sent, and may wait
 }

@@ -68,7 +68,7 @@ func (p Pipeline) beginAgain(ctx context.Context, runs []*Run) error {
 		}
 	}
 	if p.Archive != nil {
-		return p.Archive.Remove(old)
+		return p.Archive.Remove(ctx, old, idsOf(runs))
 	}
 	for i := range p.Targets {
 		if err := p.Targets[i].Reopen(); err != nil {

@@ -43,6 +43,10 @@ type Pipeline struct {
 	Replace bool
 	// Archive, with Replace, makes the replay an import: what the targets hold of other footage stays.
 	Archive *archive.Archive
+	// DropOwed has an import forget what it owes to the servers that are not among the targets.
+	DropOwed bool
+	// DetectSettings stands for the Detector's, since an import with nothing new loads none.
+	DetectSettings map[string]string
 	// Resumable says that the broker's state outlives this process. If it does not, an interrupted
 	// file's run is closed, so that its tubes still end.
 	Resumable bool
@@ -79,16 +83,21 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 		return err
 	}
 	if p.Archive != nil {
-		if err := p.settle(ctx, runs); err != nil {
+		if err := p.settle(ctx, b, runs); err != nil {
 			return err
 		}
 	}
 
 	sinks, err := p.feedUntilWhole(ctx, stages.ctx, b, runs, orphans)
-	switch {
-	case stages.failure() != nil:
+	if stages.failure() != nil {
 		return stages.failure()
-	case !Ended(err):
+	}
+	if p.Archive != nil && ctx.Err() == nil {
+		if failure := p.Archive.Finish(ctx, idsOf(runs)); Ended(err) { // an output that has failed would fail again
+			err = errors.Join(err, failure)
+		}
+	}
+	if !Ended(err) {
 		return err
 	}
 	return errors.Join(err, forget(ctx, sinks, func(c *copier, ctx context.Context) error { return c.mode.forget(ctx) }),

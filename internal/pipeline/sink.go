@@ -58,6 +58,8 @@ type mode interface {
 	took(step)
 	// rewound hears that the broker has lost messages, and that its stream will be read from the start.
 	rewound() error
+	// committed hears that the output is durable as far as the cursor.
+	committed() error
 	// check says what the output lacks, once write has returned.
 	check(context.Context) error
 	// forget removes what the broker keeps for the output.
@@ -77,6 +79,7 @@ func (*copier) opened(*jetstore.Reader)  {}
 func (*copier) arrived(delivery)         {}
 func (*copier) admit(step) (bool, error) { return true, nil }
 func (*copier) took(step)                {}
+func (*copier) committed() error         { return nil }
 func (*copier) rewound() error           { return nil }
 
 // newCopiers gives a viewer its own mode, and any other output the one that modeFor returns. Without

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"roadstream/internal/pipeline/bus"
-	"roadstream/internal/store/archive"
 	"roadstream/internal/store/watermark"
 	"roadstream/internal/support/jetstore"
 )
@@ -24,7 +23,7 @@ type cursor struct {
 	Origins jetstore.Origins // on a hub, how far it has come in each vehicle's own stream
 	Output  []byte           `msgpack:"Bookmark"` // the output's own cursor
 
-	archive.Outbox // its watermarks, and in an import the runs that it is owed
+	watermark.Marks
 }
 
 func keyOf(name string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(name))) }
@@ -36,7 +35,7 @@ func (c *copier) load(ctx context.Context) (err error) {
 		c.revision, err = c.bus.Load(ctx, bus.Cursors, keyOf(c.name), &c.cursor)
 	}
 	if c.cursor.LastSeq == nil {
-		c.cursor = cursor{Next: c.first, Outbox: archive.Outbox{Marks: watermark.New()}}
+		c.cursor = cursor{Next: c.first, Marks: watermark.New()}
 	}
 	c.cursor.From = cmp.Or(c.cursor.From, c.first)
 	return err
@@ -95,7 +94,7 @@ func (c *copier) commit(ctx context.Context) (err error) {
 		}
 	}
 	c.saved, c.unsaved = time.Now(), false
-	return nil
+	return c.mode.committed()
 }
 
 func (c *copier) forget(ctx context.Context) error {

@@ -20,6 +20,18 @@ type Linking struct{ MinDuration, MaxAbsence time.Duration }
 // a passing vehicle hides.
 var DefaultLinking = Linking{MinDuration: 150 * time.Millisecond, MaxAbsence: 3 * time.Second}
 
+// settings lists those that are not the default, by their flags.
+func (l Linking) settings() map[string]string {
+	settings := map[string]string{}
+	if l.MinDuration != DefaultLinking.MinDuration {
+		settings["min-tube"] = l.MinDuration.String()
+	}
+	if l.MaxAbsence != DefaultLinking.MaxAbsence {
+		settings["max-absence"] = l.MaxAbsence.String()
+	}
+	return settings
+}
+
 // Tube turns labelled clips into events until ctx ends, for the named sources or else for all.
 // Each source is served by one process at a time; any others stand by for it. Watch is the text
 // of any watch rules.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -20,10 +21,11 @@ type sequencer struct {
 	source     string
 	live       bool
 	state      snapshot
-	assumedFPS float64      // known from the first clip, which gives the first event
-	footage    wire.Footage // the same
-	input      string       // the same
-	appended   bool         // the same
+	assumedFPS float64           // known from the first clip, which gives the first event
+	footage    wire.Footage      // the same
+	input      string            // the same
+	appended   bool              // the same
+	settings   map[string]string // the same
 	linker     tube.Linker
 	estimator  estimate.Estimator
 	corrector  *Corrector     // made when it is first needed
@@ -69,7 +71,7 @@ func (s *sequencer) snapshot() (saved snapshot, err error) {
 func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, error) {
 	if s.state.Progress.Next == 0 {
 		s.state.Detector, s.state.Corrector = clip.Detector, clip.Corrector
-		s.assumedFPS, s.input, s.appended = clip.AssumedFPS, clip.Input, clip.Appended
+		s.assumedFPS, s.input, s.appended, s.settings = clip.AssumedFPS, clip.Input, clip.Appended, clip.Settings
 		s.footage = *cmp.Or(clip.Footage, &wire.Footage{})
 		s.state.Sight.UpsideDown = clip.Camera.UpsideDown
 	}
@@ -145,8 +147,11 @@ func (s *sequencer) gap(gap *wire.Gap, cause event.Cause, why string) []event.Ev
 	} else {
 		s.state.Progress.Lost += gap.Frames
 	}
+	if gap.Unreadable {
+		cause, why = event.Unreadable, "the disk or the machine could not give these frames"
+	}
 	s.state.Progress.At = gap.Last
-	e := s.status(wire.Status{State: event.Gap, Cause: cause, Detail: why})
+	e := s.status(wire.Status{State: event.Gap, Cause: cause, Detail: why, Flawed: gap.Flawed})
 	e.FirstFrame, e.Lost = gap.First, gap.Frames
 	return append(events, e)
 }
@@ -171,7 +176,7 @@ func (s *sequencer) announce(status wire.Status) []event.Event {
 func (s *sequencer) status(status wire.Status) event.Event {
 	at := s.state.Progress.At
 	return event.Event{
-		Type: event.Status, State: status.State, Cause: status.Cause, Detail: status.Detail,
+		Type: event.Status, State: status.State, Cause: status.Cause, Detail: status.Detail, Flawed: status.Flawed,
 		Frame: at.Number, Offset: micros(at.Offset), Time: cmp.Or(status.Time, at.Time), Position: at.Position,
 	}
 }
@@ -215,7 +220,9 @@ func (s *sequencer) setup() *event.Setup {
 		Width: s.footage.Width, Height: s.footage.Height, FPS: s.footage.FPS, Files: s.footage.Files,
 		AssumedFPS: s.assumedFPS, Input: s.input, Appended: s.appended,
 		PixelAspect: s.footage.PixelAspect, UpsideDown: s.state.Sight.UpsideDown,
+		GPS: s.footage.GPS, Settings: s.linking().settings(),
 	}
+	maps.Copy(setup.Settings, s.settings)
 	setup.Picture = pictureInside(s.footage.Bars)
 	return setup
 }

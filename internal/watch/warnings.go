@@ -65,6 +65,17 @@ type Scored struct {
 	Unmeasured []string // quantities that a stored run lacks all the same
 }
 
+// Needs returns what a source's rules name and a run does not score, and whether any of them can flag something all the same.
+func (f File) Needs(source string, scored Scored) (lacking []string, sees bool) {
+	for _, rule := range f.Rules {
+		if len(rule.Sources) == 0 || slices.Contains(rule.Sources, source) {
+			lacks, blind := rule.lacks(scored)
+			lacking, sees = append(lacking, lacks...), sees || !blind
+		}
+	}
+	return lacking, sees
+}
+
 // Rules returns the name, digest and severity of each rule.
 func (w *Watcher) Rules() []event.WatchRule {
 	listed := []event.WatchRule{}

@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,6 +100,9 @@ func (h *history) unfold() bool {
 		}
 	}
 	last := h.start()
+	for h.movedAway(last) {
+		last = h.start()
+	}
 	if h.appends && last.Wait() == 1 && strings.Contains(last.Stderr.String(), "may lack some of the earlier imports") {
 		h.judge(last) // a damaged file is reported once
 		last = h.start()
@@ -123,6 +128,17 @@ func (h *history) start() *rig.Process {
 	command := rig.Command(arguments...)
 	command.Dir = h.folder
 	return rig.StartCommand(h.t, command)
+}
+
+// movedAway does as a try says that will not erase a database of other footage, and reports whether it said so.
+func (h *history) movedAway(try *rig.Process) bool {
+	try.Wait()
+	said := regexp.MustCompile(`(\S+\.sqlite) holds footage that is not given now`).FindStringSubmatch(try.Stderr.String())
+	if said != nil {
+		path := filepath.Join(h.folder, said[1])
+		rig.Must(h.t, os.Remove(path), os.RemoveAll(path+"-wal"), os.RemoveAll(path+"-shm"))
+	}
+	return said != nil
 }
 
 // judge waits for a try. If that claims to have finished, it must have.

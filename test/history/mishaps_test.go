@@ -100,9 +100,6 @@ func (h *history) cutOutput() {
 // cutBroker cuts the newest block of the events, or of any other stream.
 func (h *history) cutBroker() {
 	stream := pick(h.random, []string{"ROAD_EVENTS", "ROAD_EVENTS", "ROAD_EVENTS", "ROAD_RAW", "ROAD_LABELLED", "KV_road_runs", "KV_road_checkpoints", "KV_road_cursors"})
-	if h.appends && stream == "KV_road_cursors" && (h.prints || h.slow) {
-		return // nothing else says what a webhook or a pipe is owed of footage that the files hold
-	}
 	blocks, _ := filepath.Glob(filepath.Join(h.folder, "*"+pipeline.StateSuffix, "jetstream", "*", "streams", stream, "msgs", "*.blk"))
 	slices.SortFunc(blocks, func(a, b string) int { return blockNumber(a) - blockNumber(b) })
 	h.cut(blocks[max(len(blocks)-1, 0):])

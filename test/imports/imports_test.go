@@ -28,6 +28,7 @@ type fleet struct {
 	*testing.T
 	folder string
 	flags  []string
+	env    []string
 }
 
 func newFleet(t *testing.T, outputs ...string) *fleet {
@@ -43,7 +44,7 @@ func (f *fleet) path(name string) string { return filepath.Join(f.folder, name) 
 
 func (f *fleet) plain(input []string, more ...string) *rig.Process {
 	command := rig.Command(slices.Concat([]string{"run"}, input, f.flags, more)...)
-	command.Dir = f.folder
+	command.Dir, command.Env = f.folder, append(command.Env, f.env...)
 	return rig.StartCommand(f, command)
 }
 
@@ -92,7 +93,7 @@ var undisturbedImports sync.Map
 // undisturbed returns the events of one import of a dump to an empty file.
 func (f *fleet) undisturbed(videos ...string) []*event.Event {
 	once, _ := undisturbedImports.LoadOrStore(fmt.Sprint(videos), sync.OnceValue(func() []*event.Event {
-		alone := fleet{f.T, f.TempDir(), []string{"--out", "e.msgpack"}}
+		alone := fleet{f.T, f.TempDir(), []string{"--out", "e.msgpack"}, nil}
 		alone.start(f.dump(videos...)).Wait() // a failure shows in the comparison
 		return alone.events("e.msgpack")
 	}))
@@ -124,6 +125,10 @@ func (f *fleet) hook() *hook {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if h.down.Load() {
 			w.WriteHeader(http.StatusBadGateway)
+		} else if strings.Contains(r.URL.String(), "expired") {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if strings.Contains(r.URL.Path, "fussy") && strings.HasSuffix(r.Header.Get("Idempotency-Key"), "-2") {
+			http.Error(w, "the field tube is not allowed", http.StatusBadRequest)
 		} else if body, err := io.ReadAll(r.Body); err == nil {
 			_, _ = h.received.Write(body)
 		}
@@ -210,10 +215,7 @@ func TestAnImportWhoseFootageIsGoneIsEnded(t *testing.T) {
 
 	f.add(f.dump("b")).Says("left unfinished.*source=long")
 	got := f.has("e.jsonl", "a finished", "long failed", "b finished")
-	// The kill may come before the database has committed any of long. It then has no run to end.
-	stored := f.events("e.sqlite")
-	begun := len(rig.Where(stored, func(e *event.Event) bool { return e.Source == "long" })) > 0
-	rig.Same(t, stored, rig.Where(got, func(e *event.Event) bool { return begun || e.Source != "long" }))
+	rig.Same(t, f.events("e.sqlite"), got)
 	if raised := len(rig.OfType(got, event.Violation)); raised == 0 || raised != len(rig.OfType(got, event.Cleared)) {
 		t.Errorf("not all of the %d violations are cleared", raised)
 	}
@@ -252,8 +254,16 @@ func TestForgettingAppendDestroysNothing(t *testing.T) {
 	for _, output := range []string{"e.sqlite", "e.msgpack"} {
 		t.Run(output, func(t *testing.T) {
 			f := newFleet(t, output)
-			f.plain(f.dump("replaced")).Exits(0)
 			f.plain(f.dump("a")).Exits(0)
+			if other := f.plain(f.dump("b")); output == "e.sqlite" {
+				other.Exits(1)
+				other.Says("would erase it")
+				f.has(output, "a finished")
+			} else {
+				other.Exits(0)
+				f.has(output, "b finished")
+				f.plain(f.dump("a")).Exits(0)
+			}
 			f.add(f.dump("a", "b"))
 			forgetful := f.plain(f.dump("b", "c"))
 			forgetful.Exits(1)

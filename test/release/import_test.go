@@ -100,7 +100,7 @@ func TestAPausedImportResumesAndDeliversWhatItOwes(t *testing.T) {
 				e.Setup.Appended = true
 			}
 			if !slices.ContainsFunc(before, func(held *event.Event) bool { return held.Source == e.Source }) {
-				addSeverity(e)
+				asOfToday(e)
 			}
 		}
 		rig.Same(s, after, want)
@@ -111,8 +111,24 @@ func TestAPausedImportResumesAndDeliversWhatItOwes(t *testing.T) {
 	})
 }
 
-// addSeverity makes a release's event that of a run which begins today.
-func addSeverity(e *event.Event) {
+func TestWhatAPausedImportOwesFollowsAChangedToken(t *testing.T) {
+	eachRelease(t, "import.zip", func(s site) {
+		var delivered rig.Text
+		s.webhook(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&delivered, r.Body) })
+		leftOut := s.start(dumpImport[:len(dumpImport)-4])
+		leftOut.Says("still owed")
+		leftOut.Exits(0)
+		s.output(append(slices.Clone(dumpImport[:len(dumpImport)-3]), "http://alerts.test/?token=new", "--only", "incidents")...)
+		owed := func(e *event.Event) bool { return e.Rule != "" && e.Source != "c" } // which began without the webhook
+		rig.Same(s, rig.Where(rig.Parse(s, delivered.String()), owed), rig.Where(s.stored("fleet.sqlite"), owed))
+	})
+}
+
+// asOfToday makes a release's event that of a run which begins today.
+func asOfToday(e *event.Event) {
+	if e.Setup != nil {
+		e.Setup.Settings = map[string]string{}
+	}
 	if e.Rule != "" {
 		e.Severity = event.Low
 	}
@@ -124,18 +140,21 @@ func addSeverity(e *event.Event) {
 // The pictures may be decoded a little differently by now, so the boxes are not compared.
 func TestAPausedCardIsFinished(t *testing.T) {
 	eachRelease(t, "card.zip", func(s site) {
-		isLast := func(e *event.Event) bool { return strings.HasPrefix(e.Source, "2026-03-01_11") }
-		held := slices.DeleteFunc(s.stored("fleet.sqlite"), isLast)
-		s.start(cardImport, "--model", rig.Model(s)).Exits(0)
+		isWhole := func(e *event.Event) bool { return strings.HasPrefix(e.Source, "2026-03-01_09") }
+		isDamaged := func(e *event.Event) bool { return strings.HasPrefix(e.Source, "2026-03-01_10") && e.EndsRun() }
+		isPaused := func(e *event.Event) bool { return strings.HasPrefix(e.Source, "2026-03-01_11") }
+		before := s.stored("fleet.sqlite")
+		s.start(cardImport, "--model", rig.Model(s)).Exits(1) // for the damage
 		after := s.stored("fleet.sqlite")
 		rig.Sound(s, after)
-		if frames := rig.OfType(rig.Where(after, isLast), event.Frame); len(frames) != lastDriveFrames {
+		if frames := rig.OfType(rig.Where(after, isPaused), event.Frame); len(frames) != lastDriveFrames {
 			s.Errorf("the paused drive has %d frames, want %d", len(frames), lastDriveFrames)
 		}
-		kept := slices.DeleteFunc(after, isLast)
-		rig.Same(s, kept, held)
-		if kept[len(kept)-1].Run != held[len(held)-1].Run {
-			s.Error("the damaged drive was imported again")
+		rig.Same(s, rig.Where(after, isWhole), rig.Where(before, isWhole))
+		// That release could not tell damage from an error of the disk, so the drive gets one more try.
+		if ends := rig.Where(after, isDamaged); len(ends) != 1 || ends[0].Run == rig.Where(before, isDamaged)[0].Run {
+			s.Errorf("the damaged drive has the ends %+v", ends)
 		}
+		s.start(cardImport, "--model", rig.Model(s)).Says("nothing new")
 	})
 }

@@ -6,6 +6,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"time"
 
@@ -41,6 +42,9 @@ type Clip struct {
 	// Input and Appended are for the run's event.Setup.
 	Input    string `msgpack:",omitempty"`
 	Appended bool   `msgpack:",omitempty"`
+
+	// Settings is in a run's first clip, and each stage adds its own. It is for the event.Setup too.
+	Settings map[string]string `msgpack:",omitempty"`
 
 	Footage *Footage `msgpack:",omitempty"` // in a run's first clip, if it has video
 	Upright *Upright `msgpack:",omitempty"` // nil if the detector does not weigh it
@@ -95,6 +99,9 @@ type Gap struct {
 	Frames int
 	// Unrecorded says that the camera paused, so that nothing was there to be lost.
 	Unrecorded bool `msgpack:",omitempty"`
+	// Unreadable says that the disk or the machine lost some of them, and not the footage.
+	Unreadable bool              `msgpack:",omitempty"`
+	Flawed     map[string]string `msgpack:",omitempty"` // as in an event
 }
 
 // Footage is what a run's setup says of its video.
@@ -102,6 +109,7 @@ type Footage struct {
 	Width, Height int
 	FPS           float64
 	Files         []event.File
+	GPS           bool    `msgpack:",omitempty"`
 	PixelAspect   float64 `msgpack:",omitempty"`
 	Bars          Bars    `msgpack:",omitempty"`
 }
@@ -111,7 +119,8 @@ type Status struct {
 	State  event.State
 	Cause  event.Cause `msgpack:",omitempty"`
 	Detail string
-	Time   int64 // when a live ingest learnt of it, in Unix microseconds; otherwise 0
+	Flawed map[string]string `msgpack:",omitempty"` // as in an event
+	Time   int64             // when a live ingest learnt of it, in Unix microseconds; otherwise 0
 	// PlayedOut says that a live run finished because it was a file, and not because it was stopped.
 	PlayedOut bool `msgpack:",omitempty"`
 }
@@ -172,6 +181,17 @@ func (c *Clip) Offsets() []float64 {
 		}
 	}
 	return offsets
+}
+
+// AddSettings notes a stage's settings, if c is the first clip of its run.
+func (c *Clip) AddSettings(settings map[string]string) {
+	if c.Number > 0 || len(settings) == 0 {
+		return
+	}
+	if c.Settings == nil {
+		c.Settings = map[string]string{}
+	}
+	maps.Copy(c.Settings, settings)
 }
 
 // EndsRun reports whether c is the last clip of its run.

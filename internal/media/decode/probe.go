@@ -35,6 +35,22 @@ static int is_recognised(const char *url) {
 	avio_closep(&input);
 	return score > AVPROBE_SCORE_EXTENSION;
 }
+
+// read_ends gives any error in reading where a header or an index can be. A demuxer takes that for bad content.
+static int read_ends(const char *url) {
+	const int64_t end_bytes = 4 << 20;
+	unsigned char block[32 << 10];
+	AVIOContext *input = NULL;
+	int code = avio_open(&input, url, AVIO_FLAG_READ);
+	for (int64_t done = 0; code >= 0; done += sizeof block) {
+		if (done == end_bytes) {
+			avio_seek(input, FFMAX(avio_size(input) - end_bytes, done), SEEK_SET);
+		}
+		code = done < 2 * end_bytes ? avio_read(input, block, sizeof block) : AVERROR_EOF;
+	}
+	avio_closep(&input);
+	return code == AVERROR_EOF ? 0 : code;
+}
 */
 import "C"
 
@@ -97,6 +113,11 @@ func openContainer(url string) (*C.AVFormatContext, error) {
 	if code < 0 {
 		cURL := C.CString(url)
 		defer C.free(unsafe.Pointer(cURL))
+		if strings.HasPrefix(url, "file:") {
+			if failure := C.read_ends(cURL); failure < 0 {
+				return nil, fmt.Errorf("it cannot be read: %w", errnoOf(failure))
+			}
+		}
 		if C.is_recognised(cURL) != 0 {
 			return nil, fmt.Errorf("%w: its header or index cannot be read (%s)", errDamaged, reason(code))
 		}

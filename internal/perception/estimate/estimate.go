@@ -72,7 +72,7 @@ func (e *Estimator) Step(frame *wire.Frame, given wire.Camera) {
 // Ego is the car's own state, or nil if the frame has no action for it. Scores are the detector's, if it has any.
 func (e *Estimator) Ego(scores []float32) *event.Ego {
 	if e.given.Mount != wire.Forward {
-		return nil
+		return EgoOf(scores)
 	}
 	return e.Car.ego(scores, &e.view, e.Camera.zoom())
 }

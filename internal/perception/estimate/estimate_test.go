@@ -312,3 +312,15 @@ func TestARestoredEstimatorCarriesOnTheSame(t *testing.T) {
 		t.Error("restoring changed the estimates")
 	}
 }
+
+func TestADetectorsOwnEgoIsKeptOnAFixedCamera(t *testing.T) {
+	d := newDrive(1, 0)
+	d.camera.Mount = wire.Fixed
+	d.step()
+	if got := d.Ego([]float32{0.1, 0.75}); got == nil || *got != (event.Ego{Action: rules.EgoActions()[1], Score: 0.75}) {
+		t.Errorf("got %+v", got)
+	}
+	if got := d.Ego(nil); got != nil {
+		t.Errorf("without scores, got %+v", got)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,7 +112,7 @@ func (c *Card) read(ctx context.Context, found *Contents, options Options) (segm
 	for i, segment := range segments {
 		id, err := identify(segment.Path, segment.name)
 		if errs[i] != nil || err != nil {
-			c.Broken = append(c.Broken, Broken{Err: cmp.Or(err, errs[i]), Grave: err != nil, name: segment.name})
+			c.Broken = append(c.Broken, Broken{Err: cmp.Or(err, errs[i]), Grave: err != nil || errors.Is(errs[i], decode.ErrSystem), name: segment.name})
 			continue
 		}
 		segment.ID = id
@@ -136,7 +137,7 @@ func (c *Card) read(ctx context.Context, found *Contents, options Options) (segm
 			return false
 		}
 		err := cmp.Or(failures[track], fmt.Errorf("%s: it has no frames", track.Path))
-		c.Broken = append(c.Broken, Broken{Err: err, name: track.name})
+		c.Broken = append(c.Broken, Broken{Err: err, Grave: errors.Is(err, decode.ErrSystem), name: track.name})
 		return true
 	})
 }

@@ -119,10 +119,10 @@ func (d Drive) Length() (frames int, seconds float64) {
 }
 
 // Pieces returns the stretches of the drive that are wanted, each of at most limit segments.
-func (d Drive) Pieces(limit int, wanted func(Segment) bool) (pieces []Drive) {
+func (d Drive) Pieces(limit int, wanted func(Segment, event.File) bool) (pieces []Drive) {
 	open := false
 	for i, file := range d.Files() {
-		if !wanted(d.Segments[i]) {
+		if !wanted(d.Segments[i], file) {
 			open = false
 			continue
 		}

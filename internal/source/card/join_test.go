@@ -11,6 +11,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
+	"roadstream/event"
 	"roadstream/internal/media/decode"
 )
 
@@ -173,7 +174,7 @@ func TestWholeSecondsInNamesMakeNoHolesOrOverlaps(t *testing.T) {
 
 func TestPiecesKeepTheirTimesAndOverlaps(t *testing.T) {
 	drive := sorted(t, "20260301_093000.mp4 61", "20260301_093100.mp4 61", "20260301_093200.mp4 61", "20260301_093300.mp4 61").Drives[0]
-	pieces := drive.Pieces(2, func(s Segment) bool { return s.ID != "0" })
+	pieces := drive.Pieces(2, func(s Segment, _ event.File) bool { return s.ID != "0" })
 	if got, want := (&Card{Drives: pieces}).shape(), "09:31:01 1(-1) 2(-1); 09:33:01 3(-1)"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

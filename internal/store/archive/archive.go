@@ -1,11 +1,13 @@
 // Package archive lets an import add to files of events. The files are the only record of what has been
 // imported, so that record cannot be lost apart from them, or disagree with them.
 //
-// An import goes in three steps. [Open] reads what the files hold. [Archive.Holds] tells ingest what to
-// pass over, and [Archive.Plan] looks at what was given. [Archive.Settle] then leaves every earlier
-// run ended, and the same in each file, but for those that the import resumes.
+// An import goes in four steps. [Open] reads what the files hold. [Archive.Holds] and [Archive.Plan] tell ingest
+// what to pass over. [Archive.Settle] ends what earlier imports left unfinished, and makes the files agree.
+// [Archive.Finish] does that again, and so takes out what the new runs have replaced. Nothing is taken out before
+// its replacement is stored.
 //
-// record.go has the one record that all of this goes by: which footage is held, and what each output is owed.
+// run.go judges how well a run has seen each of its files, record.go decides from that what is held, and
+// outbox.go keeps what each output is owed.
 package archive
 
 import (
@@ -14,6 +16,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"roadstream/event"
 	"roadstream/internal/support/usage"
@@ -21,23 +24,37 @@ import (
 
 // Archive is the files of events that an import adds to.
 type Archive struct {
-	Inputs
+	// Redo takes nothing as held.
+	Redo bool
+	// HasRoadModel is asked only about footage that was imported without the road model.
+	HasRoadModel func() bool
 
 	stores []*store
-	runs   []*run // the fullest copy of each, in the order of their beginnings
-	held   holdings
+	runs   []*run          // the fullest copy of each, the oldest first
+	byID   map[string]*run // the same
+	record *record
 	damage error
+
+	mutex   sync.Mutex
+	given   map[key]*given
+	outbox  Outbox
+	unsaved bool // the outbox is
 }
 
 // Store is an output whose events can be read back, and taken out again.
 type Store interface {
 	// String is the name that the user gave it.
 	String() string
-	// Filtered reports whether WriteEvent keeps only some events.
+	// Filtered reports whether it keeps only some events.
 	Filtered() bool
+	// Filter returns what it keeps of an event, or nil.
+	Filter(*event.Event) *event.Event
 	WriteEvent(context.Context, *event.Event) error
 	Files
 }
+
+// Events is a series of events, which stops at an error.
+type Events = iter.Seq2[*event.Event, error]
 
 // Files is the part of a Store that depends on its format.
 type Files interface {
@@ -45,11 +62,14 @@ type Files interface {
 	// last record. After other damage the file is set aside, and a new one gets each run as far as it can be read.
 	Outline(visit func(*event.Event)) (setAside []string, err error)
 	// ReadRun yields the events of a run that have been flushed.
-	ReadRun(source, run string) iter.Seq2[*event.Event, error]
-	// Cut durably removes a run's events from a seq on.
-	Cut(source, run string, from uint64) error
+	ReadRun(source, run string) Events
+	// Replace puts other events in a run's place, durably and whole or not at all. They may be read from the run itself.
+	Replace(source, run string, with Events) error
 	// Commit makes all that has been written durable.
 	Commit() (cursor []byte, err error)
+	// LoadOutbox returns what SaveOutbox last made durable. That may be called while events are written.
+	LoadOutbox() (Outbox, error)
+	SaveOutbox(Outbox) error
 }
 
 // store is a Store, and what it was found to hold.
@@ -60,7 +80,7 @@ type store struct {
 
 // Open reads what the stores hold.
 func Open(stores []Store) (*Archive, error) {
-	a := &Archive{}
+	a := &Archive{HasRoadModel: func() bool { return false }, given: map[key]*given{}, outbox: Outbox{}}
 	for _, s := range stores {
 		a.stores = append(a.stores, &store{Store: s})
 	}
@@ -68,33 +88,37 @@ func Open(stores []Store) (*Archive, error) {
 		return nil, usage.Errorf("--append needs an --out that keeps every event, and so knows what has been " +
 			"imported: FILE.sqlite, FILE.jsonl or FILE.msgpack")
 	}
-	err := a.survey()
-	a.held = a.holdingsOf(slices.DeleteFunc(slices.Clone(a.runs), func(r *run) bool { return !r.isSettled() }))
-	return a, err
+	if err := a.survey(); err != nil {
+		return a, err
+	}
+	return a, a.loadOutbox()
 }
 
 // takesAll reports whether the store has no filter, and so can say what it holds.
 func (s *store) takesAll() bool { return !s.Filtered() }
 
 func (a *Archive) survey() error {
-	a.runs = nil
-	places := map[string]int{}
+	var order []string
+	a.runs, a.byID = nil, map[string]*run{}
 	for _, s := range a.stores {
 		found, err := a.outline(s)
 		if err != nil {
 			return err
 		}
 		for _, r := range found {
-			place, known := places[r.id]
-			switch {
+			switch known := a.byID[r.id]; {
 			case !s.takesAll() || r.setup == nil:
-			case !known:
-				places[r.id], a.runs = len(a.runs), append(a.runs, r)
-			case r.isFullerThan(a.runs[place]):
-				a.runs[place] = r
+			case known == nil:
+				a.byID[r.id], order = r, append(order, r.id)
+			case r.isFullerThan(known):
+				a.byID[r.id] = r
 			}
 		}
 	}
+	for _, id := range order {
+		a.runs = append(a.runs, a.byID[id])
+	}
+	a.record = recordOf(a.runs)
 	return nil
 }
 
@@ -117,27 +141,17 @@ func (a *Archive) outline(s *store) (found []*run, err error) {
 // Damage is nil unless a file had to be set aside.
 func (a *Archive) Damage() error { return a.damage }
 
-// Knows reports whether a target says itself what it has. A webhook cannot, nor can a filtered file.
-func (a *Archive) Knows(target string) bool { return a.storeNamed(target) != nil }
-
 func (a *Archive) storeNamed(name string) *store {
 	for _, s := range a.stores {
-		if s.String() == name && s.takesAll() {
+		if s.String() == name {
 			return s
 		}
 	}
 	return nil
 }
 
-func (a *Archive) find(id string) *run {
-	if i := slices.IndexFunc(a.runs, func(r *run) bool { return r.id == id }); i >= 0 {
-		return a.runs[i]
-	}
-	return nil
-}
+// Has reports whether any file has a part of a run.
+func (a *Archive) Has(run string) bool { return a.byID[run] != nil }
 
 // Ended reports whether any file has a run's end.
-func (a *Archive) Ended(run string) bool {
-	r := a.find(run)
-	return r != nil && r.last.EndsRun()
-}
+func (a *Archive) Ended(run string) bool { return a.Has(run) && a.byID[run].ended() }

@@ -9,15 +9,8 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/logic/words"
+	"roadstream/internal/store/eventfile"
 )
-
-// footage is one track of a file, wherever that is.
-type footage struct {
-	id    string
-	track int
-}
-
-func footageOf(file event.File) footage { return footage{file.ID, file.Track} }
 
 // filesOf takes an input without files, such as a video of a dump, for one file.
 func filesOf(setup *event.Setup) []event.File {
@@ -34,32 +27,32 @@ func filesOf(setup *event.Setup) []event.File {
 type Inputs struct{ found sync.Map }
 
 // Holds notes what it is asked, as an ingest.Archive that passes over nothing.
-func (in *Inputs) Holds(id string, track int) bool {
-	in.found.Store(footage{id, track}, true)
+func (in *Inputs) Holds(file event.File, _ func() bool) bool {
+	in.found.Store(key{file.ID, file.Track}, true)
 	return false
 }
 
 func (in *Inputs) has(file event.File) bool {
-	_, found := in.found.Load(footageOf(file))
+	_, found := in.found.Load(key{file.ID, file.Track})
 	return found
 }
 
-// CheckReplaceable refuses to replace a file that imports have added to, unless this run makes all of it again.
-// It is given each file's path with the first event of each of its runs.
+// CheckReplaceable refuses to replace a database, or a file that imports have added to, unless this run makes all of
+// it again. It is given each file's path with the first event of each of its runs.
 func (in *Inputs) CheckReplaceable(setups iter.Seq2[string, *event.Event]) error {
-	imported, gone := map[string]bool{}, map[string][]string{} // by path
+	kept, gone := map[string]bool{}, map[string][]string{} // by path
 	var paths []string
 	for path, first := range setups {
-		imported[path] = imported[path] || first.Setup.Appended
+		kept[path] = kept[path] || first.Setup.Appended || eventfile.IsDatabase(path)
 		files := filesOf(first.Setup)
 		if len(files) == 0 || slices.ContainsFunc(files, func(f event.File) bool { return !in.has(f) }) {
 			paths, gone[path] = append(paths, path), append(gone[path], first.Source)
 		}
 	}
 	for _, path := range slices.Compact(paths) {
-		if imported[path] {
-			return fmt.Errorf("%s holds earlier imports whose footage is not given now (%s), and this run would replace them; "+
-				"add --append to keep them, give another --out, or move it away first", path, some(gone[path]))
+		if kept[path] {
+			return fmt.Errorf("%s holds footage that is not given now (%s), and this run would erase it; "+
+				"add --append to keep it, give another --out, or move the file away first", path, some(gone[path]))
 		}
 		slog.Warn("replacing the events of other footage; --append would keep them", "output", path, "sources", some(gone[path]))
 	}

@@ -2,106 +2,149 @@ package archive
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"roadstream/event"
-	"roadstream/internal/store/watermark"
+	"roadstream/internal/media/footage"
 )
 
-// holdings says which footage is held, and by which runs.
-type holdings struct {
-	runs    map[footage][]string
-	copies  map[footage]bool  // of held footage, which they may outlast on a card
-	aliases map[string]string // the files' IDs, by themselves and by their content alone
+// key names one track of one recording, wherever its file is and however well that was copied.
+type key struct {
+	id    string
+	track int
 }
 
-// holdingsOf lists the footage that some runs keep.
-func (a *Archive) holdingsOf(runs []*run) holdings {
-	h := holdings{map[footage][]string{}, map[footage]bool{}, map[string]string{}}
+// record says which runs have each piece of footage.
+type record struct {
+	parts  map[key][]*part   // the oldest first
+	copies map[key]*part     // the files that were passed over for a part, and may outlast it on a card
+	ids    map[string]string // from a file's ID to its key's
+	named  map[string][]event.File
+}
+
+func recordOf(runs []*run) *record {
+	r := &record{map[key][]*part{}, map[key]*part{}, map[string]string{}, map[string][]event.File{}}
+	for _, run := range runs {
+		run.parts = run.judge()
+		for _, p := range run.parts {
+			r.add(p)
+		}
+	}
+	return r
+}
+
+func (r *record) add(p *part) {
+	file := p.file
+	p.key = r.keyOf(file, func() string { return file.Sample })
+	r.parts[p.key] = append(r.parts[p.key], p)
+	if r.ids[file.ID] == "" {
+		r.ids[file.ID], r.named[nameOf(file)] = p.key.id, append(r.named[nameOf(file)], file)
+	}
+	if content, place, _ := strings.Cut(file.ID, "-"); place != "" {
+		r.ids[content+"-"] = cmp.Or(r.ids[content+"-"], p.key.id)
+	}
+	if file.Sample != "" && p.isWhole() { // earlier releases took a file for a copy by its name alone
+		for _, id := range file.Copies {
+			r.copies[key{id, file.Track}] = p
+		}
+	}
+}
+
+// nameOf is equal for a file's bad and good copies.
+func nameOf(file event.File) string {
+	_, place, _ := strings.Cut(file.ID, "-")
+	return filepath.Base(file.Path) + " " + place
+}
+
+// keyOf knows a file that has gained or lost the time in its name, and another copy of one by its sample.
+func (r *record) keyOf(file event.File, sample func() string) key {
+	content, place, _ := strings.Cut(file.ID, "-")
+	renamed := r.ids[content]
+	if place == "" {
+		renamed = r.ids[content+"-"]
+	}
+	id := cmp.Or(r.ids[file.ID], renamed)
+	if namesakes := r.named[nameOf(file)]; id == "" && len(namesakes) > 0 {
+		ours := sample()
+		if i := slices.IndexFunc(namesakes, func(f event.File) bool { return footage.SameRecording(ours, f.Sample) }); i >= 0 {
+			id = r.ids[namesakes[i].ID]
+		}
+	}
+	return key{cmp.Or(id, file.ID), file.Track}
+}
+
+// best returns the part to keep of some footage, or nil if no run that has ended has reached it.
+func (r *record) best(k key) (best *part) {
+	for _, p := range r.parts[k] {
+		if p.reached && p.run.ended() && (best == nil || !best.beats(p)) {
+			best = p
+		}
+	}
+	return best
+}
+
+// given is a file that the import was given.
+type given struct {
+	path    string
+	located func() bool // it has GPS
+	held    bool
+}
+
+// Holds reports whether a file is to be passed over, and notes that it was given. It is safe for concurrent use.
+func (a *Archive) Holds(file event.File, located func() bool) bool {
+	k := a.record.keyOf(file, func() string { return footage.Sample(file.Path) })
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	g := a.given[k]
+	if g == nil || g.path != file.Path && g.held { // of two copies, either may be the better
+		g = &given{path: file.Path, held: a.isHeld(k, file)}
+		a.given[k] = g
+	}
+	g.located = located
+	return g.held
+}
+
+// isHeld is true only of footage that was looked at whole, or as far as these very bytes allow.
+func (a *Archive) isHeld(k key, file event.File) bool {
+	const slack = 0.5 // seconds, as a length may be an estimate
+	p := a.record.best(k)
+	switch {
+	case slices.ContainsFunc(a.record.parts[k], func(p *part) bool { return !p.run.ended() }):
+		return false
+	case p == nil:
+		return a.record.copies[k] != nil
+	case a.Redo || p.faulted || p.run.lackedRoadModel() && a.HasRoadModel():
+		return false
+	case p.digest == "":
+		return file.ID == p.file.ID || file.Skip+file.Duration <= p.file.Skip+p.file.Duration+slack
+	case file.Path == "":
+		return true
+	}
+	digest, _ := footage.Digest(file.Path) // the import will meet any error too
+	return digest == p.digest
+}
+
+// Plan is for when Holds has been asked about all that was given. If any of a drive is to be imported again, so is
+// all that is given of it, and it stays one drive. Plan reports whether that changes some of the answers, so that the
+// sources must be opened again.
+func (a *Archive) Plan() (again bool) {
 	for _, r := range a.runs {
-		for _, file := range filesOf(r.setup) {
-			content := contentOf(file.ID)
-			h.aliases[file.ID], h.aliases[content] = file.ID, cmp.Or(h.aliases[content], file.ID)
-		}
-	}
-	for _, r := range runs {
-		for _, file := range a.kept(r) {
-			h.runs[footageOf(file)] = append(h.runs[footageOf(file)], r.id)
-			for _, id := range file.Copies {
-				h.copies[footage{id, file.Track}] = true
-			}
-		}
-	}
-	return h
-}
-
-func (h holdings) has(f footage) bool { return h.runs[f] != nil || h.copies[f] }
-
-// isIn reports whether a store has a run that holds a file.
-func (h holdings) isIn(s *store, file event.File) bool {
-	return slices.ContainsFunc(h.runs[footageOf(file)], func(run string) bool { return s.runs[run] != nil })
-}
-
-// contentOf leaves out what a file's name adds to its ID.
-func contentOf(id string) string {
-	content, _, _ := strings.Cut(id, "-")
-	return content
-}
-
-// Holds reports whether some footage is to be passed over, and notes that it was given.
-func (a *Archive) Holds(id string, track int) bool {
-	// A file that has gained or lost the time in its name is still the same.
-	if known, is := a.held.aliases[id]; is {
-		id = known
-	} else if a.held.aliases[contentOf(id)] == contentOf(id) {
-		id = contentOf(id)
-	}
-	a.Inputs.Holds(id, track)
-	return a.held.has(footage{id, track})
-}
-
-// Outbox is what one output is owed: each of some runs, from its watermark on. For a file that the archive
-// [Archive.Knows], it is made afresh from the file. Any other output's is stored with its cursor.
-type Outbox struct {
-	Owed watermark.Runs `msgpack:",omitempty"` // in order
-	watermark.Marks
-}
-
-// Owe adds an import's runs to a target's outbox, but for what the target has of them.
-func (a *Archive) Owe(outbox *Outbox, target string, runs []string) {
-	s := a.storeNamed(target)
-	for _, id := range runs {
-		if !slices.Contains(outbox.Owed, id) {
-			outbox.Owed = append(outbox.Owed, id)
-		}
-		if s != nil && s.runs[id] != nil {
-			outbox.Advance(id, s.runs[id].last.Seq, s.runs[id].last.EndsRun())
-		}
-	}
-}
-
-// Drain empties an outbox from the files, but for the runs that the import is still to make. Nothing is sent of a
-// run that has been taken out.
-func (a *Archive) Drain(outbox *Outbox, current []string, send func(*event.Event) error) error {
-	for _, id := range slices.Clone(outbox.Owed) {
-		if slices.Contains(current, id) {
+		if !slices.ContainsFunc(r.parts, a.isRetaken) {
 			continue
 		}
-		if r := a.find(id); r != nil && !outbox.Ended[id] {
-			err := r.replay(outbox.LastSeq[id], func(e *event.Event) error {
-				err := send(e)
-				if err == nil {
-					outbox.Advance(id, e.Seq, false)
-				}
-				return err
-			})
-			if err != nil {
-				return err
+		for _, p := range r.parts {
+			if g := a.given[p.key]; g != nil && g.held && p == a.record.best(p.key) {
+				g.held, again = false, true
 			}
 		}
-		outbox.Forget(id)
-		outbox.Owed = slices.DeleteFunc(outbox.Owed, func(owed string) bool { return owed == id })
 	}
-	return nil
+	return again
 }
+
+func (a *Archive) isGiven(p *part) bool { return a.given[p.key] != nil }
+
+func (a *Archive) isPassedOver(p *part) bool { return a.isGiven(p) && a.given[p.key].held }
+
+func (a *Archive) isRetaken(p *part) bool { return a.isGiven(p) && !a.given[p.key].held }

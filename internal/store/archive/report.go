@@ -18,41 +18,52 @@ func (a *Archive) Report(sources []string, today func(source string) event.Setup
 	var latest *run
 	var passed []*run
 	for _, r := range a.runs {
-		if len(a.kept(r)) > 0 {
-			latest = r
-		}
-		switch {
-		case r.setup.Live:
-		case slices.ContainsFunc(a.kept(r), a.has):
+		switch retaken := slices.ContainsFunc(r.parts, a.isRetaken); {
+		case r.setup.Live || retaken:
+			continue
+		case slices.ContainsFunc(r.parts, a.isPassedOver):
 			passed = append(passed, r)
 			r.warnOfFlaws()
-		case len(r.begun()) == 0 && slices.Contains(sources, r.source):
-			slog.Warn("an earlier run of this name does not say which footage it is of, so the output may now have that footage twice",
-				"source", r.source, "output", r.in.String())
-		case len(a.kept(r)) > 0 && slices.ContainsFunc(sources, r.beganWith):
-			slog.Warn("an earlier import has other content from the same time and camera; unless that was another vehicle, the output now has that footage twice", "earlier", r.source)
+		case len(r.parts) == 0 && slices.Contains(sources, r.source):
+			slog.Warn("an earlier run of this name does not say which footage it is of, so the output may now have that "+
+				"footage twice", "source", r.source, "output", r.in.String())
+		case slices.ContainsFunc(sources, r.beganWith):
+			slog.Warn("an earlier import has other content from the same time and camera; unless that was another vehicle, "+
+				"or its clock was reset, the output now has that footage twice", "earlier", r.source)
 		}
+		latest = r
 	}
 	if len(sources) == 0 {
-		slog.Info("there is nothing new to import; to look at this footage again, as with other flags, give another --out", "already_imported", some(names(passed)))
+		slog.Info("there is nothing new to import; --redo looks at this footage again", "already_imported", some(names(passed)))
 	} else if len(passed) > 0 {
 		slog.Info("already imported", "sources", some(names(passed)))
 	}
 	differing := map[string][]*run{}
 	for _, r := range passed {
-		was := differences(r.setup, today(r.source))
-		differing[was] = append(differing[was], r)
+		now := today(r.source)
+		was := slices.Concat(differences(r.setup, now), differentFlags(r.setup.Settings, now.Settings), a.lackedGPS(r))
+		differing[strings.Join(was, "; ")] = append(differing[strings.Join(was, "; ")], r)
 	}
 	delete(differing, "")
 	for _, was := range slices.Sorted(maps.Keys(differing)) {
-		slog.Warn("footage that is passed over was imported with other settings; to look at it again, give another --out",
+		slog.Warn("footage that is passed over was imported with other settings; --redo imports it again in its place",
 			"sources", some(names(differing[was])), "then", was)
 	}
-	if latest != nil && len(sources) > 0 && len(differing) == 0 {
-		if was := differences(latest.setup, today(latest.source)); was != "" {
-			slog.Warn("this import has other settings than the one before it", "then", was)
+	if latest != nil && len(sources) > 0 && len(differing) == 0 && !a.Redo {
+		if was := differences(latest.setup, today(latest.source)); len(was) > 0 { // flags differ from van to van
+			slog.Warn("this import has other settings than the one before it", "then", strings.Join(was, "; "))
 		}
 	}
+}
+
+// lackedGPS says so if a run's footage has gained a track. Earlier releases show one only by a position.
+func (a *Archive) lackedGPS(r *run) []string {
+	passed := slices.DeleteFunc(slices.Clone(r.parts), func(p *part) bool { return !a.isPassedOver(p) })
+	first, last := a.given[passed[0].key], a.given[passed[len(passed)-1].key]
+	if r.setup.GPS || r.last.Position != nil || !first.located() && (last == first || !last.located()) {
+		return nil
+	}
+	return []string{"no GPS, which it has now"}
 }
 
 // driveName ends in digits from the drive's content.
@@ -74,8 +85,11 @@ func (r *run) warnOfFlaws() {
 	if r.last.BlindSeconds > 0 {
 		slog.Info("footage that is passed over was blind for "+words.Duration(r.last.BlindSeconds), "source", r.source)
 	}
-	if r.lost > 0 {
-		slog.Info("footage that is passed over has gaps; its gap events say why", "source", r.source, "frames", r.lost)
+	if r.lackedRoadModel() {
+		slog.Warn("footage that is passed over lacked the road model; it is imported again once that is there", "source", r.source)
+	}
+	if len(r.gaps) > 0 {
+		slog.Info("footage that is passed over has gaps; its gap events say why", "source", r.source, "gaps", len(r.gaps))
 	}
 }
 
@@ -87,8 +101,7 @@ func names(runs []*run) (sources []string) {
 }
 
 // differences describes the settings of then that are not those of now.
-func differences(then *event.Setup, now event.Setup) string {
-	var was []string
+func differences(then *event.Setup, now event.Setup) (was []string) {
 	if now.Model != "" && now.Model != then.Model {
 		was = append(was, "the model "+then.Model)
 	}
@@ -101,7 +114,26 @@ func differences(then *event.Setup, now event.Setup) string {
 	if rules := differentRules(then.Watch, now.Watch); rules != "" {
 		was = append(was, rules)
 	}
-	return strings.Join(was, "; ")
+	return was
+}
+
+// differentFlags says nothing of a run whose flags were not recorded.
+func differentFlags(then, now map[string]string) (was []string) {
+	if then == nil {
+		return nil
+	}
+	either := maps.Clone(then)
+	maps.Copy(either, now)
+	for _, flag := range slices.Sorted(maps.Keys(either)) {
+		switch {
+		case then[flag] == now[flag]:
+		case then[flag] == "":
+			was = append(was, "no --"+flag)
+		default:
+			was = append(was, "--"+flag+" "+then[flag])
+		}
+	}
+	return was
 }
 
 func differentRules(then, now []event.WatchRule) string {

@@ -10,133 +10,198 @@ import (
 	"roadstream/internal/store/salvage"
 )
 
-// Settle deals with every run but those that the import resumes. A crash at any point leaves something
-// that the next Settle can finish.
-func (a *Archive) Settle(ctx context.Context, resumed []string) error {
-	changed := false
-	for _, r := range a.runs {
-		if slices.Contains(resumed, r.id) {
-			continue
+// Settle deals with every run but those that the import is to make or resume. A crash at any point leaves
+// something that the next Settle can finish.
+func (a *Archive) Settle(ctx context.Context, current []string) error {
+	for _, step := range []func(context.Context, *run) (bool, error){a.end, a.share, a.takeOutSurplus} {
+		changed := false
+		for _, r := range a.runs {
+			if r.setup.Live || !r.ended() && slices.Contains(current, r.id) {
+				continue
+			}
+			did, err := step(ctx, r)
+			if err != nil {
+				return err
+			}
+			changed = changed || did
 		}
-		did, err := a.settle(ctx, r)
-		if err != nil {
-			return err
+		if changed {
+			if err := a.survey(); err != nil {
+				return err
+			}
 		}
-		changed = changed || did
 	}
-	if !changed {
-		return nil
-	}
-	return a.survey()
+	a.forgetPaid(current)
+	return a.SaveOutbox()
 }
 
-func (a *Archive) settle(ctx context.Context, r *run) (changed bool, err error) {
-	begun, kept := r.begun(), a.kept(r)
-	switch {
-	case r.setup.Live:
-		return false, nil
-	case len(kept) == 0 && len(begun) > 0:
-		slog.Info("an earlier import of this footage is not whole; making it again", "source", r.source)
-		return true, a.remove(r.id)
-	case len(kept) < len(begun):
-		changed, err = true, r.endBefore(ctx, begun[len(kept)].FirstFrame)
-	case !r.last.EndsRun():
-		changed, err = true, r.endBefore(ctx, r.last.Frame+1)
-	}
-	if err != nil {
-		return changed, err
-	}
-	ended := changed
-	for _, s := range a.stores {
-		part := s.runs[r.id]
-		differs := part != nil && (ended || s.takesAll() && !part.isSameAs(r))
-		if s == r.in || !differs && !a.lacks(s, r) {
-			continue
-		}
-		if err := s.copy(ctx, r); err != nil {
-			return true, err
-		}
-		changed = changed || s.takesAll()
-	}
-	return changed, nil
-}
-
-// endBefore keeps a run up to a frame, and ends it there as failed, with all its tubes.
-func (r *run) endBefore(ctx context.Context, frame int) error {
-	var open salvage.Run
-	beyond := false
-	err := r.replay(0, func(e *event.Event) error {
-		beyond = beyond || e.Frame >= frame || e.EndsRun()
-		if !beyond {
-			open.Add(e)
-		}
+// Finish is Settle for when the import has made its runs, or as much of them as it could.
+func (a *Archive) Finish(ctx context.Context, current []string) error {
+	replaces := slices.ContainsFunc(a.runs, func(r *run) bool { return slices.ContainsFunc(r.parts, a.isRetaken) })
+	if !replaces && !a.outbox.owesAnything() { // as on most days
 		return nil
-	})
-	if err != nil {
+	}
+	if err := a.survey(); err != nil {
 		return err
 	}
-	last := open.Last
-	if beyond {
-		if err := r.in.Cut(r.source, r.id, last.Seq+1); err != nil {
-			return err
-		}
+	return a.Settle(ctx, current)
+}
+
+// end closes an unfinished run as failed, with all its tubes.
+func (a *Archive) end(ctx context.Context, r *run) (changed bool, err error) {
+	if r.ended() {
+		return false, nil
 	}
-	slog.Warn("an earlier import was left unfinished, and not all of its footage is given now; it ends as failed, and the rest is imported when it is given",
-		"source", r.source, "after_frame", last.Frame)
+	var open salvage.Run
+	for e, err := range r.events() {
+		if err != nil {
+			return false, err
+		}
+		open.Add(e)
+	}
+	last := open.Last
+	if len(r.parts) > 0 && !slices.ContainsFunc(r.parts, func(p *part) bool { return !a.isGiven(p) }) {
+		slog.Info("an earlier import of this footage is not whole; making it again", "source", r.source)
+	} else {
+		slog.Warn("an earlier import was left unfinished, and not all of its footage is given now; it ends as failed, "+
+			"and the rest is imported when it is given", "source", r.source, "after_frame", last.Frame)
+	}
 	failed := event.Event{
 		Type: event.Status, State: event.Failed, Cause: event.Abandoned,
-		Detail: "its import was left unfinished, and the next one was not given all of its footage",
+		Detail: "its import was left unfinished, and the next one could not resume it",
 		Frame:  last.Frame, Offset: last.Offset, Time: last.Time, Position: last.Position, BlindSeconds: open.Blind.Seconds(),
 	}
 	for i, e := range append(open.Ends(), failed) {
 		e.V, e.Source, e.Run, e.Seq = event.Version, r.source, r.id, last.Seq+uint64(i)+1
 		if err := r.in.WriteEvent(ctx, &e); err != nil {
-			return err
+			return true, err
 		}
 	}
 	_, err = r.in.Commit()
-	return err
+	return true, err
 }
 
-// copy gives a store a run that another has, in place of any part of it.
-func (s *store) copy(ctx context.Context, r *run) error {
-	if s.runs[r.id] != nil {
-		if err := s.Cut(r.source, r.id, 1); err != nil {
-			return err
+// share gives a run to each store that should have it, and lacks some of it.
+func (a *Archive) share(ctx context.Context, r *run) (changed bool, err error) {
+	for _, s := range a.stores {
+		switch own := s.runs[r.id]; {
+		case own != nil && !own.isSameAs(r):
+			changed, err = true, s.replace(ctx, r, r.events())
+		case own == nil && a.wants(s, r):
+			err = s.copy(ctx, r)
+			changed = changed || s.takesAll() || len(a.rivalsOf(r)) > 0
+		}
+		if err != nil {
+			return changed, err
 		}
 	}
+	return changed, nil
+}
+
+// wants reports whether a store is owed a run, or was given its footage, or may lose another run of that to it.
+func (a *Archive) wants(s *store, r *run) bool {
+	_, owed := a.outbox[s.String()][r.id]
+	return owed || slices.ContainsFunc(r.parts, a.isGiven) ||
+		slices.ContainsFunc(a.rivalsOf(r), func(rival *run) bool { return s.runs[rival.id] != nil })
+}
+
+// rivalsOf returns the other runs that have some of a run's footage.
+func (a *Archive) rivalsOf(r *run) (rivals []*run) {
+	for _, p := range r.parts {
+		for _, other := range a.record.parts[p.key] {
+			if other.run != r && !slices.Contains(rivals, other.run) {
+				rivals = append(rivals, other.run)
+			}
+		}
+	}
+	return rivals
+}
+
+func (s *store) copy(ctx context.Context, r *run) error {
 	if s.takesAll() { // a filtered file is offered again each run of which it took nothing
 		slog.Info("copying what another output holds", "source", r.source, "from", r.in.String(), "to", s.String())
 	}
-	if err := r.replay(0, func(e *event.Event) error { return cmp.Or(ctx.Err(), s.WriteEvent(ctx, e)) }); err != nil {
-		return err
+	for e, err := range r.events() {
+		if err == nil {
+			err = cmp.Or(ctx.Err(), s.WriteEvent(ctx, e))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	s.runs[r.id] = r
 	_, err := s.Commit()
 	return err
 }
 
-// Remove takes runs of this import out of every file, so that they can be made again.
-func (a *Archive) Remove(runs []string) error {
+func (s *store) replace(ctx context.Context, r *run, with Events) error {
+	return s.Replace(r.source, r.id, func(yield func(*event.Event, error) bool) {
+		for e, err := range with {
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				yield(nil, err)
+				return
+			}
+			if e = s.Filter(e); e != nil && !yield(e, nil) {
+				return
+			}
+		}
+	})
+}
+
+// takeOutSurplus removes from a run the files that another has seen as well, or better.
+func (a *Archive) takeOutSurplus(ctx context.Context, r *run) (changed bool, err error) {
+	var surplus []*part
+	var heirs []string
+	keeps := false
+	for _, p := range r.parts {
+		switch best := a.record.best(p.key); {
+		case !p.reached:
+		case best.run == r:
+			keeps = true
+		default:
+			surplus, heirs = append(surplus, p), append(heirs, best.run.id)
+		}
+	}
+	switch {
+	case len(surplus) == 0:
+		return false, nil
+	case !keeps:
+		slog.Info("taking out a run whose footage another has, as whole or more so", "source", r.source, "run", r.id)
+		return true, a.remove(ctx, r, heirs...)
+	case a.isOwedAway(r.id): // its events would get the numbers of others that have been sent
+		return false, nil
+	}
+	slog.Info("taking out of a run the files that another has", "source", r.source, "run", r.id, "files", len(surplus))
+	return true, a.replaceAll(ctx, r, r.without(surplus))
+}
+
+// Remove takes runs of this import out of every file, given the runs that will be made in their places.
+func (a *Archive) Remove(ctx context.Context, runs, heirs []string) error {
 	if err := a.survey(); err != nil {
 		return err
 	}
-	for _, id := range runs {
-		if err := a.remove(id); err != nil {
+	for i, id := range runs {
+		if err := a.remove(ctx, cmp.Or(a.byID[id], &run{id: id}), heirs[i]); err != nil {
 			return err
 		}
 	}
 	return a.survey()
 }
 
-// remove begins with the filtered files, since a run that only they have is never looked at again.
-func (a *Archive) remove(id string) error {
-	for _, takesAll := range []bool{false, true} {
-		for _, s := range a.stores {
-			if r := s.runs[id]; r != nil && s.takesAll() == takesAll {
-				if err := s.Cut(r.source, id, 1); err != nil {
-					return err
-				}
+func (a *Archive) remove(ctx context.Context, r *run, heirs ...string) error {
+	a.bequeath(r.id, heirs)
+	if err := a.SaveOutbox(); err != nil {
+		return err
+	}
+	return a.replaceAll(ctx, r, func(func(*event.Event, error) bool) {})
+}
+
+// replaceAll ends with the store that the run is read from. A run that only filtered files have is never looked at again.
+func (a *Archive) replaceAll(ctx context.Context, r *run, with Events) error {
+	others := slices.DeleteFunc(slices.Clone(a.stores), func(s *store) bool { return s == r.in })
+	for _, s := range append(others, r.in) {
+		if s != nil && s.runs[r.id] != nil {
+			if err := s.replace(ctx, s.runs[r.id], with); err != nil {
+				return err
 			}
 		}
 	}

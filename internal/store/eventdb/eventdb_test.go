@@ -58,6 +58,7 @@ func TestIncidentsArePairedAcrossRestartsAndCuts(t *testing.T) {
 		return rows
 	}
 	var rows string
+	var added []*event.Event
 	for i, e := range []event.Event{
 		{Type: event.Violation, Rule: "near", Object: &event.Object{Tube: 1, Distance: 9}},
 		{Type: event.Violation, Rule: "fast", Object: &event.Object{Tube: 1}},
@@ -66,12 +67,17 @@ func TestIncidentsArePairedAcrossRestartsAndCuts(t *testing.T) {
 		{Type: event.Violation, Rule: "near", Object: &event.Object{Tube: 1}},
 	} {
 		e.V, e.Source, e.Run, e.Seq, e.Offset = 1, "s", "r", uint64(i+1), float64(i)
-		rows = after(func(d *DB) error { return d.Add(&e) })
+		rows, added = after(func(d *DB) error { return d.Add(&e) }), append(added, &e)
 	}
 	if want := "near 1 0.0 2.5 4.0 1, fast 1 1.0 1.0 0, near 1 4.0 4.0 0"; rows != want {
 		t.Errorf("got %s, want %s", rows, want)
 	}
-	if rows, want := after(func(d *DB) error { return d.Cut("r", 4) }), "near 1 0.0 0.0 9.0 0, fast 1 1.0 1.0 0"; rows != want {
+	firstThree := func(yield func(*event.Event, error) bool) {
+		for _, e := range added[:3] {
+			yield(e, nil)
+		}
+	}
+	if rows, want := after(func(d *DB) error { return d.Replace("r", firstThree) }), "near 1 0.0 0.0 9.0 0, fast 1 1.0 1.0 0"; rows != want {
 		t.Errorf("the cut leaves %s, want %s", rows, want)
 	}
 	if rows := after((*DB).Clear); rows != "" {

@@ -12,8 +12,8 @@ func (d *DB) IsOwed(run string) (bool, error) {
 	return len(targets) > 0, err
 }
 
-// Replace puts other events in the place of a run's, and flushes: all of them, or none. The run keeps its row in runs.
-// The events may come from another Reader of this database, which sees the old ones until then.
+// Replace puts other events in the place of a run's, and flushes: all of them, or none. The run keeps its row in runs,
+// unless no event is left. The events may come from another Reader of this database, which sees the old ones.
 func (d *DB) Replace(run string, events iter.Seq2[*event.Event, error]) error {
 	for _, table := range append([]string{"event_rows"}, derivedTables...) {
 		if table == "runs" {
@@ -31,6 +31,10 @@ func (d *DB) Replace(run string, events iter.Seq2[*event.Event, error]) error {
 			d.rollBack()
 			return err
 		}
+	}
+	const emptied = `DELETE FROM runs WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE run = ?1)`
+	if _, err := d.exec(emptied, run); err != nil {
+		return err
 	}
 	return d.Flush()
 }

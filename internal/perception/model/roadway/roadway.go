@@ -52,10 +52,15 @@ func Open(ctx context.Context, source hub.Options, device inference.Options) (*M
 	return OpenWith(ctx, source, device, head)
 }
 
+// Fetch returns the path of the backbone's weights, and downloads them the first time.
+func Fetch(ctx context.Context, source hub.Options) (string, error) {
+	return hub.Fetch(ctx, published, source)
+}
+
 // OpenWith is Open for training. Without a head, the model is good only for Run, which then gives the features.
 func OpenWith(ctx context.Context, source hub.Options, device inference.Options,
 	head checkpoint.Weights) (*Model, error) {
-	path, err := hub.Fetch(ctx, published, source)
+	path, err := Fetch(ctx, source)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoBackbone, err)
 	}

@@ -1,4 +1,4 @@
-package ingest
+package footage
 
 import (
 	"crypto/sha256"
@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// digest identifies a file by its bytes. A folder goes by its files' names, sizes and times, since
+// Digest identifies a file by all its bytes. A folder goes by its files' names, sizes and times, since
 // ROAD's frames would take minutes to read.
-func digest(path string) (string, error) {
+func Digest(path string) (string, error) {
 	input, err := os.Open(path)
 	if err != nil {
 		return "", err
