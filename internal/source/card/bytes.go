@@ -12,8 +12,14 @@ import (
 // leaves zeros, so those add nothing. What cannot be read is lacking too.
 func compareBytes(first, second string) (firstAdds, secondAdds bool) {
 	a, errA := os.Open(first)
+	if errA != nil {
+		return false, true
+	}
 	defer a.Close()
 	b, errB := os.Open(second)
+	if errB != nil {
+		return true, false
+	}
 	defer b.Close()
 	blockA, blockB := make([]byte, 256<<10), make([]byte, 256<<10)
 	for offset := int64(0); cmp.Or(errA, errB) == nil; offset += int64(len(blockA)) {

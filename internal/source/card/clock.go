@@ -128,7 +128,8 @@ func (d *Drive) SetByGPS(start time.Time, source string) (local bool) {
 	agrees := func(with time.Time) bool { return start.Sub(with).Abs() < drift }
 	_, seconds := d.Start.Zone()
 	ahead := time.Duration(seconds) * time.Second
-	local = d.Clock == fromName && ahead != 0 && agrees(d.Start.Add(ahead)) && !(d.Ambiguous && agrees(d.Start.Add(time.Hour)))
+	secondTime := d.Ambiguous && agrees(d.Start.Add(time.Hour)) // in the repeated hour
+	local = d.Clock == fromName && ahead != 0 && agrees(d.Start.Add(ahead)) && !secondTime
 	if local {
 		d.Start, d.Clock = start.Add(-ahead), source+asLocal
 	} else {
