@@ -32,7 +32,7 @@ func (d *DB) Replace(run string, events iter.Seq2[*event.Event, error]) error {
 			return err
 		}
 	}
-	const emptied = `DELETE FROM runs WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE run = ?1)`
+	const emptied = `DELETE FROM runs WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM event_rows WHERE run = ?1)`
 	if _, err := d.exec(emptied, run); err != nil {
 		return err
 	}
