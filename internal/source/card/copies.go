@@ -132,7 +132,10 @@ func (c *Card) withoutExcerpts(segments []*Segment) []*Segment {
 			part.original.lockFor(s, part.at)
 		}
 		last := parts[len(parts)-1].original
-		c.Repeats, last.Copies = append(c.Repeats, s.Path), slices.Concat(last.Copies, s.Copies, []string{s.ID})
+		last.Copies = slices.Concat(last.Copies, s.Copies, []string{s.ID})
+		if !c.held(*s) { // or it may not have been compared, and is not to be called a copy
+			c.Repeats = append(c.Repeats, s.Path)
+		}
 		return true
 	})
 }
