@@ -70,7 +70,8 @@ linters:
           files: ['**/internal/store/**', '!$test']
           <<: *one-way
           allow: [roadstream/event, roadstream/rules, roadstream/internal/support, roadstream/internal/logic,
-            roadstream/internal/clip, roadstream/internal/watch, roadstream/internal/store]
+            roadstream/internal/clip, roadstream/internal/watch, roadstream/internal/media/address,
+            roadstream/internal/media/footage, roadstream/internal/store]
         review:
           files: ['**/internal/review/**', '!$test']
           <<: *one-way

@@ -106,7 +106,8 @@ type Event struct {
 	Cause  Cause  `json:"cause,omitempty"`  // Gap and Failed: why, for programs
 	Detail string `json:"detail,omitempty"` // Status: why, for people
 	Lost   int    `json:"lost,omitempty"`   // Gap: how many sampled frames, from FirstFrame to Frame
-	// Flawed is for a Status that blames the footage. It has a digest of all the bytes of each file at fault, by its ID.
+	// Flawed is for a Status that blames the footage, and for a run's end. It has
+	// a digest of all the bytes of each file at fault, by its ID.
 	Flawed map[string]string `json:"flawed,omitempty"`
 
 	Setup *Setup `json:"setup,omitempty"` // the first event of a run
@@ -241,6 +242,8 @@ type File struct {
 	ID         string  `json:"id"`              // equal for the same footage, wherever it has been copied to
 	// Sample is equal in part for a copy of the file that was cut short, or has a hole.
 	Sample string `json:"sample,omitempty"`
+	// Tried has the digests of worse copies, which were imported and taken out again.
+	Tried []string `json:"tried,omitempty"`
 	// Copies are the IDs of files that were passed over for this one, such as a locked excerpt or a small twin.
 	Copies []string `json:"copies,omitempty"`
 }

@@ -197,7 +197,11 @@ func (p *player) playFile(ctx context.Context, i int) error {
 			warnOfHole(p.name, segment.Path, hole)
 			p.miss(p.blame(gap, i, nil))
 		}
-		p.cutter.add(wire.Frame{At: here, Missing: p.missing, Locked: segment.LockedAt(frame.Offset)}, frame.Image)
+		taken := wire.Frame{At: here, Missing: p.missing, Locked: segment.LockedAt(frame.Offset)}
+		if frame.Patched {
+			taken.Flawed = p.blame(&wire.Gap{}, i, nil).Flawed
+		}
+		p.cutter.add(taken, frame.Image)
 		p.reached, p.missing = here.Number, nil
 		if p.cutter.held() > wire.ClipLength && !p.yield(p.cutter.next()) {
 			return errStopped

@@ -26,6 +26,7 @@ type file struct {
 	framing  wire.Framing
 	plan     clipPlan
 	frames   int               // expected
+	begin    func()            // optional; called as it is first played
 	flawed   map[string]string // what a status that blames it says
 }
 
@@ -119,6 +120,9 @@ func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 		if from == 0 && !yield(wire.Marker(event.Online, "")) {
 			return
 		}
+		if from == 0 && f.begin != nil {
+			f.begin()
+		}
 		// Cutting starts a clip early, as that clip may have been the last and covered more frames.
 		number := max(from-1, 1)
 		offer := func(clip *wire.Clip) bool {
@@ -144,7 +148,11 @@ func (f *file) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 			if missing != nil {
 				missing.Last.Position, missing.Flawed = f.track.At(missing.Last.Offset), f.flawed
 			}
-			cutter.add(wire.Frame{At: at, Missing: missing}, frame.Image)
+			taken := wire.Frame{At: at, Missing: missing}
+			if frame.Patched {
+				taken.Flawed = f.flawed
+			}
+			cutter.add(taken, frame.Image)
 			// Only the frame after a clip shows that the clip is not the last.
 			if cutter.held() > wire.ClipLength && !offer(cutter.next()) {
 				return

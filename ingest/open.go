@@ -89,6 +89,8 @@ func openArgument(ctx context.Context, argument string, options Options) (source
 	}
 	found := card.Search(input)
 	switch {
+	case options.Live && found.HasFrames() && len(found.Videos) > 0:
+		slog.Warn("--live plays only the folder's frames; name any of its videos that you want", "folder", input)
 	case found.IsCard(ctx):
 		prefix := name
 		if input == argument { // so it has no NAME=

@@ -54,7 +54,7 @@ func (f file) ofCamera(drive card.Drive, content string, info decode.Info, optio
 		options.setByGPS(&drive, start, f.track)
 	}
 	if f.track == nil {
-		options.logNoPosition(f.name, drive)
+		f.begin = func() { options.logNoPosition(f.name, drive) }
 	}
 	if drive.Clock != "" && drive.Clock != fromFlag || !drive.Forward() {
 		options.logDrive("a video", f.name, drive)

@@ -79,6 +79,9 @@ func (c *runCommand) openImport(ctx context.Context, console *console, options i
 		j.closeInputs()
 		err = c.openInputs(ctx, options, j)
 	}
+	if err == nil && len(j.Watch.Rules) == 0 {
+		err = j.Archive.CheckWatched()
+	}
 	if err != nil {
 		return err
 	}

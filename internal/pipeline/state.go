@@ -47,7 +47,8 @@ type snapshot struct {
 	Located   bool   `msgpack:",omitempty"` // some frame has had a GPS fix
 	Estimates []byte `msgpack:",omitempty"`
 	Sight     sight
-	Watch     string // the watch rules that the run began with
+	Flawed    map[string]string `msgpack:",omitempty"` // the files that have shown damage, for the run's end
+	Watch     string            // the watch rules that the run began with
 	Watched   []byte
 	Detector  wire.Detector
 	Corrector wire.Corrector

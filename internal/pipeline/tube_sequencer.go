@@ -89,6 +89,7 @@ func (s *sequencer) apply(ctx context.Context, clip *wire.Clip) ([]event.Event, 
 		for i, frame := range clip.Frames {
 			const why = "the video is damaged here: these frames are missing, or cannot be decoded"
 			events = slices.Concat(events, s.gap(frame.Missing, event.Damage, why), s.see(&frame))
+			s.state.Flawed = joined(s.state.Flawed, frame.Flawed)
 			linked, err := s.link(ctx, &clip.Frames[i], clip.Camera)
 			if err != nil {
 				return nil, err
@@ -166,6 +167,7 @@ func (s *sequencer) announce(status wire.Status) []event.Event {
 	e := s.status(status)
 	if e.EndsRun() {
 		s.state.Progress.Outcome, e.BlindSeconds = &status, s.state.Progress.Blind
+		e.Flawed = joined(s.state.Flawed, e.Flawed)
 		if s.watcher != nil && len(s.state.Detector.Ego) > 0 && !s.state.Located {
 			s.watcher.WarnWithoutGPS(s.source)
 		}
@@ -225,6 +227,15 @@ func (s *sequencer) setup() *event.Setup {
 	maps.Copy(setup.Settings, s.settings)
 	setup.Picture = pictureInside(s.footage.Bars)
 	return setup
+}
+
+// joined is nil if both are.
+func joined(all, more map[string]string) map[string]string {
+	if all == nil {
+		return maps.Clone(more)
+	}
+	maps.Copy(all, more)
+	return all
 }
 
 func micros(x float64) float64 { return math.Round(x*1e6) / 1e6 }

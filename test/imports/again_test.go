@@ -111,3 +111,38 @@ func TestFootageIsImportedAgainOnceTheRoadModelIsThere(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorseCopyIsTriedOnceAndAGarbledOneGivesWay(t *testing.T) {
+	c := newCamera(t, "e.sqlite")
+	first, second := rig.Noise(t, 1), rig.Noise(t, 2)
+	garbled := []byte(first)
+	clear(garbled[len(first)/2+3000:][:200])
+	card, _ := twoFiles(c, string(garbled), second[:len(second)*2/3])
+	c.add(card, "--safety")
+	worse, _ := twoFiles(c, string(garbled), second[:len(second)/3])
+	c.add(worse, "--safety")
+	c.add(worse).Says("nothing new")
+
+	good, _ := twoFiles(c, first, second[:len(second)*2/3])
+	unwatched := c.start(good)
+	unwatched.Exits(1)
+	unwatched.Says("would erase the incidents")
+	c.add(good, "--safety")
+	flawed := 0
+	for _, end := range rig.Where(c.events("e.sqlite"), (*event.Event).EndsRun) {
+		flawed += len(end.Flawed)
+	}
+	if frames := rig.OfType(c.events("e.sqlite"), event.Frame); flawed != 1 || len(frames) != 10 {
+		t.Errorf("there are %d frames, and %d flawed files", len(frames), flawed)
+	}
+}
+
+func TestAGoodAndAShortCopyInOneImportAreStoredOnce(t *testing.T) {
+	c := newCamera(t, "e.sqlite")
+	first, second := rig.Noise(t, 1), rig.Noise(t, 2)
+	good, _ := twoFiles(c, first, second)
+	short := filepath.Join(t.TempDir(), segmentName(2))
+	rig.Must(t, os.WriteFile(short, []byte(second[:len(second)/2]), 0o600))
+	c.start(append([]string{short}, good...)).Exits(1)
+	c.hasTwoFilesOnce()
+}

@@ -138,14 +138,15 @@ func TestStoringLeavesAloneWhatItWouldHarm(t *testing.T) {
 		return recheck.Store(t.Context(), path, eventdb.Scope{}, *rulesOf(t, text, false))
 	}
 	const wide = "rule Wide\n when width > 0.2\nrule Low\n when y > 0.4\n"
+	const nowBlind = "rule Wide\n agent bus\nrule Low\n when y > 0.4\n"
 	var writer output.Claims
 	rig.Must(t, writer.Add(path))
 	if err := store(wide); !errors.Is(err, output.ErrClaimed) {
 		t.Errorf("beside a writer, it gives %v", err)
 	}
 	writer.Release()
-	said := logOf(func() { rig.Must(t, store(wide), store("rule Blind\n agent bus\n")) })
-	for _, why := range []string{"is unfinished", "is pruned", "still owed", "are not here", "can flag anything", "drives=3 left_alone=4"} {
+	said := logOf(func() { rig.Must(t, store(wide), store("rule Blind\n agent bus\n"), store(nowBlind)) })
+	for _, why := range []string{"is unfinished", "is pruned", "still owed", "are not here", "can flag anything", "now needs", "drives=3 left_alone=4"} {
 		if !strings.Contains(said, why) {
 			t.Errorf("want %q, not:\n%s", why, said)
 		}

@@ -144,7 +144,7 @@ func TestAPausedCardIsFinished(t *testing.T) {
 		isDamaged := func(e *event.Event) bool { return strings.HasPrefix(e.Source, "2026-03-01_10") && e.EndsRun() }
 		isPaused := func(e *event.Event) bool { return strings.HasPrefix(e.Source, "2026-03-01_11") }
 		before := s.stored("fleet.sqlite")
-		s.start(cardImport, "--model", rig.Model(s)).Exits(1) // for the damage
+		s.start(cardImport, "--model", rig.Model(s)).Exits(0)
 		after := s.stored("fleet.sqlite")
 		rig.Sound(s, after)
 		if frames := rig.OfType(rig.Where(after, isPaused), event.Frame); len(frames) != lastDriveFrames {

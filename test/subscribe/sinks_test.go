@@ -41,8 +41,9 @@ func query(t *testing.T, path, statement string) (firstColumn []string) {
 func TestTheDatabaseAgreesWithTheFrames(t *testing.T) {
 	const source = "x'); DROP TABLE tubes; --"
 	path := filepath.Join(t.TempDir(), "e.sqlite")
-	rig.Run(t, "run", "--detections", rig.Dump(t, 9, 1, "replaced"), "--out", path)
-	events := rig.Parse(t, rig.Run(t, "run", "--detections", rig.Dump(t, 200, 4, source), "--out", path, "--out", "-").Stdout.String())
+	dump := rig.Dump(t, 200, 4, source)
+	rig.Run(t, "run", "--detections", dump, "--threshold", "0.3", "--out", path) // which the next replaces
+	events := rig.Parse(t, rig.Run(t, "run", "--detections", dump, "--out", path, "--out", "-").Stdout.String())
 	rig.Same(t, rig.Parse(t, rig.Run(t, "events", path).Stdout.String()), events)
 
 	type span struct {

@@ -80,6 +80,8 @@ type Frame struct {
 	Blind event.Cause `msgpack:",omitempty"`
 	// Missing is the frames just before this one that the source has lost to damage.
 	Missing *Gap `msgpack:",omitempty"`
+	// Flawed is as in an event. It is set once the frame's file has shown damage, even if that took no frame.
+	Flawed map[string]string `msgpack:",omitempty"`
 }
 
 // Upright weighs which way up a clip is, by how many agents the detector is sure of in one of its pictures.

@@ -119,6 +119,8 @@ type Frame struct {
 	Image []byte
 	// Missing is set if frames are missing just before this one.
 	Missing *Hole
+	// Patched says that FFmpeg has met damage in this frame or an earlier one, though it may have lost none.
+	Patched bool
 }
 
 // A Hole is an unbroken series of a source's frames that are missing, or cannot be decoded.

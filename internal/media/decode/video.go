@@ -107,6 +107,7 @@ func (v *video) step() (Frame, error) {
 		v.clock.recent = nil
 		frame.Offset = v.clock.offset(pts)
 	}
+	frame.Patched = v.last.Patched || v.damage.concealed > 0 || v.damage.undecodable > 0
 	v.last = frame
 	return frame, nil
 }

@@ -74,6 +74,7 @@ type run struct {
 	evidence
 	watcher *watch.Watcher
 	listed  []event.WatchRule // for its setup
+	raised  map[string]bool   // the rules of its stored incidents
 
 	read, written uint64 // the last seqs
 	absent        uint64 // events
@@ -91,6 +92,10 @@ func (r *run) check(e *event.Event) []event.Event {
 		r.watcher.Picture = e.Setup.Picture
 	}
 	if e.Type.OfIncident() {
+		if r.raised == nil {
+			r.raised = map[string]bool{}
+		}
+		r.raised[e.Rule] = true
 		return nil
 	}
 	checked := r.watcher.Watch([]event.Event{*e})

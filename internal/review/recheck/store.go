@@ -90,6 +90,8 @@ func storeRun(db *eventdb.DB, id string, rules watch.File, events iter.Seq2[*eve
 		why = "some of its events are not here"
 	case !slices.ContainsFunc(listed, func(rule event.WatchRule) bool { return !rule.Blind }):
 		why = "none of these rules can flag anything in it"
+	case slices.ContainsFunc(listed, func(rule event.WatchRule) bool { return rule.Blind && tried.raised[rule.Name] }):
+		why = "it lacks what one of their rules now needs; to check it, import it again with --redo"
 	default:
 		tried.warnWithoutGPS()
 		final := Checker{Rules: rules}

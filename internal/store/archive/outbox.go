@@ -136,7 +136,7 @@ func (a *Archive) Address(outputs []string, drop bool) {
 		switch {
 		case !isServer(earlier) || followed && len(owed) == 0:
 		case followed:
-			slog.Info("what an earlier address was owed goes to the new one", "host", hostOf(earlier), "sources", some(owed))
+			slog.Warn("what an earlier address was owed goes to the new one", "host", hostOf(earlier), "sources", some(owed))
 		case len(owed) == 0:
 			continue
 		case drop:

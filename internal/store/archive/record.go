@@ -87,9 +87,9 @@ func (r *record) best(k key) (best *part) {
 
 // given is a file that the import was given.
 type given struct {
-	path    string
-	located func() bool // it has GPS
-	held    bool
+	path, name string
+	located    func() bool // it has GPS
+	held       bool
 }
 
 // Holds reports whether a file is to be passed over, and notes that it was given. It is safe for concurrent use.
@@ -99,7 +99,7 @@ func (a *Archive) Holds(file event.File, located func() bool) bool {
 	defer a.mutex.Unlock()
 	g := a.given[k]
 	if g == nil || g.path != file.Path && g.held { // of two copies, either may be the better
-		g = &given{path: file.Path, held: a.isHeld(k, file)}
+		g = &given{path: file.Path, name: nameOf(file), held: a.isHeld(k, file)}
 		a.given[k] = g
 	}
 	g.located = located
@@ -113,17 +113,32 @@ func (a *Archive) isHeld(k key, file event.File) bool {
 	switch {
 	case slices.ContainsFunc(a.record.parts[k], func(p *part) bool { return !p.run.ended() }):
 		return false
+	case a.Redo:
+		return false
 	case p == nil:
 		return a.record.copies[k] != nil
-	case a.Redo || p.faulted || p.run.lackedRoadModel() && a.HasRoadModel():
+	case p.run.lackedRoadModel() && a.HasRoadModel():
 		return false
-	case p.digest == "":
+	case p.isWhole():
 		return file.ID == p.file.ID || file.Skip+file.Duration <= p.file.Skip+p.file.Duration+slack
-	case file.Path == "":
-		return true
+	case file.Path == "" || p.faulted && p.file.Tried == nil:
+		return !p.faulted
 	}
 	digest, _ := footage.Digest(file.Path) // the import will meet any error too
-	return digest == p.digest
+	return !p.faulted && digest == p.digest || slices.Contains(p.file.Tried, digest)
+}
+
+// hasNamesakes reports whether two of the files to import may turn out to be copies of one.
+func (a *Archive) hasNamesakes() bool {
+	seen := map[key]bool{}
+	for k, g := range a.given {
+		name := key{g.name, k.track}
+		if !g.held && seen[name] {
+			return true
+		}
+		seen[name] = seen[name] || !g.held
+	}
+	return false
 }
 
 // Plan is for when Holds has been asked about all that was given. If any of a drive is to be imported again, so is

@@ -19,7 +19,12 @@ func (a *Archive) Report(sources []string, today func(source string) event.Setup
 	var passed []*run
 	for _, r := range a.runs {
 		switch retaken := slices.ContainsFunc(r.parts, a.isRetaken); {
-		case r.setup.Live || retaken:
+		case retaken:
+			if was := differences(r.setup, today(r.source)); len(was) > 0 {
+				slog.Warn("a drive is imported again with other rules or another model", "source", r.source, "then", strings.Join(was, "; "))
+			}
+			continue
+		case r.setup.Live:
 			continue
 		case slices.ContainsFunc(r.parts, a.isPassedOver):
 			passed = append(passed, r)
@@ -56,6 +61,18 @@ func (a *Archive) Report(sources []string, today func(source string) event.Setup
 	}
 }
 
+// CheckWatched refuses to replace drives that had watch rules by ones that have none, and so no incidents.
+func (a *Archive) CheckWatched() error {
+	watched := slices.DeleteFunc(slices.Clone(a.runs), func(r *run) bool {
+		return len(r.setup.Watch) == 0 || !slices.ContainsFunc(r.parts, a.isRetaken)
+	})
+	if len(watched) == 0 {
+		return nil
+	}
+	return fmt.Errorf("this import has no watch rules, so it would erase the incidents of the drives that it makes again (%s); "+
+		"give --safety or --watch", some(names(watched)))
+}
+
 // lackedGPS says so if a run's footage has gained a track. Earlier releases show one only by a position.
 func (a *Archive) lackedGPS(r *run) []string {
 	passed := slices.DeleteFunc(slices.Clone(r.parts), func(p *part) bool { return !a.isPassedOver(p) })
@@ -81,6 +98,9 @@ func (r *run) warnOfFlaws() {
 		slog.Warn("footage that is passed over failed part way when it was imported", "source", r.source, "after_frame", r.last.Frame, "why", r.last.Detail)
 	case r.last.Detail != "":
 		slog.Warn("footage that is passed over had a flaw when it was imported", "source", r.source, "flaw", r.last.Detail)
+	}
+	if r.last.Detail == "" && len(r.gaps) == 0 && len(r.last.Flawed) > 0 {
+		slog.Info("footage that is passed over had some garbled frames; a better copy is still taken", "source", r.source)
 	}
 	if r.last.BlindSeconds > 0 {
 		slog.Info("footage that is passed over was blind for "+words.Duration(r.last.BlindSeconds), "source", r.source)
@@ -125,9 +145,9 @@ func differentFlags(then, now map[string]string) (was []string) {
 	either := maps.Clone(then)
 	maps.Copy(either, now)
 	for _, flag := range slices.Sorted(maps.Keys(either)) {
-		switch {
-		case then[flag] == now[flag]:
-		case then[flag] == "":
+		switch then[flag] {
+		case now[flag]:
+		case "":
 			was = append(was, "no --"+flag)
 		default:
 			was = append(was, "--"+flag+" "+then[flag])

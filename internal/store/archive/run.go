@@ -103,12 +103,14 @@ func (r *run) judge() (parts []*part) {
 		p.seen = max(p.seen, 0)
 		whole := r.last.State == event.Finished && r.last.Detail == ""
 		p.reached = whole || i == 0 || p.first <= r.last.Frame || r.last.Flawed[file.ID] != ""
+		p.digest = cmp.Or(p.digest, r.last.Flawed[file.ID])
 		if !whole && p.reached && (r.last.Frame <= p.last || r.last.Cause == event.UpsideDown) {
 			p.noteStatus(r.last)
 		}
 		if length := int(math.Round(file.Duration * r.setup.FPS)); p.isWhole() && length > 0 {
 			p.seen = length // whatever the rate of sampling
 		}
+		p.seen += int(math.Round(file.Skip * r.setup.FPS)) // which the file before has
 		parts = append(parts, p)
 	}
 	return parts

@@ -38,7 +38,7 @@ func (a *Archive) Settle(ctx context.Context, current []string) error {
 // Finish is Settle for when the import has made its runs, or as much of them as it could.
 func (a *Archive) Finish(ctx context.Context, current []string) error {
 	replaces := slices.ContainsFunc(a.runs, func(r *run) bool { return slices.ContainsFunc(r.parts, a.isRetaken) })
-	if !replaces && !a.outbox.owesAnything() { // as on most days
+	if !replaces && !a.hasNamesakes() && !a.outbox.owesAnything() { // as on most days
 		return nil
 	}
 	if err := a.survey(); err != nil {
@@ -159,6 +159,9 @@ func (a *Archive) takeOutSurplus(ctx context.Context, r *run) (changed bool, err
 			keeps = true
 		default:
 			surplus, heirs = append(surplus, p), append(heirs, best.run.id)
+			if err := a.noteTried(ctx, best, p.digest); err != nil {
+				return false, err
+			}
 		}
 	}
 	switch {
@@ -172,6 +175,15 @@ func (a *Archive) takeOutSurplus(ctx context.Context, r *run) (changed bool, err
 	}
 	slog.Info("taking out of a run the files that another has", "source", r.source, "run", r.id, "files", len(surplus))
 	return true, a.replaceAll(ctx, r, r.without(surplus))
+}
+
+// noteTried keeps a copy that is no better than a flawed part from being imported again every day.
+func (a *Archive) noteTried(ctx context.Context, best *part, digest string) error {
+	if best.isWhole() || digest == "" || digest == best.digest || slices.Contains(best.file.Tried, digest) {
+		return nil
+	}
+	best.file.Tried = append(best.file.Tried, digest)
+	return a.replaceAll(ctx, best.run, best.run.noting(best.file))
 }
 
 // Remove takes runs of this import out of every file, given the runs that will be made in their places.

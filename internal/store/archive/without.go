@@ -2,6 +2,7 @@ package archive
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"roadstream/event"
@@ -13,11 +14,13 @@ func (r *run) without(surplus []*part) Events {
 		return slices.ContainsFunc(surplus, func(p *part) bool { return p.first <= frame && frame <= p.last })
 	}
 	endsSooner := isSurplus(r.last.Frame)
-	setup := *r.setup
+	setup, flawed := *r.setup, maps.Clone(r.last.Flawed)
 	setup.Files = nil
 	for _, p := range r.parts {
 		if !slices.Contains(surplus, p) && (p.reached || !endsSooner) {
 			setup.Files = append(setup.Files, p.file)
+		} else {
+			delete(flawed, p.file.ID)
 		}
 	}
 	return func(yield func(*event.Event, error) bool) {
@@ -42,12 +45,28 @@ func (r *run) without(surplus []*part) Events {
 			for _, e := range kept {
 				e.V, e.Source, e.Run, e.Seq = event.Version, r.source, r.id, last.Seq+1
 				if e.EndsRun() {
-					e.BlindSeconds = blind.Seconds()
+					e.BlindSeconds, e.Flawed = blind.Seconds(), flawed
 				}
 				last = *e
 				if blind.Add(e); !yield(e, nil) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// noting yields a run's events, with a worse copy of one of its files noted in its setup.
+func (r *run) noting(file event.File) Events {
+	return func(yield func(*event.Event, error) bool) {
+		for e, err := range r.events() {
+			for i := 0; err == nil && e.Setup != nil && i < len(e.Setup.Files); i++ {
+				if e.Setup.Files[i].ID == file.ID {
+					e.Setup.Files[i].Tried = file.Tried
+				}
+			}
+			if !yield(e, err) {
+				return
 			}
 		}
 	}

@@ -75,7 +75,8 @@ func (r Reader) checkShare() error {
 	}
 	inShare, err := r.counts(`SELECT run, count(*) FROM (SELECT run FROM events WHERE id >= ? ORDER BY id LIMIT ?)
 		GROUP BY run`, from, checkShare)
-	for run, events := range inShare { // its part of each index, and of the tables that are made from its events
+	// Counting reads a run's part of each index and derived table, and fails on a damaged page whatever the count.
+	for run, events := range inShare {
 		if err == nil {
 			err = r.holds(`(SELECT count(seq) FROM events WHERE run = ?1) >= ?2
 				AND (SELECT count(*) FROM events WHERE run = ?1 AND type IN (SELECT value FROM json_each(?3))) >= 0
