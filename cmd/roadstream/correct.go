@@ -50,7 +50,7 @@ const compilingInterrupted = "interrupted while compiling the requirements"
 type correctFlags struct {
 	Policy    string  `default:"likelihood" enum:"likelihood,md,ap,apxo" help:"What it costs to flip a label: likelihood, md, ap or apxo."`
 	Threshold float64 `default:"0.5" help:"A label is predicted when its score is over this."`
-	Weights   string  `setting:"weights,file" placeholder:"FILE" help:"Each label's average precision, as JSON in percent, for ap and apxo."`
+	Weights   string  `setting:"weights,text" placeholder:"FILE" help:"Each label's average precision, as JSON in percent, for ap and apxo."`
 	Rules     string  `placeholder:"FILE" help:"Requirements in place of ROAD-R's 243."`
 	Solver    string  `setting:"solver" default:"auto" enum:"auto,diagram,gophersat" help:"auto, diagram or gophersat. auto takes the diagram if the rules compile."`
 }

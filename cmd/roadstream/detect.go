@@ -53,7 +53,7 @@ type fusionFlag struct {
 }
 
 type classesFlag struct {
-	Classes string `setting:"classes,file" placeholder:"NAMES" help:"The class names of an ONNX model, or of COCO results: a file, or a list with commas. By default, the model's own, or else COCO's."`
+	Classes string `setting:"classes,text" placeholder:"NAMES" help:"The class names of an ONNX model, or of COCO results: a file, or a list with commas. By default, the model's own, or else COCO's."`
 }
 
 func (f networkFlags) networkOptions(console *console) detect.Options {
@@ -69,7 +69,7 @@ func (f networkFlags) networkOptions(console *console) detect.Options {
 
 type precisionFlags struct {
 	Precision   string `setting:"precision" default:"auto" enum:"auto,fp32,fp16,int8" help:"fp32; fp16, which is for a GPU; or int8, which is for the CPU. auto is int8 for the open detector on the CPU, and otherwise fp32."`
-	Calibration string `setting:"calibration,file" placeholder:"FILE" help:"For int8: what 'model calibrate' wrote. Without it, run calibrates on its own files."`
+	Calibration string `setting:"calibration,text" placeholder:"FILE" help:"For int8: what 'model calibrate' wrote. Without it, run calibrates on its own files."`
 }
 
 func (f precisionFlags) applyTo(options detect.Options) (_ detect.Options, err error) {

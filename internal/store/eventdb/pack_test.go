@@ -226,6 +226,12 @@ var measured = flag.String("events", "", "measure the events of this .jsonl `fil
 
 // BenchmarkSize repeats some events as one drive of ten minutes, with a clock and GPS.
 func BenchmarkSize(b *testing.B) {
+	for _, minutes := range []float64{10, 100} {
+		b.Run(fmt.Sprint(minutes, " minutes"), func(b *testing.B) { measureSize(b, 60*minutes) })
+	}
+}
+
+func measureSize(b *testing.B, length float64) {
 	sample := drive("r", newYear, 600)
 	if *measured != "" {
 		file, err := os.Open(*measured)
@@ -238,7 +244,7 @@ func BenchmarkSize(b *testing.B) {
 		}
 	}
 	var events []*event.Event
-	for seconds, last := 0.0, 0.0; seconds < 600; {
+	for seconds, last := 0.0, 0.0; seconds < length; {
 		var e event.Event
 		must(b, json.Unmarshal([]byte(inJSON(sample[len(events)%len(sample)])), &e))
 		if e.Type == event.Frame {
@@ -251,7 +257,7 @@ func BenchmarkSize(b *testing.B) {
 		events = append(events, &e)
 	}
 	for b.Loop() {
-		const hourly = 6 / 1e6
+		hourly := 3600 / length / 1e6
 		now, before := float64(sizeOf(b, stored(b, events))), float64(sizeOf(b, storedAsVersion2(b, events)))
 		b.ReportMetric(now*hourly, "MB/hour")
 		b.ReportMetric(before*hourly, "version-2-MB/hour")
