@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"roadstream/event"
 )
@@ -21,11 +22,12 @@ var (
 
 // A Finder finds the files that events name. The zero value looks only where they were. It is safe for concurrent use.
 type Finder struct {
-	// Folder is searched, with its subfolders, for footage that has moved. It is listed once.
+	// Folder is searched, with its subfolders, for footage that has moved.
 	Folder string
 
-	list   sync.Once
-	byName map[string][]string
+	mutex      sync.Mutex
+	byName     map[string][]string
+	freshUntil time.Time
 }
 
 // Find returns the path of a file that has the name and the ID of the one given.
@@ -38,12 +40,16 @@ func (f *Finder) Find(file event.File) (string, error) {
 	if err == nil {
 		changed = file.Path
 	}
-	f.list.Do(f.listFolder)
-	for _, path := range f.byName[nameOf(file.Path)] {
-		if id, err := ID(path); err == nil && strings.HasPrefix(file.ID, id) {
-			return path, nil
+	for _, afresh := range []bool{false, true} { // it may have been put there since the folder was listed
+		for _, path := range f.listing(afresh)[nameOf(file.Path)] {
+			id, err := ID(path)
+			if err == nil && strings.HasPrefix(file.ID, id) {
+				return path, nil
+			}
+			if !errors.Is(err, fs.ErrNotExist) {
+				changed = path
+			}
 		}
-		changed = path
 	}
 	switch {
 	case changed != "":
@@ -58,11 +64,23 @@ func (f *Finder) Find(file event.File) (string, error) {
 
 // HasAny reports whether there is a file under Folder with the name of one of a run's.
 func (f *Finder) HasAny(setup *event.Setup) bool {
-	f.list.Do(f.listFolder)
+	byName := f.listing(false)
 	root, _ := filepath.Abs(f.Folder)
 	return setup != nil && slices.ContainsFunc(setup.Files, func(file event.File) bool {
-		return slices.ContainsFunc(f.byName[nameOf(file.Path)], func(path string) bool { return path != root })
+		return slices.ContainsFunc(byName[nameOf(file.Path)], func(path string) bool { return path != root })
 	})
+}
+
+// listing gives the paths under Folder, by name. Even afresh, it rests between listings for ten times as long as one
+// takes, so that a thousand missing files do not list a large folder a thousand times.
+func (f *Finder) listing(afresh bool) map[string][]string {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if began := time.Now(); f.byName == nil || afresh && began.After(f.freshUntil) {
+		f.listFolder()
+		f.freshUntil = time.Now().Add(10 * time.Since(began))
+	}
+	return f.byName
 }
 
 func (f *Finder) listFolder() {

@@ -106,6 +106,21 @@ func TestFramesRunOnAcrossOverlapsAndHoles(t *testing.T) {
 	}
 }
 
+func TestTheFolderIsSearchedAgain(t *testing.T) {
+	file := fileOf(t, rig.File(t, "a.mp4", "the footage"))
+	finder, at := &footage.Finder{Folder: t.TempDir()}, filepath.Join(t.TempDir(), "a.mp4")
+	rig.Must(t, os.Rename(file.Path, at))
+	if _, err := finder.Find(file); !errors.Is(err, footage.ErrMissing) {
+		t.Errorf("before it is in the folder: %v", err)
+	}
+	for _, card := range []string{"first", "second"} {
+		moved := filepath.Join(finder.Folder, card, "a.mp4")
+		rig.Must(t, os.Mkdir(filepath.Dir(moved), 0o777), os.Rename(at, moved))
+		at = moved
+		rig.Await(t, "it to be found in "+card, func() bool { found, _ := finder.Find(file); return found == moved })
+	}
+}
+
 func TestMovedFootageIsFoundByNameAndID(t *testing.T) {
 	file, folder := fileOf(t, rig.File(t, "A.MP4", "the footage")), t.TempDir()
 	namesake, moved := filepath.Join(folder, "A.MP4"), filepath.Join(folder, "z", "a.mp4")
