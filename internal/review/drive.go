@@ -34,6 +34,7 @@ type row struct {
 	id          int64 // in the database, where it rises as events are stored
 	seq         uint64
 	offset      float64
+	time        int64
 	frame, tube int
 	*searchTerms
 	decoded *event.Event // only of a key event
@@ -43,13 +44,14 @@ type row struct {
 type frameEntry struct {
 	id              int64
 	seq             uint64
+	frame           int
 	offset          float64
 	lat, lon, speed float64
 	hasFix          bool
 }
 
 func entryOf(frame *event.Event, id int64) frameEntry {
-	m := frameEntry{id: id, seq: frame.Seq, offset: frame.Offset}
+	m := frameEntry{id: id, seq: frame.Seq, frame: frame.Frame, offset: frame.Offset}
 	if p := frame.Position; p != nil {
 		m.lat, m.lon, m.speed, m.hasFix = p.Lat, p.Lon, p.Speed, true
 	}

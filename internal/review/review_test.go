@@ -108,7 +108,7 @@ func TestSearchAsPeopleType(t *testing.T) {
 	l := running(t, events)
 	for query, want := range map[Query]int{
 		{Text: "red"}: 1, {Text: "Traffic, LIGHT"}: 1, {Text: "appeared"}: 32, {Text: "ped appeared"}: 3, {Text: "car ended"}: 21,
-		{Text: "#1"}: 3, {Text: "tube 9 stopped"}: 3, {Text: "frame 61"}: 1, {Text: "frame 6"}: 0, {Text: "0:03"}: 8, {Text: "0:06.0 too close"}: 1,
+		{Text: "#1"}: 3, {Text: "tube 9 stopped"}: 3, {Text: "frame 61"}: 1, {Text: "frame 6"}: 1, {Text: "0:03"}: 8, {Text: "0:06.0 too close"}: 1,
 		{Text: "0:00:05"}: 1, {Text: "0:03.8"}: 0, {Text: "gap damaged"}: 1, {Text: "front finished"}: 1, {Text: "rear"}: 0, {Text: "<b>\xff"}: 1,
 		{Kind: "violation"}: 1, {Kind: "corrected"}: 1, {Kind: "start", From: 8}: 16, {Source: "fr"}: 0,
 	} {

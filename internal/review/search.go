@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"roadstream/event"
@@ -51,15 +52,14 @@ func (l *Library) Search(ctx context.Context, q Query) (page Page, err error) {
 				return page, err
 			}
 		}
-		matches := m.in(d.source)
-		for _, rows := range [][]row{d.changes, d.keyEvents} {
-			for i := range rows {
-				if r := &rows[i]; matches(r) {
-					page.Total++
-					if q.After == 0 || direction*(r.id-q.After) > 0 {
-						hits = append(hits, hit{r, d})
-					}
-				}
+		found, err := l.matching(d, m)
+		if err != nil {
+			return page, err
+		}
+		page.Total += len(found)
+		for _, r := range found {
+			if q.After == 0 || direction*(r.id-q.After) > 0 {
+				hits = append(hits, hit{r, d})
 			}
 		}
 		slices.SortFunc(hits, func(a, b hit) int { return cmp.Compare(direction*a.id, direction*b.id) })
@@ -78,4 +78,44 @@ func (l *Library) Search(ctx context.Context, q Query) (page Page, err error) {
 		page.Matches = append(page.Matches, Match{h.id, h.drive.id, h.drive.setup, ForBrowser(e)})
 	}
 	return page, nil
+}
+
+// matching returns a drive's rows that match. A frame in which nothing else happened is found by its own event.
+func (l *Library) matching(d *drive, m matcher) (found []*row, err error) {
+	matches := m.in(d.source)
+	for _, rows := range [][]row{d.changes, d.keyEvents} {
+		for i := range rows {
+			if matches(&rows[i]) {
+				found = append(found, &rows[i])
+			}
+		}
+	}
+	if len(found) > 0 || m.frame == 0 {
+		return found, nil
+	}
+	frame, err := l.frameRow(d.id, m.frame)
+	if frame == nil || frame.offset < m.From {
+		return nil, err
+	}
+	return []*row{frame}, nil
+}
+
+// frameRow is nil if the drive has no such frame.
+func (l *Library) frameRow(drive string, frame int) (*row, error) {
+	d, err := l.driveWithFrames(drive)
+	i, _ := slices.BinarySearchFunc(d.frames, frame, func(m frameEntry, frame int) int { return cmp.Compare(m.frame, frame) })
+	if err != nil || i == len(d.frames) {
+		return nil, err
+	}
+	var first uint64
+	if i > 0 { // of a database, only a sample of the frames is indexed
+		first = d.frames[i-1].seq
+	}
+	rows, err := l.db.Frames(d.key, first, d.frames[i].seq, 0, math.MaxFloat64)
+	for id, e := range l.undamaged(rows) {
+		if e.Frame == frame {
+			return &row{id: id, offset: e.Offset, decoded: e}, nil
+		}
+	}
+	return nil, err
 }

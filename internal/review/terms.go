@@ -3,10 +3,12 @@ package review
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"roadstream/event"
 	"roadstream/internal/logic/words"
+	"roadstream/rules"
 )
 
 // searchTerms is what an event can be searched by, apart from its time and tube. Many events share one.
@@ -36,7 +38,7 @@ var verbs = map[event.Type]string{
 }
 
 func (cache termsCache) rowOf(e *event.Event, id int64) row {
-	r := row{id: id, seq: e.Seq, offset: e.Offset, frame: e.Frame}
+	r := row{id: id, seq: e.Seq, offset: e.Offset, time: e.Time, frame: e.Frame}
 	key := termsKey{kind: e.Type, text: e.Rule + " " + string(e.Severity) + " " + string(e.State) + " " + e.Detail}
 	var names []string
 	if o := e.Object; o != nil {
@@ -62,4 +64,24 @@ func (cache termsCache) rowOf(e *event.Event, id int64) row {
 func wordsOf(text string) []string {
 	separates := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
 	return strings.FieldsFunc(strings.ToLower(text), separates)
+}
+
+// labelWords are all the words by which labels are searched.
+var labelWords = sync.OnceValue(func() (all []string) {
+	for label := range rules.NumLabels {
+		all = append(all, wordsOf(rules.Name(label)+" "+words.Seen(rules.Name(label)))...)
+	}
+	return all
+})
+
+var plurals = [][2]string{{"s", ""}, {"es", ""}, {"ies", "y"}, {"people", "pedestrian"}, {"people", "person"}}
+
+// namesOneOf reports whether a typed word begins one of some words, or is the plural of one.
+func namesOneOf(typed string, words []string) bool {
+	for _, endings := range plurals {
+		if stem, plural := strings.CutSuffix(typed, endings[0]); plural && slices.Contains(words, stem+endings[1]) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, typed) })
 }

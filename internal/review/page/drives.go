@@ -92,6 +92,7 @@ func search(l *review.Library, r *request) (any, error) {
 		From: r.number("from"), Newest: r.FormValue("order") == "newest",
 		After: int64(r.index("next")), Limit: min(r.index("limit"), maxLimit),
 	}
+	query.Zone, _ = time.LoadLocation(r.FormValue("zone")) // a browser that does not know its zone shows UTC
 	if query.Limit == 0 {
 		query.Limit = defaultLimit
 	}
