@@ -34,6 +34,12 @@ func (l *Library) Add(e *event.Event) (driveID string, setup *event.Setup) {
 	return d.id, d.setup
 }
 
+// Gaps counts a drive's gaps, as its summary and its timeline do.
+func (l *Library) Gaps(driveID string) int {
+	d, _ := l.indexed(driveID)
+	return len(d.gaps())
+}
+
 func (l *Library) store(d *drive, e *event.Event) {
 	var id int64
 	if e.Type != event.Frame || !l.isLiveCamera(d) {

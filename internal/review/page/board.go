@@ -30,6 +30,7 @@ type board struct {
 	last      uint64 // the id of the newest entry
 	sources   []*source
 	feed      []entry
+	raised    []tally
 	connected func() bool
 	finished  bool
 	skipped   []string
@@ -118,7 +119,7 @@ func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
 	}
 	s := b.source(e.Source)
 	if s.Run != e.Run {
-		s.summary, s.arrivals = summary{Name: e.Source, Run: e.Run, State: event.Online}, nil
+		s.summary, s.arrivals = summary{Name: e.Source, Run: e.Run, State: event.Online, drive: drive}, nil
 		s.lastSeen = at
 	}
 	if e.Setup != nil {
@@ -135,10 +136,11 @@ func (b *board) WriteEvent(_ context.Context, e *event.Event) error {
 		s.Tubes++
 	case e.Type.Raises():
 		s.Violations++
+		b.raise(entryOf(b.last, e, drive, setup), setup == nil || !setup.Live)
 	case e.State == event.Gap:
-		s.Gaps, s.Lost = s.Gaps+1, s.Lost+e.Lost
+		s.Lost += e.Lost
 	case e.Type == event.Status:
-		s.State, s.Detail, s.lastSeen = e.State, e.Detail, at
+		s.change(e, at)
 	}
 	return nil
 }

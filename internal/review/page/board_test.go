@@ -133,3 +133,25 @@ func TestPicturesAloneMakeNoSource(t *testing.T) {
 		t.Error("the picture that came ahead of its event was lost")
 	}
 }
+
+func TestACameraThatReturnsStartsAfresh(t *testing.T) {
+	c := newCamera(t)
+	c.begin("a", 0.5)
+	for range 2 {
+		for range 5 {
+			c.now = c.now.Add(time.Second)
+			c.clip(c.now)
+		}
+		c.send(event.Event{Type: event.Status, State: event.Offline})
+		c.now = c.now.Add(time.Minute)
+		c.send(event.Event{Type: event.Status, State: event.Online})
+	}
+	c.now = c.now.Add(5 * time.Second)
+	s := c.newsAfter("", 0).Sources[0]
+	if s.State != event.Online || s.Lag != nil || s.Rate != 0 || len(s.Shots) > 0 {
+		t.Errorf("before its first new frame, the camera is %+v", s)
+	}
+	if reviewed := c.library.Drives()[0].Gaps; s.Gaps != 2 || reviewed != 2 {
+		t.Errorf("after two outages, it has %d gaps live, and %d in review", s.Gaps, reviewed)
+	}
+}

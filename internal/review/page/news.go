@@ -16,6 +16,7 @@ type news struct {
 	State        string       `json:"state"` // starting, running, cut off, finished, stopped or saved
 	Sources      []summary    `json:"sources"`
 	Feed         []entry      `json:"feed"`
+	Raised       []tally      `json:"raised"`
 	Requirements requirements `json:"requirements"`
 	Skipped      []string     `json:"skipped"`
 }
@@ -26,8 +27,9 @@ func (b *board) newsAfter(board string, after uint64) news {
 	}
 	n := b.snapshot(after)
 	n.Requirements.explainAll(n.Feed)
-	for _, s := range n.Sources {
+	for i, s := range n.Sources {
 		n.Requirements.explainAll(s.Shots)
+		n.Sources[i].Gaps = b.library.Gaps(s.drive)
 	}
 	return n
 }
@@ -36,7 +38,7 @@ func (b *board) snapshot(after uint64) news {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	n := news{Board: b.id, Last: b.last, State: "running", Sources: []summary{}, Feed: newer(b.feed, after), Requirements: requirements{}}
-	n.Skipped = append([]string{}, b.skipped...)
+	n.Skipped, n.Raised = append([]string{}, b.skipped...), b.raisedAfter(after)
 	switch {
 	case b.isStopped():
 		n.State = "stopped"

@@ -42,13 +42,25 @@ type summary struct {
 	Frames     int          `json:"frames"`
 	Tubes      int          `json:"tubes"`
 	Violations int          `json:"violations"`
-	Shots      []entry      `json:"shots"` // frame events
+	Returns    int          `json:"returns"` // how often it has come back from being offline
+	Shots      []entry      `json:"shots"`   // frame events
+
+	drive string
 }
 
 // arrival is the start of a burst of frames, as a clip gives, and how many had come before it.
 type arrival struct {
 	at     time.Time
 	before int
+}
+
+// change takes a status. The pictures, rate and lag from before a camera went offline say nothing of it once it is back.
+func (s *source) change(status *event.Event, at time.Time) {
+	if s.State == event.Offline && status.State == event.Online {
+		s.Shots, s.Lag, s.arrivals = nil, nil, nil
+		s.Returns++
+	}
+	s.State, s.Detail, s.lastSeen = status.State, status.Detail, at
 }
 
 func (s *source) show(shot entry, at time.Time) {
