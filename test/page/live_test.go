@@ -74,7 +74,7 @@ func TestAFinishedRun(t *testing.T) {
 
 	page.do(chromedp.EmulateViewport(360, 700))
 	page.await(`innerWidth === 360 && document.documentElement.scrollWidth <= 360`)
-	if ask[bool](page, `document.title !== "roadstream" || $("img[onerror], b") !== null`) {
+	if ask[bool](page, `document.title !== "(1) roadstream" || $("img[onerror], b") !== null`) {
 		t.Error("a source's name was taken for markup")
 	}
 	page.keptToItself()

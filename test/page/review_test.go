@@ -145,7 +145,7 @@ func TestSavedEvents(t *testing.T) {
 		page.press("#seen-tab")
 		page.do(chromedp.Focus(".chip[data-tube='30']"), chromedp.KeyEvent(kb.Enter))
 		// 0.4 is over this run's threshold, and under the others'.
-		page.shows("#drive-page .inspector", "Model said\npedestrian 0.40\nThis box only\nmoving away 0.25\nTube only\nstopped 0.10\nThe vote")
+		page.shows("#drive-page .inspector", "Model said\npedestrian 0.40\nAdded\nmoving away 0.25 (undone by the vote)\nThis box only\nmoving away 0.25\nTube only\nstopped 0.10\nThe vote")
 		page.do(chromedp.KeyEvent("."))
 		page.shows("#drive-page .inspector", "out of view")
 		page.do(chromedp.KeyEvent(kb.Escape))

@@ -4,6 +4,7 @@ import { fillFigures, find, fromTemplate, part, write } from "./dom.js";
 import { draw, trailSeconds, tubeUnder } from "./draw.js";
 import { Inspector } from "./inspector.js";
 import { addressOf, sleep } from "./server.js";
+import { addViewingButtons } from "./viewing.js";
 import { clock, fineClock, say, showState } from "./words.js";
 
 const mostKept = 24;
@@ -40,6 +41,7 @@ export class Card {
 		part(this.root, ".name").textContent = part(this.root, ".name").title = source.name;
 		part(this.root, ".pause").onclick = () => this.#pause(!this.#paused);
 		this.#canvas.onpointerdown = (press) => this.inspector.choose(tubeUnder(this.#canvas, press, this.#played.at(-1)?.objects ?? []));
+		addViewingButtons(part(this.root, ".screen"));
 		this.#watchers = [
 			new ResizeObserver(() => requestAnimationFrame(() => this.#paint())),
 			new IntersectionObserver((changes) => {
@@ -63,6 +65,7 @@ export class Card {
 	update(source, feed) {
 		const verdicts = feed.map(({ event }) => event).filter((event) => event.rule && event.run === source.run);
 		this.#verdicts = [...this.#verdicts, ...verdicts].slice(-200);
+		if (source.returns !== this.#source.returns) this.#forget();
 		this.#source = source;
 		this.#queue = [...this.#queue, ...source.shots].slice(-mostKept);
 		showState(part(this.root, ".state"), source.state);
@@ -71,6 +74,17 @@ export class Card {
 		write(part(this.root, ".model"), setup?.model ? `${setup.model} · ${setup.policy} at ${setup.threshold}` : "");
 		this.#describe();
 		this.#play();
+	}
+
+	/** A camera that is back must not seem to show what it saw before it went. */
+	#forget() {
+		this.#queue = [];
+		if (this.#paused) return;
+		this.#picture?.close();
+		[this.#picture, this.#played] = [null, []];
+		this.#canvas.dataset.frame = "";
+		this.inspector.show(undefined, null);
+		draw(this.#canvas, { picture: null, agents: [], trail: [], chosen: 0, violating: new Set() });
 	}
 
 	/** @param {boolean} paused */
@@ -98,6 +112,7 @@ export class Card {
 	/** Shows the last of the shots. Boxes are never drawn on another frame's picture. @param {Entry[]} shots */
 	async #show(shots) {
 		const shot = shots[shots.length - 1];
+		const { returns } = this.#source;
 		let picture = null;
 		if (shot.picture) {
 			picture = await fetch(addressOf("picture", { board: this.#board, id: shot.id }), { signal: AbortSignal.timeout(10000) })
@@ -105,6 +120,7 @@ export class Card {
 				.then(createImageBitmap)
 				.catch(() => null);
 		}
+		if (returns !== this.#source.returns) return picture?.close();
 		if (this.#paused || (shot.picture && !picture)) {
 			if (this.#queue.length === 0) this.#queue.push(shot); // there may never be a later one
 			return;
@@ -142,7 +158,7 @@ export class Card {
 			Frame: shown ? String(shown.frame) : "–",
 			Rate: state === "online" && rate > 0 ? `${rate.toFixed(1)} /s` : "–",
 			Lag: expected && lag !== null ? `${lag.toFixed(1)} s` : "–",
-			Gaps: gaps > 0 ? `${gaps} (${lost} frames)` : "0",
+			Gaps: lost > 0 ? `${gaps} (${lost} frames)` : String(gaps),
 			Tubes: String(tubes),
 			...(shown?.ego && { "Own vehicle": say(shown.ego.action) }),
 			...(violations > 0 && { Violations: String(violations) }),
@@ -151,10 +167,11 @@ export class Card {
 	}
 
 	#note() {
-		const { state, detail, frames, silent } = this.#source;
+		const { state, detail, frames, silent, returns } = this.#source;
 		if (state === "offline") return `Offline${detail ? `: ${detail}` : ""}. Waiting for it to come back.`;
 		if (state === "stalled") return `Its frames are overdue, and its last event was ${clock(silent)} ago. This picture is old.`;
 		if (state === "failed") return `Failed: ${detail}`;
+		if (state === "online" && returns > 0 && this.#played.length === 0) return "It is back. Waiting for a frame…";
 		if (frames === 0) return state === "online" ? "Waiting for the first frame…" : "No frames";
 		return this.#played.length > 0 && !this.#picture ? "No video for this frame" : "";
 	}

@@ -1,18 +1,25 @@
 // The buttons, tabs and keys of a drive's page.
 
-import { isPlaying } from "./address.js";
+import { addressedMoment, isPlaying, momentAddress } from "./address.js";
 import { find, part, write } from "./dom.js";
 import { incidentAddress } from "./incidents.js";
+import { toggleBoxes, toggleFullScreen } from "./viewing.js";
 import { fineClock, say, timeInWords } from "./words.js";
 
 /** @typedef {import("./drive.js").DriveView} DriveView */
+
+/** An incident that begins within this many seconds of another's end is not passed over, even if it has been played. */
+const closeBehind = 10;
+
+/** It is the same when the timeline is fetched again. @param {Incident} incident */
+const keyOf = ({ rule, tube, start }) => [rule, tube, start].join();
 
 export class Controls {
 	#listening = new AbortController();
 	/** Steps wait for their frames, and each begins where the last one ended. */
 	#stepping = Promise.resolve();
-	/** One tube can be in two incidents at once. @type {Incident | undefined} */
-	#skippedTo;
+	/** The key of the incident that was last skipped to, as two can have one address. */
+	#skippedTo = "";
 	#view;
 
 	/** @param {DriveView} view */
@@ -33,6 +40,8 @@ export class Controls {
 			"+": () => lanes.zoom(1),
 			"=": () => lanes.zoom(1),
 			"-": () => lanes.zoom(-1),
+			b: toggleBoxes,
+			f: () => toggleFullScreen(part(root, ".screen")),
 			Escape: () => inspector.choose(0),
 			"?": () => part(root, "#keys").togglePopover(),
 		};
@@ -48,7 +57,8 @@ export class Controls {
 		const onKey = (press) => {
 			const action = actions[press.key];
 			const target = press.target instanceof Element ? press.target : root;
-			const taken = target.matches(press.key === " " ? "input, select, button, summary" : "input, select");
+			// Space is the player's, whatever was last pressed. Enter presses a button.
+			const taken = target.matches(press.key === " " ? "input, textarea, dialog *" : "input, textarea, select, dialog *");
 			if (!action || press.ctrlKey || press.metaKey || press.altKey || (taken && press.key !== "Escape")) return;
 			if (press.key !== "Escape") press.preventDefault();
 			action(press);
@@ -89,23 +99,37 @@ export class Controls {
 		});
 	}
 
-	/** The incident before or after the playhead. The one that was last gone to is passed over while it plays. @param {number} direction */
-	#neighbour(direction) {
-		const { timeline, player, inspector } = this.#view;
-		const { incidents } = timeline;
-		const { offset } = player;
-		/** @param {Incident} incident */
-		const playing = (incident) => (incident.tube ?? 0) === inspector.tube && isPlaying(incident, offset);
-		const current = incidents.find((it) => it === this.#skippedTo && playing(it)) ?? incidents.find(playing);
-		if (current) return incidents[incidents.indexOf(current) + direction];
-		return direction > 0 ? incidents.find(({ start }) => start >= offset) : incidents.findLast(({ start }) => start < offset);
+	/** The incident that was gone to, even if it has been played past, until the playhead is put elsewhere. */
+	#current() {
+		const { timeline, player, inspector, moment } = this.#view;
+		const address = moment && momentAddress(moment);
+		const addressed = timeline.incidents.filter((it) => isPlaying(it, player.sought) && incidentAddress(it) === address);
+		return (
+			addressed.find((it) => keyOf(it) === this.#skippedTo) ??
+			addressed[0] ??
+			timeline.incidents.find((it) => it.tube === inspector.tube && isPlaying(it, player.offset))
+		);
 	}
 
-	/** @param {number} direction */
+	/** The incident before or after the current one, or else the playhead. @param {number} direction */
+	#neighbour(direction) {
+		const { incidents } = this.#view.timeline;
+		const { offset } = this.#view.player;
+		const current = this.#current();
+		const lastBegun = incidents.findLast(({ start }) => start < offset);
+		if (!current) return direction > 0 ? incidents.find(({ start }) => start >= offset) : lastBegun;
+		const index = incidents.indexOf(current);
+		if (direction < 0) return offset > current.end + closeBehind ? lastBegun : incidents[index - 1];
+		return incidents.slice(index + 1).find(({ start, end }) => start <= current.end + closeBehind || end >= offset);
+	}
+
+	/** Back leaves the drive, however many incidents were skipped through. @param {number} direction */
 	#skip(direction) {
 		const incident = this.#neighbour(direction);
 		if (!incident) return;
-		this.#skippedTo = incident;
-		location.hash = incidentAddress(incident);
+		this.#skippedTo = keyOf(incident);
+		history.replaceState(history.state, "", incidentAddress(incident));
+		const moment = addressedMoment();
+		if (moment) this.#view.go(moment);
 	}
 }

@@ -15,11 +15,27 @@ const alarm = "#ff5c5c";
  * @property {Set<number>} violating the tubes that are breaking a watch rule
  */
 
+/** What each canvas shows. @type {WeakMap<HTMLCanvasElement, {scene: Scene, labels: ReturnType<typeof drawLabels>}>} */
+const shown = new WeakMap();
+
+/** It holds for every picture on the page. */
+export const boxesAreHidden = () => document.body.classList.contains("no-boxes");
+
+/** Draws a canvas's scene again, unless its picture has been closed, as then a newer one is due. @param {HTMLCanvasElement} canvas */
+export function redraw(canvas) {
+	const { scene } = shown.get(canvas) ?? {};
+	const { picture } = scene ?? {};
+	const closed = picture && (picture instanceof ImageBitmap ? picture.width : picture.displayWidth) === 0;
+	if (scene && !closed) draw(canvas, scene);
+}
+
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {Scene} scene
  */
-export function draw(canvas, { picture, agents, trail, chosen, violating }) {
+export function draw(canvas, scene) {
+	const { picture, trail, chosen, violating } = scene;
+	const agents = boxesAreHidden() ? [] : scene.agents;
 	const { clientWidth: width, clientHeight: height } = canvas;
 	const pixels = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
 	if (canvas.width !== pixels.width || canvas.height !== pixels.height) Object.assign(canvas, pixels);
@@ -61,16 +77,22 @@ export function draw(canvas, { picture, agents, trail, chosen, violating }) {
 		pen.globalAlpha = 0.18;
 		if (violating.has(agent.tube)) pen.fillRect(area.x, area.y, area.width, area.height);
 	}
-	drawLabels(pen, boxes, width, height);
+	shown.set(canvas, { scene, labels: drawLabels(pen, boxes, width, height) });
 }
 
 /**
- * The tube of the smallest box under a press, or 0.
+ * The tube of the label under a press, or else of the smallest box, or 0.
  * @param {HTMLCanvasElement} canvas
  * @param {MouseEvent} press
  * @param {Agent[]} agents
  */
 export function tubeUnder(canvas, press, agents) {
+	if (boxesAreHidden()) return 0;
+	const label = shown.get(canvas)?.labels.find(({ place }) => {
+		const [x, y] = [press.offsetX - place.x, press.offsetY - place.y];
+		return x >= 0 && x <= place.width && y >= 0 && y <= place.height;
+	});
+	if (label) return label.tube;
 	const [x, y] = [press.offsetX / canvas.clientWidth, press.offsetY / canvas.clientHeight];
 	const under = agents.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
 	return under.sort((a, b) => a.box[2] - a.box[0] - (b.box[2] - b.box[0]))[0]?.tube ?? 0;

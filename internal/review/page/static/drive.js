@@ -17,11 +17,14 @@ import { cameraInWords, dateInWords } from "./words.js";
 
 /** Browsers refuse to change an address much more often. */
 const addressEvery = 400;
+const retryMilliseconds = 2000;
 
 export class DriveView {
 	root = fromTemplate("drive");
 	/** @type {Timeline} */
 	timeline = { incidents: [], gaps: [], blind: [], tubes: [] };
+	/** The moment that was last gone to. @type {import("./address.js").Moment | undefined} */
+	moment;
 	inspector = new Inspector(this.root, () => this.#repaint());
 	#incidents = new IncidentList(part(this.root, "#incidents-panel"), 500);
 	#screen = new Screen(part(this.root, ".screen"), (tube) => this.#press(tube));
@@ -31,6 +34,7 @@ export class DriveView {
 	/** @type {RoadEvent | null | undefined} */
 	#inspected = null;
 	#problem = "";
+	#retry = 0;
 	#animation = 0;
 	#feed;
 	#controls;
@@ -55,6 +59,7 @@ export class DriveView {
 
 	close() {
 		clearInterval(this.#timer);
+		clearTimeout(this.#retry);
 		cancelAnimationFrame(this.#animation);
 		this.#controls.close();
 		this.player.close();
@@ -62,7 +67,9 @@ export class DriveView {
 	}
 
 	/** @param {import("./address.js").Moment} moment */
-	go({ offset, tube, play }) {
+	go(moment) {
+		const { offset, tube, play } = moment;
+		this.moment = moment;
 		this.player.seek(offset);
 		this.player.play(Boolean(play));
 		this.inspector.choose(tube);
@@ -81,7 +88,7 @@ export class DriveView {
 	update(drive) {
 		const old = this.drive;
 		this.drive = drive;
-		if (drive.events === old.events && drive.state === old.state && !this.#problem) return;
+		if (drive.events === old.events && drive.state === old.state) return;
 		this.player.length = drive.length;
 		this.frames.grewFrom(old.length);
 		this.#feed.refresh();
@@ -107,6 +114,8 @@ export class DriveView {
 			this.#problem = "";
 		} catch (error) {
 			this.#problem = `The timeline is missing. ${reasonOf(error)}`;
+			clearTimeout(this.#retry);
+			if (root.isConnected) this.#retry = setTimeout(() => this.#load(), retryMilliseconds);
 		}
 		this.#repaint();
 	}
@@ -134,6 +143,7 @@ export class DriveView {
 			player.playing,
 			player.waiting,
 			player.problem,
+			this.frames.problem,
 		].join();
 		if (state === this.#painted) return;
 		this.#painted = state;

@@ -24,14 +24,21 @@ function reasons(agent, threshold) {
 	const ofTube = [agent.agent, ...agent.actions, ...agent.locations];
 	const said = byScore.filter((label) => scores[label] > threshold);
 	const added = flipped.filter((label) => !said.includes(label));
+	const removed = flipped.filter((label) => said.includes(label));
 	const ofBox = [...said.filter((label) => !flipped.includes(label)), ...added];
 	const outvoted = ofBox.filter((label) => !ofTube.includes(label));
 	const kept = ofTube.filter((label) => !ofBox.includes(label));
+	/**
+	 * @param {string[]} labels
+	 * @param {boolean} adding
+	 */
+	const flips = (labels, adding) =>
+		scored(labels).map((text, i) => (ofTube.includes(labels[i]) === adding ? text : `${text} (undone by the vote)`));
 	return [
 		["Model said", [scored(said).join(", ") || `nothing over ${threshold}`]],
 		["That broke", broke],
-		["Removed", scored(flipped.filter((label) => said.includes(label) && !ofTube.includes(label)))],
-		["Added", scored(added.filter((label) => ofTube.includes(label)))],
+		["Removed", flips(removed, false)],
+		["Added", flips(added, true)],
 		["This box only", scored(outvoted)],
 		["Tube only", scored(kept)],
 		["The vote", outvoted.length + kept.length > 0 ? ["A tube’s recent boxes vote on its labels, and they outvoted this box."] : []],

@@ -4,7 +4,7 @@ import { playAddress } from "./address.js";
 import { element, fill, find, fromTemplate, link, part, write } from "./dom.js";
 import { explanation } from "./explain.js";
 import { get, reasonOf, sleep } from "./server.js";
-import { clock, count, eventInWords, fineClock, severityTag, tubeTag } from "./words.js";
+import { clock, count, eventInWords, fineClock, severityTag, timeInWords, tubeTag } from "./words.js";
 
 export class Feed {
 	/** @type {Entry[]} */
@@ -97,6 +97,7 @@ export class Feed {
 					source: this.#source.value,
 					kind: this.#kind.value,
 					q: this.#search.value,
+					zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
 					from: this.#from || "",
 					order: this.#drive ? "" : "newest",
 					next: following ? this.#next : "",
@@ -107,6 +108,8 @@ export class Feed {
 				this.#tally(found.total);
 			} catch (error) {
 				write(part(this.#root, ".tally"), `The list is out of date. ${reasonOf(error)}`);
+				this.#due ||= following ? "following" : "first";
+				await sleep(1500);
 			}
 			await sleep(250);
 		}
@@ -137,7 +140,11 @@ function row({ entry: { event, drive, threshold }, origin, playable }) {
 	const { object } = event;
 	const lines = [
 		element("p", "", severityTag(event), object ? tubeTag(object) : "", eventInWords(event)),
-		element("p", "dim", [...origin, fineClock(event.offset), `frame ${event.frame}`].join(" · ")),
+		element(
+			"p",
+			"dim",
+			[...origin, ...(event.time ? [timeInWords(event.time)] : []), fineClock(event.offset), `frame ${event.frame}`].join(" · "),
+		),
 	];
 	const body = playable ? link(playAddress(drive, event.offset, object?.tube), "row", ...lines) : element("div", "row", ...lines);
 	const node = element("li", ["violation", "alert"].includes(event.type) ? "violation" : "", body);

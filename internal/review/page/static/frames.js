@@ -9,8 +9,10 @@ const retryMilliseconds = 2000;
 export const slack = 0.002;
 
 export class Frames {
-	/** Why the boxes are missing, or "". */
+	/** Why the boxes near the playhead are missing, or "". */
 	problem = "";
+	/** Why each chunk last failed, until it comes. @type {Map<number, string>} */
+	#failures = new Map();
 	/** @type {Map<number, RoadEvent[]>} */
 	#chunks = new Map();
 	/** @type {Map<number, Promise<void>>} */
@@ -35,6 +37,7 @@ export class Frames {
 	/** The frames near an offset, in order, or undefined until they have come. @param {number} offset */
 	near(offset) {
 		const wanted = this.#fetchNear(offset);
+		this.problem = wanted.map((chunk) => this.#failures.get(chunk)).find(Boolean) ?? "";
 		return this.#chunks.has(wanted[1]) ? wanted.flatMap((chunk) => this.#chunks.get(chunk) ?? []) : undefined;
 	}
 
@@ -66,9 +69,9 @@ export class Frames {
 		try {
 			const { frames } = await get("frames", { drive: this.#drive, from: chunk * chunkSeconds, to: (chunk + 1) * chunkSeconds });
 			this.#chunks.set(chunk, frames);
-			this.problem = "";
+			this.#failures.delete(chunk);
 		} catch (error) {
-			this.problem = `The boxes are missing. ${reasonOf(error)}`;
+			this.#failures.set(chunk, `The boxes are missing. ${reasonOf(error)}`);
 			setTimeout(() => this.#requests.delete(chunk), retryMilliseconds);
 		}
 		this.#onArrival();

@@ -2,7 +2,7 @@
 
 import { element, fill, part, write } from "./dom.js";
 import { explanation } from "./explain.js";
-import { inWords, measures, tubeTag } from "./words.js";
+import { inWords, measures, say, tubeTag } from "./words.js";
 
 export class Inspector {
 	/** The chosen tube, or 0. */
@@ -61,17 +61,18 @@ export class Inspector {
 		for (const agent of this.#listed) {
 			const chip = part(this.#list, `[data-tube="${agent.tube}"]`);
 			chip.ariaPressed = String(agent.tube === this.tube);
-			write(part(chip, ".labels"), inWords(agent));
+			write(part(chip, ".labels"), held.includes(agent) ? say(agent.agent) : inWords(agent));
 			write(part(chip, ".mark"), held.includes(agent) ? "out of view" : agent.flipped.length > 0 ? "corrected" : "");
 		}
 
 		const chosen = this.#listed.find(({ tube }) => tube === this.tube);
 		this.#panel.hidden = !chosen;
 		if (!chosen) return;
-		const facts = held.includes(chosen) ? ["out of view"] : measures(chosen);
+		const gone = held.includes(chosen);
+		const facts = gone ? [say(chosen.agent), "out of view"] : [inWords(chosen), ...measures(chosen)];
 		this.#panel.replaceChildren(
-			element("p", "", tubeTag(chosen), [inWords(chosen), ...facts].join(" · ")),
-			explanation(chosen, this.#threshold),
+			element("p", "", tubeTag(chosen), facts.join(" · ")),
+			gone ? element("p", "dim", "It has no box in this frame, so it has no scores.") : explanation(chosen, this.#threshold),
 		);
 	}
 

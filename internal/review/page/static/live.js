@@ -3,8 +3,9 @@
 import { Card } from "./card.js";
 import { part } from "./dom.js";
 import { Feed } from "./feed.js";
+import { updateNotices } from "./notices.js";
 
-const root = part(document, "#live");
+const root = part(document, "#live-view");
 const feed = new Feed(part(root, "aside"), "");
 
 /** @type {Map<string, Card>} */
@@ -19,6 +20,7 @@ addEventListener("keydown", ({ key }) => {
  * @param {boolean} restarted
  */
 export function updateLive(news, restarted) {
+	updateNotices(news, restarted);
 	for (const [name, card] of cards) {
 		if (restarted || !news.sources.some((source) => source.name === name && source.run === card.run)) {
 			card.remove();

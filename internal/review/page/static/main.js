@@ -5,6 +5,7 @@ import { fillSentences, part, write } from "./dom.js";
 import { DriveView } from "./drive.js";
 import { updateLibrary } from "./library.js";
 import { tellLiveOfDrives, updateLive } from "./live.js";
+import { setTitle } from "./notices.js";
 import { get, sleep } from "./server.js";
 import { learn } from "./words.js";
 
@@ -76,7 +77,7 @@ function show(moved) {
 	if (changes) scrollTo(0, view === "drive" ? 0 : (scrolled.get(view) ?? 0));
 	for (const tab of document.querySelectorAll("nav a"))
 		tab.ariaCurrent = tab.matches("[href='#live']") === (view === "live") ? "page" : null;
-	document.title = [drive?.source, library.file, "roadstream"].filter(Boolean).join(" · ");
+	setTitle([drive?.source, library.file, "roadstream"].filter(Boolean).join(" · "));
 
 	if (drive) driveView?.update(drive);
 	if (moment && (moved || opens)) driveView?.go(moment);
@@ -97,8 +98,10 @@ async function repeat(step) {
 
 async function pollNews() {
 	if (!news) learn(await get("labels"));
+	// A server that hangs gives no error. The request is left to run, as a slow link may yet answer it.
+	const overdue = setTimeout(() => announce("unreachable"), 3000);
 	/** @type {News} */
-	const latest = await get("news", { board: news?.board ?? "", after: news?.last ?? 0 });
+	const latest = await get("news", { board: news?.board ?? "", after: news?.last ?? 0 }).finally(() => clearTimeout(overdue));
 	const restarted = latest.board !== news?.board;
 	libraryIsOld ||= restarted || latest.last !== news?.last || latest.state !== news?.state;
 	news = latest;

@@ -6,10 +6,14 @@ import { loadReel } from "./reel.js";
 /** @typedef {import("./reel.js").Reel} Reel */
 
 const aheadSeconds = 6;
+/** Footage that could not be had is asked for again, after a wait that doubles from the first of these to the second. */
+const [soonestRetry, latestRetry] = [500, 4000];
 
 export class Player {
 	/** Where the playhead is. */
 	offset = 0;
+	/** Where it was last put, before it played on. */
+	sought = 0;
 	/** The picture to show, which follows the playhead. @type {import("./reel.js").Shot | undefined} */
 	shot;
 	playing = false;
@@ -21,6 +25,7 @@ export class Player {
 	#loading = false;
 	#convert = false;
 	#closed = false;
+	#retry = { at: 0, wait: soonestRetry };
 	#stage;
 	#drive;
 
@@ -45,6 +50,12 @@ export class Player {
 
 	/** @param {number} offset */
 	seek(offset) {
+		this.sought = clamp(offset, 0, this.length);
+		this.#move(offset);
+	}
+
+	/** @param {number} offset */
+	#move(offset) {
 		this.offset = clamp(offset, 0, this.length);
 		if (this.#loading) return;
 		if (!this.#reel?.holds(this.offset)) return void this.#change();
@@ -58,7 +69,7 @@ export class Player {
 		const stops = this.playing && !playing;
 		this.playing = playing;
 		// A video runs on a little after it is told to pause, perhaps into what is not its part.
-		if (stops) this.seek(this.offset);
+		if (stops) this.#move(this.offset);
 		else this.#run();
 	}
 
@@ -81,10 +92,13 @@ export class Player {
 		if (!reel || this.#loading) return;
 		if (reel.video?.error) return void this.#recover(reel);
 		const shot = reel.capture();
-		if (shot) {
+		// A picture that has not changed stays open, so that it can be drawn again.
+		if (shot?.picture && this.shot?.picture && shot.offset === this.shot.offset) shot.picture.close();
+		else if (shot) {
 			this.shot?.picture?.close();
 			this.shot = shot;
 		}
+		if (reel.part.problem && performance.now() > this.#retry.at) this.#tryAgain(reel);
 		if (!this.playing) return;
 		this.offset = clamp(reel.offset, 0, this.length);
 		if (this.offset >= this.length || (reel.ended && reel.part.end >= this.length)) {
@@ -102,11 +116,27 @@ export class Player {
 		this.#reel?.run(this.playing && !this.#loading ? this.rate : 0);
 	}
 
-	/** A file that began well may still be more than the browser can decode. @param {Reel} reel */
+	/** A file that began well may still be more than the browser can decode, or its server may go. @param {Reel} reel */
 	#recover(reel) {
-		if (reel.part.converted) this.offset = Math.min(reel.part.end, this.length);
-		this.#convert = true;
+		if (reel.video?.error?.code !== MediaError.MEDIA_ERR_NETWORK) {
+			if (reel.part.converted) this.offset = Math.min(reel.part.end, this.length);
+			this.#convert = true;
+		}
 		this.#change();
+	}
+
+	/** Looks, out of sight, whether the footage or the server is back. @param {Reel} failed */
+	async #tryAgain(failed) {
+		const wait = Math.min(2 * this.#retry.wait, latestRetry);
+		this.#retry = { at: Infinity, wait };
+		const reel = await loadReel(this.#drive, this.offset, this.#convert);
+		const changed = reel.part.problem !== failed.part.problem;
+		this.#retry = { at: performance.now() + wait, wait: changed ? soonestRetry : wait };
+		if (!changed || this.#reel !== failed || this.#loading || this.#closed || !reel.holds(this.offset)) return reel.release();
+		this.#ahead?.then((ahead) => ahead.release()); // it may have failed for the same cause
+		this.#ahead = Promise.resolve(reel);
+		await this.#change();
+		this.#move(this.offset);
 	}
 
 	/** Brings on the part that holds the playhead. One is loaded at a time, however fast the playhead is dragged. */

@@ -35,7 +35,8 @@ export async function loadReel(drive, offset, convert) {
 		if (await reel.load(offset)) return reel;
 		reel.release();
 		if (!part.converted && !convert) return await loadReel(drive, offset, true);
-		const response = await fetch(part.url);
+		const response = await fetch(part.url).catch(() => null);
+		if (!response) return blank("roadstream is out of reach.");
 		return blank(response.ok ? "This browser cannot play the video, even when it is converted." : await response.text());
 	} catch (error) {
 		return blank(reasonOf(error));

@@ -1,6 +1,6 @@
 // A drive's route, drawn from its positions alone, with north at the top. It has the incidents, and the car's place.
 
-import { find, part, write } from "./dom.js";
+import { find, link, part, write } from "./dom.js";
 import { incidentAddress, incidentInWords } from "./incidents.js";
 import { distanceInWords, speedInWords } from "./words.js";
 
@@ -8,6 +8,8 @@ const metresPerDegree = 111_195;
 const margin = 30;
 /** The drawing spans at least this many metres, so that a parked car's GPS noise does not look like a journey. */
 const leastMetres = 60;
+/** A pin can be pressed within this many pixels of its middle. */
+const reach = 14;
 
 /**
  * @param {string} tag
@@ -49,6 +51,24 @@ function projection(fixes, width, height) {
 	return { project, scale };
 }
 
+/**
+ * Gathers incidents into pins that are too far apart to cover each other.
+ * @param {Incident[]} incidents
+ * @param {(lat: number, lon: number) => number[]} project
+ */
+function gather(incidents, project) {
+	/** @type {{x: number, y: number, incidents: Incident[]}[]} */
+	const pins = [];
+	for (const incident of incidents) {
+		if (!incident.position) continue;
+		const [x, y] = project(incident.position.lat, incident.position.lon);
+		const near = pins.find((pin) => Math.hypot(pin.x - x, pin.y - y) < 2 * reach);
+		if (near) near.incidents.push(incident);
+		else pins.push({ x, y, incidents: [incident] });
+	}
+	return pins;
+}
+
 export class RouteView {
 	/** @type {Route["lines"]} */
 	#lines = [];
@@ -68,6 +88,8 @@ export class RouteView {
 	constructor(root, onPress) {
 		this.#root = root;
 		this.#drawing = find(root, "svg", SVGSVGElement);
+		root.addEventListener("click", () => this.#offer([]), { capture: true });
+		root.addEventListener("keydown", ({ key }) => key === "Escape" && this.#offer([]));
 		new ResizeObserver(() => this.#draw()).observe(this.#drawing);
 		find(root, ".roads", SVGElement).onclick = ({ clientX, clientY }) => {
 			const { left, top } = this.#drawing.getBoundingClientRect();
@@ -100,6 +122,28 @@ export class RouteView {
 			car.setAttribute("transform", `translate(${this.#fit.project(position.lat, position.lon)}) rotate(${position.heading})`);
 	}
 
+	/** A pin plays its incident. One that stands for several says how many, and lists them. @param {ReturnType<typeof gather>[number]} pin */
+	#pin({ x, y, incidents }) {
+		const severity = ["critical", "high"].find((level) => incidents.some((incident) => incident.severity === level)) ?? "low";
+		const attributes = { transform: `translate(${x} ${y})`, "data-severity": severity };
+		const common = [shape("title", {}, incidents.map(incidentInWords).join("\n")), shape("circle", { class: "reach", r: reach })];
+		if (incidents.length === 1)
+			return shape("a", { ...attributes, href: incidentAddress(incidents[0]), tabindex: -1 }, ...common, shape("circle", { r: 6 }));
+		const pin = shape("g", attributes, ...common, shape("circle", { r: 10 }), shape("text", {}, String(incidents.length)));
+		pin.onclick = () => this.#offer(incidents);
+		return pin;
+	}
+
+	/** @param {Incident[]} incidents none closes the list */
+	#offer(incidents) {
+		const choices = part(this.#root, ".choices");
+		choices.hidden = incidents.length === 0;
+		if (choices.hidden) return;
+		const rows = incidents.map((incident) => link(incidentAddress(incident), "row", incidentInWords(incident)));
+		choices.replaceChildren(...rows);
+		rows[0].focus({ preventScroll: true });
+	}
+
 	#draw() {
 		const { width, height } = this.#drawing.getBoundingClientRect();
 		if (this.#lines.length === 0 || Math.min(width, height) <= 2 * margin) return;
@@ -112,12 +156,7 @@ export class RouteView {
 			shape("path", { class: "road", d }),
 			shape("circle", { class: "origin", cx, cy, r: 4 }, shape("title", {}, "Start")),
 		);
-		const pins = this.#incidents.flatMap((incident) => {
-			if (!incident.position) return [];
-			const [cx, cy] = project(incident.position.lat, incident.position.lon);
-			const pin = [shape("circle", { class: "reach", cx, cy, r: 14 }), shape("circle", { cx, cy, r: 5.5 })];
-			return shape("a", { href: incidentAddress(incident), tabindex: -1 }, shape("title", {}, incidentInWords(incident)), ...pin);
-		});
+		const pins = gather(this.#incidents, project).map((pin) => this.#pin(pin));
 		find(this.#root, ".pins", SVGElement).replaceChildren(...pins);
 
 		const power = 10 ** Math.floor(Math.log10(90 / scale));

@@ -3,6 +3,7 @@
 import { find, part, write } from "./dom.js";
 import { draw, trailSeconds, tubeUnder } from "./draw.js";
 import { agentsBetween, slack } from "./frames.js";
+import { addViewingButtons } from "./viewing.js";
 import { gapInWords } from "./words.js";
 
 export class Screen {
@@ -21,6 +22,7 @@ export class Screen {
 		this.#root = root;
 		this.#canvas = find(root, "canvas", HTMLCanvasElement);
 		this.#canvas.onclick = (click) => onPress(tubeUnder(this.#canvas, click, this.#agents));
+		addViewingButtons(root);
 	}
 
 	/**

@@ -5,14 +5,22 @@ import { clock, count, distanceInWords, say } from "./words.js";
 /** @param {Drive} drive */
 const watched = (drive) => Boolean(drive.setup?.watch?.some(({ blind }) => !blind)) || drive.incidents > 0;
 
+/**
+ * A drive with no setup lacks its beginning, as after a crash, so what is here is not all that there was.
+ * @param {Drive} drive
+ * @param {number} many
+ */
+const counted = ({ setup }, many) => (setup ? many.toLocaleString() : many > 0 ? `At least ${many.toLocaleString()}` : "Unknown");
+
 /** @param {Drive} drive */
 export const figuresOf = (drive) => ({
 	Length: clock(Math.round(drive.length)),
 	Distance: drive.distance === null ? "No GPS" : distanceInWords(drive.distance),
-	Agents: Object.values(drive.agents)
-		.reduce((sum, tubes) => sum + tubes, 0)
-		.toLocaleString(),
-	Incidents: watched(drive) ? drive.incidents.toLocaleString() : "Not watched",
+	Agents: counted(
+		drive,
+		Object.values(drive.agents).reduce((sum, tubes) => sum + tubes, 0),
+	),
+	Incidents: watched(drive) || !drive.setup ? counted(drive, drive.incidents) : "Not watched",
 });
 
 /** @param {Drive} drive */
@@ -30,6 +38,7 @@ export function caveatsOf({ state, detail, gaps, blind: unseen, length, playable
 	if (state === "unfinished") caveats.unshift(`The run has no end, so nothing after ${clock(length)} is here.`);
 	if (state === "online" && playable) caveats.unshift("It is still being read, so more may come.");
 	if (state === "finished" && detail) caveats.push(`It ended early: ${detail}.`);
+	if (!setup) caveats.push("Its beginning is not here, so neither are its rules, nor all of its agents and incidents.");
 	if (setup?.pruned) caveats.push("It is pruned: its incidents are whole, but elsewhere most of its boxes are gone.");
 	const blind = setup?.watch?.filter(({ blind }) => blind) ?? [];
 	if (blind.length > 0)

@@ -107,7 +107,25 @@ interface Source {
 	frames: number;
 	tubes: number;
 	violations: number;
+	/** How often it has come back from being offline. */
+	returns: number;
 	shots: Entry[];
+}
+
+/** The incidents of one rule in one drive. The offset, time and tube are the latest's. */
+interface Tally {
+	drive: string;
+	source: string;
+	rule: string;
+	severity: Severity;
+	playable: boolean;
+	count: number;
+	/** The seqs of the first and the last that are counted. */
+	first: number;
+	last: number;
+	offset: number;
+	time?: number;
+	tube?: number;
 }
 
 /** `news?board=BOARD&after=LAST`. A shot's picture is `picture?board=BOARD&id=ID`. */
@@ -118,6 +136,8 @@ interface News {
 	state: string;
 	sources: Source[];
 	feed: Entry[];
+	/** Those that have grown since LAST, the latest last. They outlast the feed. */
+	raised: Tally[];
 	requirements: Record<string, string>;
 	/** A sentence for each input that was skipped. */
 	skipped: string[];
@@ -217,9 +237,11 @@ interface Frames {
 }
 
 /**
- * `events?drive=ID&source=NAME&kind=KIND&q=WORDS&from=SECONDS&order=newest&limit=N&next=NEXT` searches all events but frames. Each parameter is optional.
- * KIND is a type, or corrected. Each word must begin a word of the event's labels, rule, source, state or detail, or be
- * appeared, changed, ended, breaks or cleared. "#12" is a tube, "frame 98" a frame, and "0:03" or "1:02:03" that second.
+ * `events?drive=ID&source=NAME&kind=KIND&q=WORDS&zone=ZONE&from=SECONDS&order=newest&limit=N&next=NEXT` searches all events but frames. Each parameter is optional.
+ * KIND is a type, or corrected. Each word must begin, or be the plural of, a word of the event's labels, rule, state or detail; or be
+ * a whole word of its source that names no label; or be
+ * appeared, changed, ended, breaks or cleared. "#12" is a tube, "frame 98" a frame, and "0:03" or "1:02:03" that second,
+ * or that time of day in the IANA ZONE. A frame that is asked for alone, and has no other event, gives its frame event.
  * The order is oldest first, unless it is newest. N is 100 by default, and at most 500.
  */
 interface Found {

@@ -47,7 +47,7 @@ export function clock(seconds) {
 /** As in 0:03.4. @param {number} seconds */
 export const fineClock = (seconds) => `${clock(seconds)}.${Math.floor((seconds + 1e-6) * 10) % 10}`;
 
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 const times = new Intl.DateTimeFormat(undefined, { timeStyle: "long" });
 
 /** @param {number} microseconds */
@@ -85,6 +85,7 @@ export function gapInWords({ lost, cause, detail }) {
 /** @param {RoadEvent} event */
 export function eventInWords(event) {
 	const { type, object, previous, rule, state, detail, camera, spell } = event;
+	if (type === "frame") return `${count(event.objects?.length ?? 0, "agent")} in view, and nothing changed`;
 	if (spell) return type === "blind" ? `Cannot see the road: ${detail}` : `Was blind from ${clock(spell.start)} to ${clock(spell.end)}`;
 	if (camera) return cameraInWords(camera);
 	if (rule) return `${type.endsWith("cleared") ? "cleared" : "breaks"} “${rule}”: ${object ? inWords(object) : "own vehicle"}`;
