@@ -1,5 +1,6 @@
 // What the server sends, and from which route. docs/events.md describes the events.
-// Every route is a GET, and answers in JSON unless it says otherwise. A failure is a status of 400 or more, with a sentence in plain text.
+// Every route is a GET, and answers in JSON, unless it says otherwise. A failure is a status of 400 or more, with a sentence in plain text.
+// Every route needs the token, which a browser sends as a cookie, or it answers 401. A POST needs Content-Type: application/json.
 // Offsets are seconds since a drive began, and times are Unix microseconds.
 
 interface Labels {
@@ -147,8 +148,11 @@ interface News {
 interface Library {
 	/** The name of the file under review, or "" for a run. */
 	file: string;
-	/** In the order that they were made. */
-	/** With `newest=N`, only so many of a database, and the one that `drive=ID` names. `incidents` takes `newest` too. */
+	/** It changes whenever the events or the verdicts do. `drives?newest=1` is a cheap way to poll it. */
+	version: string;
+	/** "" if verdicts can be saved, or else why not, as a sentence. */
+	writable: string;
+	/** Oldest first. With `newest=N`, only so many, and the one that `drive=ID` names. With `vehicle=NAME`, only that vehicle's. */
 	drives: Drive[];
 	/** How many drives `newest` left out. */
 	older: number;
@@ -161,6 +165,7 @@ interface Drive {
 	/** The same whenever the file is opened, so it can stand in an address. */
 	id: string;
 	source: string;
+	vehicle: string;
 	run: string;
 	/** online, offline, failed or finished; or unfinished, if a saved run has no end. */
 	state: string;
@@ -210,6 +215,80 @@ interface Incident {
 	object?: Agent;
 	/** The address of a JPEG with nothing drawn on it, or "" if the events name no footage. It fails if the footage has gone. */
 	picture: string;
+}
+
+type Verdict = "" | "real" | "false" | "unsure";
+
+/** The incidents of one drive that overlap in time, or lie within a second of each other. */
+interface Item {
+	/** It can stand in an address. It may change when the drive is imported or checked again. */
+	id: string;
+	/** "" if the item is gone, and its drive too. */
+	drive: string;
+	source: string;
+	vehicle: string;
+	/** The greatest of its incidents'. */
+	severity: Severity;
+	/** Each once, the lead's first. */
+	rules: string[];
+	start: number;
+	end: number;
+	/** At `start`. */
+	time?: number;
+	position?: Position;
+	/** The lead comes first: the earliest of the greatest severity. It is empty if the item is gone. */
+	incidents: Incident[];
+	/** The lead's. */
+	picture: string;
+	playable: boolean;
+	verdict: Verdict;
+	note: string;
+	/** 0 until it is first judged. Give it back with a verdict. */
+	revision: number;
+	/** When the verdict or the note was last changed. */
+	judged?: number;
+	/** It has a verdict or a note, but no incident is there any more, as the rules or the footage have changed. */
+	gone?: boolean;
+}
+
+/**
+ * `inbox?vehicle=NAME&rule=NAME&severity=LEAST&verdict=VERDICT&since=TIME&until=TIME&limit=N&next=NEXT`. Each parameter is optional.
+ * VERDICT is none, real, false or unsure. An item is in the time if since <= its time < until. N is 100 by default, and at most 500.
+ * The most severe come first, and then the newest. `inbox?item=ID` gives that item alone, or none.
+ *
+ * `POST verdict` takes `{item: ID, verdict: Verdict, note: string, revision: number}`, and gives the new Item. A note has at most
+ * 4,000 characters. If the revision is not the item's, nothing is saved, and the answer is 409 with the Item as it now is, in JSON.
+ */
+interface Inbox {
+	items: Item[];
+	/** Give it back for the following page. It is "" on the last. */
+	next: string;
+	/** How many match, on all pages. */
+	total: number;
+	/** True if `total` stopped counting, at 1,000. */
+	capped: boolean;
+}
+
+/** `fleet?since=TIME&until=TIME` sums up the drives that began in that time. Both lists are in order of name. */
+interface Fleet {
+	vehicles: {
+		name: string;
+		/** These three do not count a rear or side camera again. `metres` is null without positions. */
+		drives: number;
+		seconds: number;
+		metres: number | null;
+		/** Items that are high or critical, and were not judged false. */
+		serious: number;
+		/** Those of the drives that have positions, for each 100 km. It is null under 1 km. */
+		per100km: number | null;
+		/** Seconds for which the camera could not see the road, and seconds in gaps. */
+		blind: number;
+		unseen: number;
+		/** Drives that were checked against no watch rule. */
+		unwatched: number;
+	}[];
+	/** An item counts for each of its rules. */
+	rules: { name: string; severity: Severity; items: number; real: number; false: number; unsure: number }[];
 }
 
 // `still?drive=ID&offset=SECONDS` is a JPEG of any moment, at most 640 pixels wide.
