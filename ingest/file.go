@@ -14,6 +14,7 @@ import (
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
+	"roadstream/internal/media/footage/sample"
 	"roadstream/internal/source/gps"
 )
 
@@ -57,7 +58,7 @@ func wholeFile(path string, info decode.Info) ([]event.File, error) {
 // sampled lets a later import know a better copy of each file.
 func sampled(files []event.File) []event.File {
 	for i := range files {
-		files[i].Sample = footage.Sample(files[i].Path)
+		files[i].Sample = sample.Of(files[i].Path)
 	}
 	return files
 }

@@ -15,6 +15,7 @@ import (
 	"roadstream/internal/review/recheck"
 	"roadstream/internal/review/report"
 	"roadstream/internal/store/eventfile"
+	"roadstream/internal/store/verdict"
 	"roadstream/internal/support/usage"
 	"roadstream/internal/watch"
 )
@@ -31,6 +32,9 @@ type incidentsCommand struct {
 	movedFlags
 
 	filterFlags `group:"filter"`
+	Rule        []string          `group:"filter" sep:"none" placeholder:"NAME" help:"Only this rule; may be repeated."`
+	Tube        []int             `group:"filter" placeholder:"N" help:"Only these tubes. 0 is our own vehicle."`
+	Verdict     []verdict.Verdict `group:"filter" enum:"none,real,false,unsure" placeholder:"VERDICT" help:"Only these verdicts from the review page: ${enum}."`
 }
 
 type movedFlags struct {
@@ -50,7 +54,7 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	if err := c.checkFlags(); err != nil {
 		return err
 	}
-	query := report.Query{Filter: wanted, Since: c.Since, Until: c.Until}
+	query := report.Query{Filter: wanted, Since: c.Since, Until: c.Until, RuleNames: c.Rule, Tubes: c.Tube, Verdicts: c.Verdict}
 	if c.Watch != "" || c.Safety {
 		rules, err := watch.Load(c.Watch, c.Safety)
 		if err != nil {
@@ -101,6 +105,10 @@ func (c *incidentsCommand) checkFlags() error {
 		return usage.Errorf("--score sums up the whole file, so it cannot go with --csv, --clips, --source, --since or --until")
 	case c.Clips != "" && (c.File == "-" || err == nil && !info.Mode().IsRegular()):
 		return usage.Errorf("--clips reads the events twice, so it needs them in a file")
+	case c.Score != "" && len(c.Tube)+len(c.Verdict) > 0:
+		return usage.Errorf("--score measures the rules, so it cannot go with --tube or --verdict")
+	case len(c.Verdict) > 0 && (c.File == "-" || err == nil && !info.Mode().IsRegular()):
+		return usage.Errorf("--verdict needs the file of events itself, since verdicts are kept with that")
 	case c.Store && c.Watch == "" && !c.Safety:
 		return usage.Errorf("--store needs the rules whose incidents it is to store: give --watch or --safety")
 	case c.Store && !eventfile.IsDatabase(c.File):

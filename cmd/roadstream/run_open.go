@@ -54,8 +54,8 @@ func (c *runCommand) openRun(ctx context.Context, console *console, options inge
 		return err
 	}
 	rotation, _ := c.rotation() // targets has checked it
-	err = cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), given.CheckReplaceable(sink.Setups(c.Out, names)),
-		sink.CheckNothingOwed(j.Targets))
+	err = cmp.Or(sink.CheckReplaceable(c.Out, names, rotation), sink.CheckNothingJudged(c.Out, names),
+		given.CheckReplaceable(sink.Setups(c.Out, names)), sink.CheckNothingOwed(j.Targets))
 	if err != nil {
 		return errors.Join(append(j.skipped, err)...)
 	}

@@ -122,5 +122,6 @@ func (f sinkFlags) page(ctx context.Context) (*page.Page, error) {
 	if f.Serve == "" {
 		return nil, nil
 	}
-	return page.Serve(ctx, f.Serve)
+	rotation, _ := f.rotation() // targets checks it
+	return page.Serve(ctx, f.Serve, sink.FileForVerdicts(f.Out, rotation))
 }

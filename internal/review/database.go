@@ -21,10 +21,14 @@ func openDatabase(path string) (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, _, err := db.NewestRuns(0); err != nil {
+	l := newLibrary(db)
+	if l.edition, err = db.Edition(); err == nil {
+		l.keepsItems, err = db.KeepsItems()
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return newLibrary(db), nil
+	return l, nil
 }
 
 // readDrives returns the ids of those runs that can be read, and notes the others.
@@ -38,11 +42,15 @@ func (l *Library) readDrives(runs []string, unlisted error) (ids []string) {
 		}
 	}
 	if err := cmp.Or(errs...); err != nil {
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		l.note("Some drives cannot be read, and are left out: %v.", err)
+		l.noteUnread(err)
 	}
 	return ids
+}
+
+func (l *Library) noteUnread(err error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.note("Some drives cannot be read, and are left out: %v.", err)
 }
 
 // readDrive indexes all that a list needs of a run, and leaves its frames and changes in the database.

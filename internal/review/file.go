@@ -12,8 +12,20 @@ import (
 	"roadstream/internal/store/eventfile"
 )
 
-// Open indexes a file of events, which it never changes or locks. One that is no database is copied to a temporary one.
+// Open indexes a file of events, and holds no lock on it. One that is no database is copied to a temporary one.
 func Open(ctx context.Context, path string) (*Library, error) {
+	l, err := openEvents(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe
+		path = ""
+	}
+	l.verdicts = verdictsOf(path)
+	return l, nil
+}
+
+func openEvents(ctx context.Context, path string) (*Library, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, err

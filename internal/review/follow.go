@@ -15,6 +15,7 @@ type File struct {
 
 	refreshing sync.Mutex
 	version    string
+	identity   os.FileInfo
 	notBefore  time.Time
 
 	mutex   sync.RWMutex
@@ -24,6 +25,7 @@ type File struct {
 // Follow opens a file.
 func Follow(ctx context.Context, path string) (*File, error) {
 	f := &File{path: path, version: versionOf(path)}
+	f.identity, _ = os.Stat(path) // Open meets any error too
 	var err error
 	f.library, err = Open(ctx, path)
 	return f, err
@@ -48,6 +50,7 @@ func (f *File) Refresh(ctx context.Context) {
 	if version == f.version || began.Before(f.notBefore) {
 		return
 	}
+	identity, _ := os.Stat(f.path) // Open meets any error too
 	library, err := Open(ctx, f.path)
 	f.notBefore = time.Now().Add(9 * time.Since(began))
 	f.mutex.Lock()
@@ -56,8 +59,15 @@ func (f *File) Refresh(ctx context.Context) {
 		f.library.note("The file has changed, and cannot be read again: %v.", err)
 		return
 	}
-	_ = f.library.Close() // it was only read
-	f.library, f.version = library, version
+	// After a verdict, a database has the same events, and what was read of them still holds.
+	if library.edition != "" && library.edition == f.library.edition && os.SameFile(identity, f.identity) {
+		_ = library.Close() // it was only read
+	} else {
+		_ = f.library.Close()
+		library.verdicts = f.library.verdicts
+		f.library = library
+	}
+	f.version, f.identity = version, identity
 }
 
 // Close lets go of the file.

@@ -3,10 +3,13 @@
 package review
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"roadstream/event"
 	"roadstream/internal/store/eventdb"
@@ -21,6 +24,12 @@ type Library struct {
 	temp    *eventdb.Temp // behind db, unless that is the user's
 	running bool          // or else a run that has not ended never will
 
+	opened     time.Time
+	edition    string // of the user's database
+	keepsItems bool   // the same
+	verdicts   *verdicts
+	placed     atomic.Pointer[placement]
+
 	loadMutex sync.Mutex // held to read a database's drives, which alone use terms
 
 	mutex    sync.Mutex
@@ -28,12 +37,13 @@ type Library struct {
 	byID     map[string]*drive
 	terms    termsCache
 	notes    []string
+	added    int   // key events, by a run that goes on
 	capacity int64 // of temp
 	keptFrom int64 // the id before which boxes and tubes have been evicted
 }
 
 func newLibrary(db eventdb.Reader) *Library {
-	return &Library{db: db, byID: map[string]*drive{}, terms: termsCache{}}
+	return &Library{db: db, byID: map[string]*drive{}, terms: termsCache{}, opened: time.Now()}
 }
 
 func newTemporary(capacity int64) (*Library, error) {
@@ -138,12 +148,33 @@ func (l *Library) all() (ids []string) {
 	return ids
 }
 
-// newest is all for the latest drives of the user's database. Any other library has indexed every drive, and lists them.
-func (l *Library) newest(most int) (ids []string, older int) {
-	if l.temp != nil || most == 0 {
-		return l.all(), 0
+// newest is all for the latest drives, of one vehicle or of any. With 0, it leaves none out.
+func (l *Library) newest(most int, vehicle string) (ids []string, older int) {
+	var runs []string
+	var err error
+	total := 0
+	switch {
+	case vehicle != "" && l.keepsItems:
+		runs, err = l.db.RunsOfVehicle(vehicle)
+		total = len(runs)
+		runs = runs[:min(total, cmp.Or(most, total))]
+	case vehicle == "" && l.temp == nil && most > 0:
+		runs, total, err = l.db.NewestRuns(most)
+	default:
+		return l.newestIndexed(most, vehicle)
 	}
-	runs, total, err := l.db.NewestRuns(most)
 	slices.Reverse(runs)
 	return l.readDrives(runs, err), max(total-len(runs), 0)
+}
+
+func (l *Library) newestIndexed(most int, vehicle string) (ids []string, older int) {
+	drives := slices.DeleteFunc(l.summaries(l.all()), func(d *Drive) bool { return vehicle != "" && d.Vehicle != vehicle })
+	if most > 0 {
+		slices.SortStableFunc(drives, func(a, b *Drive) int { return cmp.Compare(orZero(a.Time), orZero(b.Time)) })
+		older = max(len(drives)-most, 0)
+	}
+	for _, d := range drives[older:] {
+		ids = append(ids, d.ID)
+	}
+	return ids, older
 }

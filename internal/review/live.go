@@ -13,11 +13,12 @@ const (
 	maxDrives    = 4096
 )
 
-// New returns an empty library, for runs that are to come.
-func New() (*Library, error) {
+// New returns an empty library, for runs that are to come. Verdicts go with the file of events at a path, unless
+// that is "".
+func New(output string) (*Library, error) {
 	l, err := newTemporary(maxBytes)
 	if err == nil {
-		l.running = true
+		l.running, l.verdicts = true, verdictsOf(output)
 	}
 	return l, err
 }
@@ -52,6 +53,9 @@ func (l *Library) store(d *drive, e *event.Event) {
 		}
 	}
 	l.index(d, e, id)
+	if isKeyEvent(e) {
+		l.added++
+	}
 	// Evicting a quarter at a time keeps it rare, and keeps the index clear of what is about to be deleted.
 	if id-l.keptFrom > l.capacity/8*7 {
 		l.evictBefore(l.keptFrom + l.capacity/4)

@@ -12,6 +12,7 @@ import (
 type Drive struct {
 	ID        string             `json:"id"`
 	Source    string             `json:"source"`
+	Vehicle   string             `json:"vehicle"`
 	Run       string             `json:"run"`
 	State     event.State        `json:"state"`
 	Detail    string             `json:"detail"`
@@ -27,15 +28,17 @@ type Drive struct {
 	Events    uint64             `json:"events"`
 	Files     int                `json:"files"`
 	Playable  bool               `json:"playable"`
+
+	catalogued
 }
 
 // Drives lists the drives in the order that they were made.
 func (l *Library) Drives() []*Drive { return l.summaries(l.all()) }
 
-// NewestDrives lists, oldest first, so many of a database's drives, or all for 0. It counts the older ones that it
-// leaves out. The drive with an id, if there is one, is listed however old it is.
-func (l *Library) NewestDrives(most int, id string) (drives []*Drive, older int) {
-	ids, older := l.newest(most)
+// NewestDrives lists, oldest first, so many drives, or all for 0, of a vehicle or of any. It counts the older ones that
+// it leaves out. The drive with an id, if there is one, is listed however old it is.
+func (l *Library) NewestDrives(most int, id, vehicle string) (drives []*Drive, older int) {
+	ids, older := l.newest(most, vehicle)
 	if id != "" && older > 0 && !slices.Contains(ids, id) {
 		ids = append(l.readDrives([]string{id}, nil), ids...)
 	}
@@ -63,8 +66,10 @@ func (l *Library) summarise(d *drive) *Drive {
 	s := &Drive{
 		ID: d.id, Source: d.source, Run: d.run, State: event.Online, Setup: WithoutFiles(d.setup),
 		Length: d.length, Distance: d.distance(), Agents: maps.Clone(d.agents), Events: d.lastSeq,
-		Incidents: len(d.incidents()), Gaps: len(d.gaps()), Files: len(d.files()), Playable: !l.isLiveCamera(d),
+		Incidents: len(d.collected()), Gaps: len(d.gaps()), Files: len(d.files()), Playable: !l.isLiveCamera(d),
 	}
+	s.catalogued = d.catalogued()
+	s.Vehicle = s.coverage.Vehicle
 	if blind := d.blindness(); blind.Any() {
 		s.Blind = new(blind.Seconds())
 	}

@@ -62,16 +62,6 @@ func (l *Library) Incidents(id string) ([]Incident, error) {
 	return all, err
 }
 
-// NewestIncidents lists those of [Library.NewestDrives].
-func (l *Library) NewestIncidents(drives int) []Incident {
-	ids, _ := l.newest(drives)
-	all := []Incident{}
-	for _, d := range l.copies(ids) {
-		all = append(all, d.incidents()...)
-	}
-	return all
-}
-
 // Timeline returns a drive's.
 func (l *Library) Timeline(ctx context.Context, id string) (*Timeline, error) {
 	d, err := l.driveWithFrames(id)
@@ -84,21 +74,31 @@ func (l *Library) Timeline(ctx context.Context, id string) (*Timeline, error) {
 	return &Timeline{d.incidents(), d.gaps(), d.blindSpells(), d.tubes()}, nil
 }
 
-func (d *drive) incidents() []Incident {
+func (d *drive) collected() []*incident.Incident {
 	var collector incident.Collector
 	for _, keyEvent := range d.keyEvents {
 		collector.Add(keyEvent.decoded)
 	}
+	return collector.All()
+}
+
+func (d *drive) incidents() []Incident {
 	all := []Incident{}
-	for _, found := range collector.All() {
-		shown := Incident{Incident: found, Drive: d.id, Offset: found.Raised.Offset, Object: found.Raised.Object}
-		if len(d.files()) > 0 {
-			offset := strconv.FormatFloat(shown.Offset, 'f', -1, 64)
-			shown.Picture = "still?" + url.Values{"drive": {d.id}, "offset": {offset}}.Encode()
-		}
-		all = append(all, shown)
+	for _, found := range d.collected() {
+		all = append(all, d.shown(found))
 	}
 	return all
+}
+
+func (d *drive) shown(i *incident.Incident) Incident {
+	return Incident{i, d.id, i.Raised.Offset, i.Raised.Object, d.pictureAt(i.Raised.Offset)}
+}
+
+func (d *drive) pictureAt(offset float64) string {
+	if len(d.files()) == 0 {
+		return ""
+	}
+	return "still?" + url.Values{"drive": {d.id}, "offset": {strconv.FormatFloat(offset, 'f', -1, 64)}}.Encode()
 }
 
 // minHole is the shortest time between two files that counts as a gap, in seconds.

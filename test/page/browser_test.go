@@ -17,7 +17,7 @@ import (
 	"roadstream/test/rig"
 )
 
-const address = `serving the (?:live )?page.* url=(\S+)`
+const address = `serving the (?:live )?page.* url="(\S+)"`
 
 func TestMain(m *testing.M) { rig.Main(m) }
 

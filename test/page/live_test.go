@@ -79,7 +79,7 @@ func TestAFinishedRun(t *testing.T) {
 	}
 	page.keptToItself()
 
-	request, _ := http.NewRequest(http.MethodGet, url+"/news", nil)
+	request, _ := http.NewRequest(http.MethodGet, rig.Route(url, "news"), nil)
 	request.Host = "another.example"
 	response, err := http.DefaultClient.Do(request)
 	rig.Must(t, err)
@@ -120,7 +120,7 @@ func TestVideoIsInStepAndThePageReconnects(t *testing.T) {
 
 	sink.Kill()
 	page.shows("#notice", "out of reach")
-	rig.Start(t, "sink", "--nats", url, "--serve", strings.TrimPrefix(sink.Says(address), "http://"))
+	rig.Start(t, "sink", "--nats", url, "--serve", sink.Says(`page url="http://([^/]+)`))
 	page.shows("#state", "Connected")
 	page.shows(".feed", "Source finished")
 	if rows := ask[int](page, `document.querySelectorAll(".feed li").length`); rows != 5 {
@@ -156,7 +156,7 @@ func TestAStalledCameraAndARestart(t *testing.T) {
 	page.shows("#state", "Stopped")
 
 	_, empty := rig.Broker(t)
-	rig.Start(t, "sink", "--nats", empty, "--serve", strings.TrimPrefix(sink.Says(address), "http://"))
+	rig.Start(t, "sink", "--nats", empty, "--serve", sink.Says(`page url="http://([^/]+)`))
 	page.shows("#empty", "No source yet")
 	page.await(`!$(".source").innerText.includes("door") && !$(".feed li")`)
 }

@@ -146,7 +146,7 @@ func TestADrivePlays(t *testing.T) {
 		page.shows("#drive-page .overlay", "--footage")
 		page.shows(".offset", "0:05.8 / 0:05.8") // the boxes play on without it
 
-		page.do(chromedp.Navigate(review(t, events, "--footage", moved) + "/" + ask[string](page, `location.hash.replace(/t=[\d.]+/, "t=3")`)))
+		page.do(chromedp.Navigate(review(t, events, "--footage", moved) + ask[string](page, `location.hash.replace(/t=[\d.]+/, "t=3")`)))
 		page.restsOn(37)
 	})
 

@@ -84,11 +84,11 @@ type page struct {
 }
 
 func review(t *testing.T, out string) page {
-	return page{t, rig.Start(t, "review", out, "--serve", ":0").Says(`url=(http://127\.0\.0\.1:\d+)`)}
+	return page{t, rig.Start(t, "review", out, "--serve", ":0").Says(`url="(http://127\.0\.0\.1:\S+)"`)}
 }
 
 func (p page) get(route string) string {
-	response, err := http.Get(p.url + "/" + route)
+	response, err := http.Get(rig.Route(p.url, route))
 	rig.Must(p.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)

@@ -88,7 +88,7 @@ func TestATimeHasItsIncidentsAndItsWarningsInAnyVersion(t *testing.T) {
 		}
 		library, err := review.Open(t.Context(), path)
 		rig.Must(t, err)
-		drives, older := library.NewestDrives(2, "run0")
+		drives, older := library.NewestDrives(2, "run0", "")
 		if len(drives) != 3 || older != 4 || drives[0].State != event.Failed || math.Abs(*drives[2].Distance-55) > 1 {
 			t.Errorf("there are %d drives, and %d older ones", len(drives), older)
 		}

@@ -144,7 +144,7 @@ func namesInARun(t *testing.T, video string) (names []string) {
 	events := filepath.Join(folder, "events.jsonl")
 	run := rig.Start(t, "run", video, "--live", "--max-lag", "1m", "--model", rig.Model(t), "--size", rig.Small,
 		"--nats", url, "--out", events, "--serve", "127.0.0.1:0", "--metrics", "127.0.0.1:0")
-	monitor, page := run.Says(`serving metrics url=(\S+)/metrics`), run.Says(`serving the live page url=(\S+)`)
+	monitor, page := run.Says(`serving metrics url=(\S+)/metrics`), run.Says(`serving the live page url="([^?]+)/\?token=`)
 	// A source that has finished is no longer in every metric.
 	for deadline := time.Now().Add(rig.Patience); !strings.Contains(run.Stderr.String(), "the page stays up") && time.Now().Before(deadline); {
 		names = append(names, metrics(t, monitor)...)
@@ -197,9 +197,10 @@ func metrics(t *testing.T, server string) (names []string) {
 
 // routes keeps the paths that get another answer than a path that does not exist.
 func routes(t *testing.T, flag, server string, paths ...string) (names []string) {
-	_, unknown := get(t, server+"/no-such-route")
+	const token = "?token=" + rig.Token // which only the page needs
+	_, unknown := get(t, server+"/no-such-route"+token)
 	for _, path := range paths {
-		if status, body := get(t, server+path); status == http.StatusOK || body != unknown {
+		if status, body := get(t, server+path+token); status == http.StatusOK || body != unknown {
 			names = append(names, "route "+flag+" "+path)
 		}
 	}

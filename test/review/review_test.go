@@ -28,12 +28,12 @@ type server struct {
 
 func serve(t *testing.T, arguments ...string) server {
 	p := rig.Start(t, append(arguments, "--serve", ":0")...)
-	return server{p, t, p.Says(`url=(http://127\.0\.0\.1:\d+)`)}
+	return server{p, t, p.Says(`url="(http://127\.0\.0\.1:\S+)"`)}
 }
 
 func (s server) get(route string, headers ...string) (int, string) {
 	s.t.Helper()
-	request, err := http.NewRequest(http.MethodGet, s.url+"/"+route, nil)
+	request, err := http.NewRequest(http.MethodGet, rig.Route(s.url, route), nil)
 	rig.Must(s.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])

@@ -50,7 +50,8 @@ func Root() string { return checkout.Path() }
 // Command returns a command that runs the binary.
 func Command(arguments ...string) *exec.Cmd {
 	command := exec.Command(binary, arguments...)
-	command.Env = append([]string{"ROADSTREAM_ONNXRUNTIME=" + filepath.Join(Root(), "lib", "libonnxruntime.so")}, os.Environ()...)
+	runtime := filepath.Join(Root(), "lib", "libonnxruntime.so")
+	command.Env = append([]string{"ROADSTREAM_ONNXRUNTIME=" + runtime, "ROADSTREAM_TOKEN=" + Token}, os.Environ()...)
 	return command
 }
 

@@ -108,7 +108,7 @@ func TestAnEarlyViolationIsFoundWithItsOwnThreshold(t *testing.T) {
 			Entries []entry
 			Total   int
 		}
-		response, err := http.Get(c.URL() + "/events?kind=" + kind)
+		response, err := http.Get(rig.Route(c.URL(), "events?kind="+kind))
 		rig.Must(t, err)
 		rig.Must(t, json.NewDecoder(response.Body).Decode(&found), response.Body.Close())
 		first, paths := found.Entries[0], 0

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,18 +24,7 @@ const (
 
 // routeDrives adds the routes that static/types.d.ts describes.
 func (p *Page) routeDrives(routes *http.ServeMux) {
-	routes.HandleFunc("GET /drives", func(w http.ResponseWriter, r *http.Request) {
-		var name string
-		if p.file != nil {
-			// Copying a long file may outlast the request. The page then asks again, and finds it done.
-			p.file.Refresh(context.WithoutCancel(r.Context()))
-			name = p.file.Name()
-		}
-		p.answer(func(l *review.Library, r *request) (any, error) {
-			drives, older := l.NewestDrives(r.index("newest"), r.drive())
-			return map[string]any{"file": name, "drives": drives, "older": older, "notes": l.Notes()}, r.err
-		})(w, r)
-	})
+	routes.Handle("GET /drives", p.refreshed(p.answer(p.drives)))
 	routes.Handle("GET /incidents", p.answer(incidents))
 	routes.Handle("GET /timeline", p.answer(timeline))
 	routes.Handle("GET /route", p.answer(route))
@@ -56,16 +46,35 @@ func (p *Page) answer(ask func(*review.Library, *request) (any, error)) http.Han
 	}
 }
 
-func incidents(l *review.Library, r *request) (any, error) {
-	if r.drive() != "" {
-		return l.Incidents(r.drive())
+// refreshed first looks whether a run has added to the file under review.
+func (p *Page) refreshed(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if p.file != nil {
+			// Copying a long file may outlast the request. The page then asks again, and finds it done.
+			p.file.Refresh(context.WithoutCancel(r.Context()))
+		}
+		next.ServeHTTP(w, r)
 	}
-	found := l.NewestIncidents(r.index("newest"))
-	return found, r.err
 }
 
-func timeline(l *review.Library, r *request) (any, error) { return l.Timeline(r.Context(), r.drive()) }
-func route(l *review.Library, r *request) (any, error)    { return l.Route(r.drive()) }
+func (p *Page) drives(l *review.Library, r *request) (any, error) {
+	var name, unwritable string
+	if p.file != nil {
+		name = p.file.Name()
+	}
+	if err := l.CheckWritable(); err != nil {
+		unwritable = sentence("no verdict can be saved: " + err.Error())
+	}
+	version := l.Version() // first, so that no change after it is missed
+	drives, older := l.NewestDrives(r.index("newest"), r.drive(), r.FormValue("vehicle"))
+	return map[string]any{
+		"file": name, "version": version, "writable": unwritable, "drives": drives, "older": older, "notes": l.Notes(),
+	}, r.err
+}
+
+func incidents(l *review.Library, r *request) (any, error) { return l.Incidents(r.drive()) }
+func timeline(l *review.Library, r *request) (any, error)  { return l.Timeline(r.Context(), r.drive()) }
+func route(l *review.Library, r *request) (any, error)     { return l.Route(r.drive()) }
 
 func frames(l *review.Library, r *request) (any, error) {
 	from, to := r.number("from"), r.number("to")
@@ -90,12 +99,9 @@ func search(l *review.Library, r *request) (any, error) {
 	query := review.Query{
 		Drive: r.drive(), Source: r.FormValue("source"), Kind: r.FormValue("kind"), Text: r.FormValue("q"),
 		From: r.number("from"), Newest: r.FormValue("order") == "newest",
-		After: int64(r.index("next")), Limit: min(r.index("limit"), maxLimit),
+		After: int64(r.index("next")), Limit: r.limit(),
 	}
 	query.Zone, _ = time.LoadLocation(r.FormValue("zone")) // a browser that does not know its zone shows UTC
-	if query.Limit == 0 {
-		query.Limit = defaultLimit
-	}
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -126,6 +132,8 @@ type request struct {
 
 func (r *request) drive() string { return r.FormValue("drive") }
 
+func (r *request) limit() int { return cmp.Or(min(r.index("limit"), maxLimit), defaultLimit) }
+
 func (r *request) number(name string) float64 {
 	n, err := strconv.ParseFloat(r.FormValue(name), 64)
 	if r.FormValue(name) != "" && (err != nil || math.IsNaN(n) || math.IsInf(n, 0)) {
@@ -143,13 +151,13 @@ func (r *request) index(name string) int {
 }
 
 var notFound = []error{
-	review.ErrNoDrive, playback.ErrNoPart, playback.ErrNotVideo,
+	review.ErrNoDrive, review.ErrNoItem, playback.ErrNoPart, playback.ErrNotVideo,
 	footage.ErrUnnamed, footage.ErrMissing, footage.ErrChanged,
 }
 
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
-	if errors.Is(err, errBadRequest) {
+	if errors.Is(err, errBadRequest) || errors.Is(err, review.ErrBadCursor) {
 		status = http.StatusBadRequest
 	} else if slices.ContainsFunc(notFound, func(target error) bool { return errors.Is(err, target) }) {
 		status = http.StatusNotFound

@@ -36,14 +36,16 @@ type Page struct {
 	file    *review.File // nil unless it is under review
 	player  *playback.Player
 	address net.Addr
+	token   string
 	server  *http.Server
 
 	polled, stopSent atomic.Int64 // Unix nanoseconds
 }
 
 // Serve starts a page for runs that are to come. The end of ctx tells browsers that roadstream was stopped.
-func Serve(ctx context.Context, address string) (*Page, error) {
-	library, err := review.New()
+// Verdicts go with the file of events at output, unless that is "".
+func Serve(ctx context.Context, address, output string) (*Page, error) {
+	library, err := review.New(output)
 	if err != nil {
 		return nil, err
 	}
@@ -64,13 +66,16 @@ func Review(ctx context.Context, address string, file *review.File, footage stri
 	return p, nil
 }
 
-func (p *Page) listen(address string) error {
+func (p *Page) listen(address string) (err error) {
+	if p.token, err = loadToken(); err != nil {
+		return err
+	}
 	listener, err := monitor.Listen(address)
 	if err != nil {
 		return fmt.Errorf("cannot serve the page: %w", err)
 	}
 	if p.address = listener.Addr(); !p.onLoopback() {
-		slog.Warn("the page has no password, so whoever can reach this address can watch the footage", "address", p.address)
+		slog.Warn("the page is not encrypted, so whoever can listen on this network can read its token and watch the footage", "address", p.address)
 	}
 	files, _ := fs.Sub(static, "static") // it is embedded
 	routes := http.NewServeMux()
@@ -79,14 +84,15 @@ func (p *Page) listen(address string) error {
 	routes.HandleFunc("GET /news", p.serveNews)
 	routes.HandleFunc("GET /picture", p.servePicture)
 	p.routeDrives(routes)
+	p.routeInbox(routes)
 	p.routeFootage(routes)
-	p.server = &http.Server{Handler: p.guard(routes), ReadHeaderTimeout: 5 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: time.Minute}
+	p.server = &http.Server{Handler: p.guard(p.needToken(guardWrites(routes))), ReadHeaderTimeout: 5 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: time.Minute}
 	go func() { _ = p.server.Serve(listener) }() // it ends only when closed
 	return nil
 }
 
-// URL is where the page is.
-func (p *Page) URL() string { return "http://" + p.address.String() }
+// URL is where the page is, with its token.
+func (p *Page) URL() string { return "http://" + p.address.String() + "/?token=" + p.token }
 
 // Close stops the server.
 func (p *Page) Close() error {
@@ -133,8 +139,9 @@ func (p *Page) guard(next http.Handler) http.Handler {
 			http.Error(w, "The page does not answer other sites.", http.StatusForbidden)
 			return
 		}
-		w.Header().Set("Content-Security-Policy", "default-src 'self'")
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'self'")
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		next.ServeHTTP(w, r)

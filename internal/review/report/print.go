@@ -1,10 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -30,7 +32,7 @@ func WriteJSON(out io.Writer, all []*Row) error {
 // WriteCSV writes a header and a row for each incident. What is not known is left empty.
 func WriteCSV(out io.Writer, all []*Row) error {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
-	rows := [][]string{strings.Fields("source run rule tube agent start end time lat lon speed heading distance ttc open still clip severity approximate")}
+	rows := [][]string{strings.Fields("source run rule tube agent start end time lat lon speed heading distance ttc open still clip severity approximate verdict note")}
 	for _, r := range all {
 		var tube, when, lat, lon, speed, heading, distance, ttc string
 		if r.Tube != 0 {
@@ -52,19 +54,23 @@ func WriteCSV(out io.Writer, all []*Row) error {
 		rows = append(rows, []string{
 			text(r.Source), text(r.Run), text(r.Rule), tube, text(r.Agent), number(r.Start), number(r.End),
 			when, lat, lon, speed, heading, distance, ttc, strconv.FormatBool(r.Open), text(r.Still), text(r.Clip),
-			text(string(r.Severity)), strconv.FormatBool(r.Approximate),
+			text(string(r.Severity)), strconv.FormatBool(r.Approximate), text(string(r.Verdict)), text(r.Note),
 		})
 	}
 	return csv.NewWriter(out).WriteAll(rows)
 }
 
-// WriteTable is for people. It writes nothing if there are no incidents.
+// WriteTable is for people. It writes nothing if there are no incidents, and verdicts only if there are some.
 func WriteTable(out io.Writer, all []*Row) error {
 	if len(all) == 0 {
 		return nil
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SOURCE\tSEVERITY\tRULE\tTUBE\tAGENT\tSTART\tEND\tTIME (UTC)\tPOSITION\tDISTANCE\tTTC")
+	header := []string{"SOURCE", "SEVERITY", "RULE", "TUBE", "AGENT", "START", "END", "TIME (UTC)", "POSITION", "DISTANCE", "TTC"}
+	if slices.ContainsFunc(all, func(r *Row) bool { return r.Verdict != "" || r.Note != "" }) {
+		header = append(header, "VERDICT", "NOTE")
+	}
+	writeCells(table, header...)
 	for _, r := range all {
 		tube, agent := "-", "own vehicle"
 		if r.Tube != 0 {
@@ -86,7 +92,10 @@ func WriteTable(out io.Writer, all []*Row) error {
 		if r.TTC > 0 {
 			ttc = fmt.Sprintf("%.1f s", r.TTC)
 		}
-		writeCells(table, r.Source, string(r.Severity), r.Rule, tube, agent, words.Offset(r.Start), end, when, where, distance, ttc)
+		writeCells(table, []string{
+			r.Source, string(r.Severity), r.Rule, tube, agent, words.Offset(r.Start), end, when, where, distance, ttc,
+			cmp.Or(string(r.Verdict), "-"), cmp.Or(strings.Join(strings.Fields(r.Note), " "), "-"),
+		}[:len(header)]...)
 	}
 	return table.Flush()
 }

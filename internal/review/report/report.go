@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 
 	"roadstream/event"
 	"roadstream/internal/review/recheck"
 	"roadstream/internal/store/filter"
+	"roadstream/internal/store/verdict"
 	"roadstream/internal/watch"
 	"roadstream/internal/watch/incident"
 )
@@ -19,24 +21,40 @@ type Query struct {
 	Filter       event.Filter
 	Since, Until *filter.Moment
 	Rules        *watch.File // if set, their incidents take the place of the stored ones
+
+	// Each of these allows any of its values, or anything if it is empty.
+	RuleNames []string
+	Tubes     []int
+	Verdicts  []verdict.Verdict
 }
 
-// Row is an incident, with the paths of what has been written for it.
+func (q Query) allows(row *Row) bool {
+	at := func(offset float64) *event.Event { return &event.Event{Offset: offset, Time: row.TimeAt(offset)} }
+	return filter.Overlaps(q.Since, q.Until, at(row.Start), at(row.End)) &&
+		(len(q.RuleNames) == 0 || slices.Contains(q.RuleNames, row.Rule)) &&
+		(len(q.Tubes) == 0 || slices.Contains(q.Tubes, row.Tube)) &&
+		(len(q.Verdicts) == 0 || slices.ContainsFunc(q.Verdicts, row.Verdict.Passes))
+}
+
+// Row is an incident, with its item's verdict and the paths of what has been written for it.
 type Row struct {
 	*incident.Incident
-	Still string `json:"still,omitempty"`
-	Clip  string `json:"clip,omitempty"`
+	Still   string          `json:"still,omitempty"`
+	Clip    string          `json:"clip,omitempty"`
+	Verdict verdict.Verdict `json:"verdict,omitempty"`
+	Note    string          `json:"note,omitempty"`
 }
 
 // Report is the incidents of one file.
 type Report struct {
 	Rows []*Row
 
-	path    string
-	runs    map[runID]*run
-	order   []*run // as they began
-	caveats filter.Caveats
-	checker *recheck.Checker // nil for the stored incidents
+	path         string
+	unknownRules []string // that were asked for, and no run has
+	runs         map[runID]*run
+	order        []*run // as they began
+	caveats      filter.Caveats
+	checker      *recheck.Checker // nil for the stored incidents
 }
 
 type runID struct{ source, id string }
@@ -84,13 +102,33 @@ func Read(ctx context.Context, path string, query Query) (*Report, error) {
 			matched[found] = true
 		}
 	}
-	for _, found := range collector.All() {
-		at := func(offset float64) *event.Event { return &event.Event{Offset: offset, Time: found.TimeAt(offset)} }
-		if matched[found] && filter.Overlaps(query.Since, query.Until, at(found.Start), at(found.End)) {
-			r.Rows = append(r.Rows, &Row{Incident: found})
+	all := collector.All()
+	states, unjudged := r.verdicts(all)
+	if unjudged != nil && len(query.Verdicts) > 0 {
+		return r, cmp.Or(unread, unjudged)
+	}
+	for _, found := range all {
+		row := &Row{Incident: found, Verdict: states[found].Verdict, Note: states[found].Note}
+		if matched[found] && query.allows(row) {
+			r.Rows = append(r.Rows, row)
 		}
 	}
-	return r, unread
+	for _, name := range query.RuleNames {
+		if !r.hasRule(name, query.Rules) && !slices.ContainsFunc(all, func(i *incident.Incident) bool { return i.Rule == name }) {
+			r.unknownRules = append(r.unknownRules, name)
+		}
+	}
+	return r, cmp.Or(unread, unjudged)
+}
+
+// hasRule looks among the rules that were given, or else among those of the runs.
+func (r *Report) hasRule(name string, given *watch.File) bool {
+	if given != nil {
+		return slices.ContainsFunc(given.Rules, func(rule watch.Rule) bool { return rule.Name == name })
+	}
+	return slices.ContainsFunc(r.order, func(of *run) bool {
+		return of.setup != nil && slices.ContainsFunc(of.setup.Watch, func(rule event.WatchRule) bool { return rule.Name == name })
+	})
 }
 
 // Blind reports whether any camera could not see the road for a part of its run.
@@ -101,6 +139,9 @@ func (r *Report) Warn() {
 	r.caveats.Close()
 	if r.checker != nil {
 		r.checker.Warn()
+	}
+	for _, name := range r.unknownRules {
+		slog.Warn("none of these drives was checked against a rule of this name", "rule", name)
 	}
 	open := 0
 	for _, row := range r.Rows {

@@ -8,6 +8,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/media/footage"
+	"roadstream/internal/media/footage/sample"
 )
 
 // key names one track of one recording, wherever its file is and however well that was copied.
@@ -59,7 +60,7 @@ func nameOf(file event.File) string {
 }
 
 // keyOf knows a file that has gained or lost the time in its name, and another copy of one by its sample.
-func (r *record) keyOf(file event.File, sample func() string) key {
+func (r *record) keyOf(file event.File, sampleOf func() string) key {
 	content, place, _ := strings.Cut(file.ID, "-")
 	renamed := r.ids[content]
 	if place == "" {
@@ -67,8 +68,8 @@ func (r *record) keyOf(file event.File, sample func() string) key {
 	}
 	id := cmp.Or(r.ids[file.ID], renamed)
 	if namesakes := r.named[nameOf(file)]; id == "" && len(namesakes) > 0 {
-		ours := sample()
-		if i := slices.IndexFunc(namesakes, func(f event.File) bool { return footage.SameRecording(ours, f.Sample) }); i >= 0 {
+		ours := sampleOf()
+		if i := slices.IndexFunc(namesakes, func(f event.File) bool { return sample.SameRecording(ours, f.Sample) }); i >= 0 {
 			id = r.ids[namesakes[i].ID]
 		}
 	}
@@ -94,7 +95,7 @@ type given struct {
 
 // Holds reports whether a file is to be passed over, and notes that it was given. It is safe for concurrent use.
 func (a *Archive) Holds(file event.File, located func() bool) bool {
-	k := a.record.keyOf(file, func() string { return footage.Sample(file.Path) })
+	k := a.record.keyOf(file, func() string { return sample.Of(file.Path) })
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	g := a.given[k]

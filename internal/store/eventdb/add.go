@@ -30,7 +30,9 @@ func (d *DB) Add(e *event.Event) error {
 	return d.derive(e)
 }
 
-var derivedTables = []string{"incident_rows", "intervals", "tubes", "run_summaries", "runs"}
+var derivedTables = []string{
+	"incident_rows", "item_rows", "intervals", "tubes", "run_summaries", "run_coverage", "run_files", "runs",
+}
 
 // derive keeps derivedTables in step with an event. It stops at the first failure.
 func (d *DB) derive(e *event.Event) (err error) {
@@ -39,7 +41,10 @@ func (d *DB) derive(e *event.Event) (err error) {
 			_, err = d.exec(statement, arguments...)
 		}
 	}
-	then(`INSERT OR IGNORE INTO runs (run, source, stored) VALUES (?, ?, unixepoch() * 1000000)`, e.Run, e.Source)
+	begun, err := d.exec(`INSERT OR IGNORE INTO runs (run, source, stored) VALUES (?, ?, unixepoch() * 1000000)`, e.Run, e.Source)
+	if err == nil && (begun > 0 || e.Setup != nil || e.Type == event.Status || e.Type.Raises()) {
+		err = d.addToCoverage(e)
+	}
 	if e.Setup != nil {
 		then(`UPDATE runs SET setup = ?, pruned = nullif(?, 0) WHERE run = ?`, inJSON(e.Setup), e.Setup.Pruned, e.Run)
 	}
@@ -114,7 +119,10 @@ func (d *DB) addToIncidents(e *event.Event) error {
 		VALUES (?, ?, ?, ?, nullif(?, 0), nullif(?, ''), ?, ?, nullif(?, 0), ?, ?, nullif(?, 0), nullif(?, 0), ?, ?, ?)`,
 		i.Run, i.Raised.Seq, i.Source, i.Rule, i.Tube, i.Agent, i.Start, i.End, i.Time,
 		lat, lon, i.Distance, i.TTC, !i.Open, i.Severity, i.Approximate)
-	return err
+	if err != nil {
+		return err
+	}
+	return d.regroup(i)
 }
 
 func inJSON(partOfEvent any) string {

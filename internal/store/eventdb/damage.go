@@ -61,7 +61,7 @@ func (r Reader) checkShare() error {
 	current, err := r.keepsSummaries()
 	tables, from := []string{"runs"}, 0
 	if current {
-		tables = append(tables, "run_summaries", "incident_rows", "outbox")
+		tables = append(tables, "run_summaries", "incident_rows", "item_rows", "run_coverage", "run_files", "outbox")
 		err = r.pool.QueryRow("SELECT coalesce(max(next_id), 0) FROM check_turn").Scan(&from)
 	}
 	for i := 0; i < len(tables) && err == nil; i++ {

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	_ "modernc.org/sqlite" // which needs no cgo
 )
@@ -22,14 +24,27 @@ type DB struct {
 	prepared   map[string]*sql.Stmt
 }
 
+// IsNamed reports whether a path has a database's extension.
+func IsNamed(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sqlite") }
+
+func newDB(pool *sql.DB, path string) *DB {
+	return &DB{Reader: Reader{pool}, path: path, prepared: map[string]*sql.Stmt{}}
+}
+
 // connect returns a pool of one connection, so that a transaction can span statements, and the
 // database's version, which is 0 if it has no tables yet.
 func connect(path, mode string) (pool *sql.DB, found int, err error) {
+	return connectWithin(path, mode, time.Minute)
+}
+
+// connectWithin waits only so long for each lock.
+func connectWithin(path, mode string, patience time.Duration) (pool *sql.DB, found int, err error) {
 	path, err = filepath.Abs(path)
 	if err != nil {
 		return nil, 0, err
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&mode=" + mode}
+	options := fmt.Sprintf("_pragma=busy_timeout(%d)&mode=%s", patience.Milliseconds(), mode)
+	address := url.URL{Scheme: "file", Path: path, RawQuery: options}
 	pool, err = sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, 0, err
@@ -64,7 +79,7 @@ func Open(path string) (*DB, error) {
 	if found == 0 {
 		_, _ = pool.Exec("PRAGMA auto_vacuum = FULL") // or else shrink sees to it
 	}
-	d := &DB{Reader: Reader{pool}, path: path, prepared: map[string]*sql.Stmt{}}
+	d := newDB(pool, path)
 	if found < version {
 		err = d.migrate(max(found, 0))
 	} else {
@@ -98,6 +113,7 @@ func (d *DB) exec(statement string, arguments ...any) (changed int64, err error)
 		}
 	}()
 	if !d.inProgress {
+		d.giveTurn()
 		if _, err := d.pool.Exec("BEGIN IMMEDIATE"); err != nil {
 			return 0, err
 		}
@@ -121,14 +137,15 @@ func (d *DB) rollBack() {
 	d.inProgress = false
 }
 
-// Clear removes every event, and leaves any tables and views that the user added.
+// Clear removes every event, and leaves the verdicts, and any tables and views that the user added.
 func (d *DB) Clear() error {
 	for _, table := range append([]string{"event_rows"}, derivedTables...) {
 		if _, err := d.exec("DELETE FROM " + table); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := d.exec(countErasure)
+	return err
 }
 
 // Flush shows readers all that has been added.

@@ -65,7 +65,10 @@ func (d *DB) upgrade(from int) error {
 		}
 	}
 	if err == nil {
-		err = d.rebuildIncidents() // last, as today's code writes only today's tables
+		err = d.rebuildCoverage() // these come last, as today's code writes only today's tables
+	}
+	if err == nil {
+		err = d.rebuildIncidents()
 	}
 	if err == nil {
 		err = d.rebuildSummaries()

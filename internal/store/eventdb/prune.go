@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/store/verdict"
 	"roadstream/internal/watch/incident"
 )
 
-// PruneMargin is the seconds of frames that are kept before and after each incident. A clip shows fewer.
+// PruneMargin is the seconds of frames that are kept before and after each incident and each verdict. A clip shows fewer.
 const PruneMargin = 5
 
 // Why a run of old footage is not pruned.
@@ -29,6 +30,8 @@ type Pruning struct {
 	Spared       string // why it is left alone; if so, the counts are 0
 	Frames, Drop int
 	Bytes        uint64 // that it would give back, roughly
+
+	verdicts *verdict.Log // as they were then, so that Prune need read only the new ones
 }
 
 // PlanPruning lists the runs whose footage ended before a time, or has no time, and which have frames to lose.
@@ -53,7 +56,12 @@ func (r Reader) PlanPruning(before time.Time, trustClock bool) (plan []Pruning, 
 	if err != nil {
 		return nil, err
 	}
+	verdicts, err := r.verdicts(nil)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range candidates {
+		c.verdicts = verdicts
 		summary, err := r.Summary(c.Run)
 		first, unread := r.Event(c.Run, 1)
 		switch c.Began = summary.Began; {
@@ -83,10 +91,10 @@ func (r Reader) PlanPruning(before time.Time, trustClock bool) (plan []Pruning, 
 	return plan, nil
 }
 
-// needlessFrames counts a run's frames, and returns the ids of those away from incidents. A run with GPS also keeps one
-// in each second, for its route.
+// needlessFrames counts a run's frames, and returns the ids of those away from incidents and verdicts. A run with GPS
+// also keeps one in each second, for its route.
 func (r Reader) needlessFrames(p *Pruning) (ids []int64, err error) {
-	incidents, err := r.incidentsOf(p.Run)
+	kept, err := r.keptStretches(p)
 	summary, unread := r.Summary(p.Run)
 	packed, unknown := r.keepsSummaries()
 	if err := cmp.Or(err, unread, unknown); err != nil {
@@ -106,10 +114,10 @@ func (r Reader) needlessFrames(p *Pruning) (ids []int64, err error) {
 	p.Frames, p.Bytes = 0, 0
 	query := "SELECT id, seconds, " + size + " WHERE type = 'frame' AND run = ? AND +seq > 1 ORDER BY seconds"
 	err = r.scan(query, []any{p.Run}, []any{&id, &offset, &bytes}, func() bool {
-		for len(incidents) > 0 && incidents[0].End+PruneMargin < offset {
-			incidents = incidents[1:]
+		for len(kept) > 0 && kept[0].end+PruneMargin < offset {
+			kept = kept[1:]
 		}
-		near := len(incidents) > 0 && incidents[0].Start-PruneMargin <= offset
+		near := len(kept) > 0 && kept[0].start-PruneMargin <= offset
 		if onRoute := summary.Located && math.Floor(offset) > seconds; !near && !onRoute {
 			ids, p.Bytes = append(ids, id), p.Bytes+bytes+rowOverhead
 		}
@@ -120,10 +128,12 @@ func (r Reader) needlessFrames(p *Pruning) (ids []int64, err error) {
 	return ids, err
 }
 
-// incidentsOf returns a run's incidents in the order of their starts.
-func (r Reader) incidentsOf(run string) ([]*incident.Incident, error) {
+type stretch struct{ start, end float64 }
+
+// keptStretches returns a run's incidents, and what was judged of its footage, in the order of their starts.
+func (r Reader) keptStretches(p *Pruning) (kept []stretch, err error) {
 	const condition = "run = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY +seq"
-	rows, err := r.collect("json", condition, run, inJSON(event.IncidentTypes()))
+	rows, err := r.collect("json", condition, p.Run, inJSON(event.IncidentTypes()))
 	var collector incident.Collector
 	for _, row := range rows {
 		if row.damage != nil {
@@ -131,8 +141,23 @@ func (r Reader) incidentsOf(run string) ([]*incident.Incident, error) {
 		}
 		collector.Add(row.Event)
 	}
-	byStart := func(a, b *incident.Incident) int { return cmp.Compare(a.Start, b.Start) }
-	return slices.SortedFunc(slices.Values(collector.All()), byStart), err
+	for _, i := range collector.All() {
+		kept = append(kept, stretch{i.Start, i.End})
+	}
+	first, unread := r.Event(p.Run, 1)
+	verdicts, unjudged := r.verdicts(p.verdicts)
+	if err := cmp.Or(err, unread, unjudged); err != nil {
+		return nil, err
+	}
+	if first != nil {
+		for _, mark := range verdicts.Marks(verdict.FilesOf(p.Source, p.Run, first.Setup)) {
+			if !mark.Row.IsBlank() {
+				kept = append(kept, stretch{mark.Start, mark.End})
+			}
+		}
+	}
+	slices.SortFunc(kept, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
+	return kept, nil
 }
 
 // Prune drops the needless frames of a run of the plan, and says so in its setup: both, or neither.
@@ -149,6 +174,7 @@ func (d *DB) Prune(p Pruning) error {
 			}
 		}
 		now := time.Now().UnixMicro()
+		then(countErasure)
 		then(`DELETE FROM event_rows WHERE id IN (SELECT value FROM json_each(?))`, inJSON(ids))
 		then(`UPDATE event_rows SET packed = json_set(json, '$.setup.pruned', ?) WHERE run = ? AND seq = 1`, now, p.Run)
 		then(`UPDATE runs SET pruned = ?1, setup = json_set(setup, '$.pruned', ?1) WHERE run = ?2`, now, p.Run)

@@ -15,6 +15,9 @@ func (d *DB) IsOwed(run string) (bool, error) {
 // Replace puts other events in the place of a run's, and flushes: all of them, or none. The run keeps its row in runs,
 // unless no event is left. The events may come from another Reader of this database, which sees the old ones.
 func (d *DB) Replace(run string, events iter.Seq2[*event.Event, error]) error {
+	if _, err := d.exec(countErasure); err != nil {
+		return err
+	}
 	for _, table := range append([]string{"event_rows"}, derivedTables...) {
 		if table == "runs" {
 			continue

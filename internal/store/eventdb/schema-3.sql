@@ -75,3 +75,42 @@ CREATE INDEX IF NOT EXISTS runs_by_source ON runs (source);
 -- A large database is checked for damage a share at a time. This is the event at which the next share begins.
 CREATE TABLE check_turn (next_id INTEGER NOT NULL);
 INSERT INTO check_turn VALUES (0);
+
+-- The incidents of a run that overlap are one item. The index has all that the inbox asks, in the inbox's order.
+CREATE TABLE item_rows (
+    run           TEXT NOT NULL,
+    first_seconds REAL NOT NULL,
+    last_seconds  REAL NOT NULL,
+    time          INTEGER NOT NULL, -- 0 without a clock
+    severity      INTEGER NOT NULL, -- 0 is low, 1 high and 2 critical
+    vehicle       TEXT NOT NULL,
+    rules         TEXT NOT NULL,    -- JSON: each one's severity
+    PRIMARY KEY (run, first_seconds)
+) WITHOUT ROWID;
+CREATE INDEX item_rows_in_order ON item_rows (severity DESC, time DESC, run, first_seconds, last_seconds, vehicle, rules);
+
+-- What the fleet's figures need of a run, besides its summary.
+CREATE TABLE run_coverage (
+    run            TEXT PRIMARY KEY,
+    vehicle        TEXT NOT NULL,
+    ahead          INTEGER NOT NULL,
+    watched        INTEGER NOT NULL,
+    unseen_seconds REAL NOT NULL,
+    offline_at     REAL
+) WITHOUT ROWID;
+CREATE INDEX run_coverage_by_vehicle ON run_coverage (vehicle);
+
+-- Leads from a verdict's footage to the runs that have it now.
+CREATE TABLE run_files (
+    run     TEXT NOT NULL,
+    content TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    file    TEXT NOT NULL -- JSON
+);
+CREATE INDEX run_files_by_run ON run_files (run);
+CREATE INDEX run_files_by_content ON run_files (content);
+CREATE INDEX run_files_by_name ON run_files (name);
+
+-- Counts the times that events were taken out, so that a reader can tell whether what it has read still holds.
+CREATE TABLE erasures (count INTEGER NOT NULL);
+INSERT INTO erasures VALUES (0);

@@ -9,15 +9,13 @@ import (
 	"iter"
 	"log/slog"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"roadstream/event"
 	"roadstream/internal/store/eventdb"
 )
 
 // IsDatabase reports whether a path is named as an SQLite file.
-func IsDatabase(path string) bool { return strings.EqualFold(filepath.Ext(path), ".sqlite") }
+func IsDatabase(path string) bool { return eventdb.IsNamed(path) }
 
 // Read yields a file's events, and stops after the first error, which names the file.
 func Read(path string) iter.Seq2[*event.Event, error] { return Reader{}.Read(path) }

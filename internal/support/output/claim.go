@@ -37,20 +37,33 @@ func (c *Claims) Add(path string) error {
 		c.folders[folder] = opened
 	}
 	// A folder takes only shared locks. So each writer takes one, and then looks for a rival's.
-	digest := sha256.Sum256([]byte(name))
-	lock := func(command int, kind int16) (found int16) {
-		request := unix.Flock_t{Type: kind, Start: int64(binary.BigEndian.Uint64(digest[:]) >> 2), Len: 1}
-		if unix.FcntlFlock(c.folders[folder].Fd(), command, &request) != nil {
-			return unix.F_UNLCK // the file system has no locks
-		}
-		return request.Type
-	}
-	lock(unix.F_OFD_SETLK, unix.F_RDLCK)
-	if lock(unix.F_OFD_GETLK, unix.F_WRLCK) != unix.F_UNLCK {
-		lock(unix.F_OFD_SETLK, unix.F_UNLCK)
+	opened := c.folders[folder]
+	lock(opened, name, unix.F_OFD_SETLK, unix.F_RDLCK)
+	if lock(opened, name, unix.F_OFD_GETLK, unix.F_WRLCK) != unix.F_UNLCK {
+		lock(opened, name, unix.F_OFD_SETLK, unix.F_UNLCK)
 		return fmt.Errorf("cannot write %s: %w", path, ErrClaimed)
 	}
 	return nil
+}
+
+// IsClaimed reports whether anyone has claimed a file.
+func IsClaimed(path string) bool {
+	folder, name := filepath.Split(Resolve(path))
+	opened, err := os.Open(folder)
+	if err != nil {
+		return false
+	}
+	defer opened.Close()
+	return lock(opened, name, unix.F_OFD_GETLK, unix.F_WRLCK) != unix.F_UNLCK
+}
+
+func lock(folder *os.File, name string, command int, kind int16) (found int16) {
+	digest := sha256.Sum256([]byte(name))
+	request := unix.Flock_t{Type: kind, Start: int64(binary.BigEndian.Uint64(digest[:]) >> 2), Len: 1}
+	if unix.FcntlFlock(folder.Fd(), command, &request) != nil {
+		return unix.F_UNLCK // the file system has no locks
+	}
+	return request.Type
 }
 
 // Release gives up every claim.

@@ -1,4 +1,5 @@
-package footage
+// Package sample tells whether two files are copies of one recording, though either may be cut short or have a hole.
+package sample
 
 import (
 	"bytes"
@@ -16,10 +17,10 @@ const (
 	leastShared = 3
 )
 
-// Sample describes a file by small blocks at offsets that double. Where a bad copy has been cut short or has a hole,
+// Of describes a file by small blocks at offsets that double. Where a bad copy has been cut short or has a hole,
 // it lacks some of them, but the rest are those of a good copy. It is empty for what is not a readable file.
 // Users' events hold it, so it must not change.
-func Sample(path string) string {
+func Of(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
