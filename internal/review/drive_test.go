@@ -128,7 +128,7 @@ func open(t testing.TB, path string) *Library {
 }
 
 func running(t testing.TB, events []*event.Event) *Library {
-	l := must(New())
+	l := must(New(""))
 	t.Cleanup(func() { _ = l.Close() })
 	for _, e := range events {
 		l.Add(e)

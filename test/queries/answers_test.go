@@ -71,7 +71,7 @@ func mixed(number int) []*event.Event {
 func TestATimeHasItsIncidentsAndItsWarningsInAnyVersion(t *testing.T) {
 	path := archive(t, 6, mixed)
 	var pages []string
-	for _, change := range []string{"", "DROP TABLE run_summaries; DROP INDEX runs_by_source; PRAGMA user_version = 2"} {
+	for _, change := range []string{"", "DROP TABLE run_summaries; DROP TABLE item_rows; DROP INDEX runs_by_source; PRAGMA user_version = 2"} {
 		execute(t, path, change)
 		for _, c := range []struct {
 			since, until       time.Duration

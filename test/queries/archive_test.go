@@ -34,7 +34,7 @@ func drive(number, frames, cars int) (events []*event.Event) {
 	}
 	add(1, event.Event{Type: event.Status, State: event.Online, Setup: &event.Setup{
 		Labels: []string{"Car"}, Watch: []event.WatchRule{{Name: "Near"}}, FPS: fps,
-		Files: []event.File{{Path: "/card/" + sourceOf(number) + ".mp4", FirstFrame: 1, Duration: 1800, ID: sourceOf(number)}},
+		Files: []event.File{{Path: "/card/" + sourceOf(number) + ".mp4", FirstFrame: 1, Duration: 1800, ID: fmt.Sprint(number)}},
 	}})
 	objects := make([]event.Object, cars)
 	for i := range objects {

@@ -22,7 +22,8 @@ type camera struct {
 }
 
 func newCamera(t *testing.T) *camera {
-	p, err := Serve(t.Context(), ":0")
+	t.Setenv(tokenVariable, rig.Token)
+	p, err := Serve(t.Context(), ":0", "")
 	rig.Must(t, err)
 	t.Cleanup(func() { p.polled.Store(0); _ = p.Close() })
 	c := &camera{Page: p, t: t, now: p.began}
