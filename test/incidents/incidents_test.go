@@ -78,8 +78,8 @@ func rowsOf(t *testing.T, p *rig.Process) (rows []report.Row) {
 func TestEveryKindOfFileGivesTheSameRows(t *testing.T) {
 	want := [][]string{
 		strings.Fields("source run rule tube agent start end time lat lon speed heading distance ttc open still clip severity approximate verdict note"),
-		{"'" + source, "r", "'" + rule, "1", "Ped", "3.5", "4.5", "2026-03-01T09:30:03.500Z", "51", "-0.39", "0", "0", "4", "1.5", "false", "", "", "low", "false"},
-		{"'" + source, "r", "'" + rule, "2", "Car", "7", "7", "2026-03-01T09:30:07.000Z", "51", "-0.71", "0", "0", "9", "", "true", "", "", "low", "false"},
+		{"'" + source, "r", "'" + rule, "1", "Ped", "3.5", "4.5", "2026-03-01T09:30:03.500Z", "51", "-0.39", "0", "0", "4", "1.5", "false", "", "", "low", "false", "", ""},
+		{"'" + source, "r", "'" + rule, "2", "Car", "7", "7", "2026-03-01T09:30:07.000Z", "51", "-0.71", "0", "0", "9", "", "true", "", "", "low", "false", "", ""},
 	}
 	for _, name := range []string{"e.sqlite", "e.jsonl", "e.msgpack"} {
 		p := rig.Run(t, "incidents", save(t, name, slices.Delete(drive(), 5, 7)), "--csv")
