@@ -16,6 +16,8 @@ import (
 
 const applicationID = 0x524f4144 // "ROAD"
 
+var errNoTables = errors.New("roadstream did not write this database, which has no tables")
+
 // DB is an open database. What is added shows once it is flushed.
 type DB struct {
 	Reader
@@ -55,8 +57,10 @@ func connectWithin(path, mode string, patience time.Duration) (pool *sql.DB, fou
 	err = pool.QueryRow(header).Scan(&id, &found, &tables)
 	switch {
 	case err != nil:
-	case id != applicationID && (tables > 0 || mode != "rwc"):
+	case id != applicationID && tables > 0:
 		err = errors.New("roadstream did not write this database")
+	case id != applicationID && mode != "rwc":
+		err = errNoTables
 	case found > version:
 		err = fmt.Errorf("the database has version %d, which needs a newer roadstream", found)
 	case tables == 0:

@@ -3,7 +3,6 @@ package eventdb
 import (
 	"cmp"
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 
@@ -73,9 +72,12 @@ func (r Reader) items(condition string, arguments []any, more func(Item) bool) e
 
 // regroup makes the items anew round an incident that has begun or ended.
 func (d *DB) regroup(changed *incident.Incident) error {
-	from, to := math.Min(changed.Start, changed.Raised.Offset), math.Max(changed.End, changed.Raised.Offset)
+	from, to := min(changed.Start, changed.Raised.Offset), max(changed.End, changed.Raised.Offset)
 	const near = 2 * incident.ItemGap // to take in one more does no harm
-	err := d.items(`run = ? AND last_seconds >= ? AND first_seconds <= ?`, []any{changed.Run, from - near, to + near},
+	// Items do not overlap, so of those that begin earlier, only the last can reach this far.
+	const reached = `run = ?1 AND last_seconds >= ?2 AND first_seconds BETWEEN
+		coalesce((SELECT max(first_seconds) FROM item_rows WHERE run = ?1 AND first_seconds <= ?2), ?2) AND ?3`
+	err := d.items(reached, []any{changed.Run, from - near, to + near},
 		func(old Item) bool { from, to = min(from, old.Start), max(to, old.End); return true })
 	coverage, _, unread := d.storedCoverage(changed.Run)
 	var i incident.Incident

@@ -21,6 +21,7 @@ CREATE TABLE incident_rows (
     PRIMARY KEY (run, seq)
 ) WITHOUT ROWID;
 CREATE INDEX open_incident_rows ON incident_rows (run, tube) WHERE ended = 0;
+CREATE INDEX incident_rows_by_start ON incident_rows (run, first_seconds);
 
 CREATE VIEW IF NOT EXISTS incidents AS
 SELECT run, source, rule, tube, agent, first_seconds, last_seconds, time, lat, lon, distance, ttc, ended,

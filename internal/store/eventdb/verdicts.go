@@ -41,11 +41,13 @@ func VerdictsOf(events string) VerdictFile {
 // Read returns every verdict. If it is given an earlier answer, it reads only what is new, and returns that answer if
 // nothing is.
 func (f VerdictFile) Read(known *verdict.Log) (*verdict.Log, error) {
-	if info, err := os.Stat(f.Path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+	if _, err := os.Stat(f.Path); errors.Is(err, fs.ErrNotExist) {
 		return verdict.NewLog(nil), nil
 	}
 	r, err := OpenReader(f.Path)
-	if err == nil {
+	if errors.Is(err, errNoTables) { // a run is just making it
+		return verdict.NewLog(nil), nil
+	} else if err == nil {
 		defer r.Close()
 		known, err = r.verdicts(known)
 	}

@@ -14,7 +14,7 @@ func TestVerdictsOutlastAnUpgradeAndALockIsNamed(t *testing.T) {
 	path := storedAsVersion2(t, drive("a", time.Unix(1e9, 0), 10))
 	file := VerdictsOf(path)
 	must(t, file.Add(&verdict.Row{ID: 1, Verdict: verdict.False}, &verdict.Row{ID: 2, Verdict: verdict.Real, Replaces: []int64{1}}))
-	if err := file.Add(&verdict.Row{ID: 2}); !errors.Is(err, ErrStale) || value(t, path, "PRAGMA user_version") != "2" {
+	if err := file.Add(&verdict.Row{ID: 2}); !errors.Is(err, ErrStale) || value(t, path, "SELECT * FROM pragma_user_version") != "2" {
 		t.Errorf("a stale row gives %v", err)
 	}
 	db, err := Open(path)
