@@ -14,7 +14,7 @@ import (
 
 func TestWatchingACamera(t *testing.T) {
 	t.Parallel()
-	live, err := server.Serve(t.Context(), ":0")
+	live, err := server.Serve(t.Context(), ":0", "")
 	rig.Must(t, err)
 	t.Cleanup(func() { _ = live.Close() })
 	gate, walker, sent := newDrive("gate", "In our lane"), pedestrian(1, 0.5), 0
@@ -76,7 +76,7 @@ func TestWatchingACamera(t *testing.T) {
 		page := page.in(t)
 		at, err := url.Parse(live.URL())
 		rig.Must(t, err, live.Close())
-		live, err = server.Serve(page.ctx, at.Host)
+		live, err = server.Serve(page.ctx, at.Host, "")
 		rig.Must(t, err)
 		gate.violate(4, "In our lane", walker)
 		send()

@@ -2,7 +2,7 @@ package rig
 
 import "strings"
 
-// Token is the page's in every process that [Command] makes, so that no test leaves one in the user's home.
+// Token is the page's in all that runs under [Main], so that no test leaves one in the user's home.
 const Token = "a-token-for-the-tests"
 
 // Route returns the address of a route, which may have a query, given the address that a page has printed.

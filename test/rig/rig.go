@@ -26,6 +26,7 @@ var binary string
 
 // Main runs a package's tests on the binary that RIG_BINARY names, or else on one that it builds.
 func Main(m *testing.M) {
+	_ = os.Setenv("ROADSTREAM_TOKEN", Token) // it fails only on a bad name
 	if binary = os.Getenv("RIG_BINARY"); binary != "" {
 		os.Exit(m.Run())
 	}
@@ -50,8 +51,7 @@ func Root() string { return checkout.Path() }
 // Command returns a command that runs the binary.
 func Command(arguments ...string) *exec.Cmd {
 	command := exec.Command(binary, arguments...)
-	runtime := filepath.Join(Root(), "lib", "libonnxruntime.so")
-	command.Env = append([]string{"ROADSTREAM_ONNXRUNTIME=" + runtime, "ROADSTREAM_TOKEN=" + Token}, os.Environ()...)
+	command.Env = append([]string{"ROADSTREAM_ONNXRUNTIME=" + filepath.Join(Root(), "lib", "libonnxruntime.so")}, os.Environ()...)
 	return command
 }
 
