@@ -29,6 +29,7 @@ type incidentsCommand struct {
 	Watch  string `placeholder:"FILE" help:"Check the stored drives against these watch rules, and list those incidents in place of the stored ones."`
 	Safety bool   `help:"The same for the built-in watch rules, alone or with --watch."`
 	Store  bool   `help:"Put the incidents of --watch or --safety in the place of the old ones, in a .sqlite file."`
+	handoverFlags
 	movedFlags
 
 	filterFlags `group:"filter"`
@@ -66,7 +67,7 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 			return err
 		}
 	}
-	if c.Clips == "" {
+	if !c.makesClips() {
 		signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
 	}
 	if c.Score != "" {
@@ -78,10 +79,13 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 	}
 	var unwritten error
 	if c.Clips != "" {
-		unwritten = found.WriteClips(ctx, c.Clips, c.finder(), func(row int) {
+		unwritten = found.WriteClips(ctx, c.Clips, c.Blur, c.finder(), func(row int) {
 			console.Show(fmt.Sprintf("incident %d of %d", row, len(found.Rows)))
 		})
 		console.Clear()
+	}
+	if c.Handover != "" {
+		unwritten = errors.Join(unwritten, c.handOver(ctx, console, found))
 	}
 	if err := c.print(found.Rows); err != nil {
 		return err
@@ -101,10 +105,10 @@ func (c *incidentsCommand) Run(ctx context.Context, console *console) error {
 func (c *incidentsCommand) checkFlags() error {
 	info, err := os.Stat(c.File)
 	switch {
-	case c.Score != "" && (c.CSV || c.Clips != "" || len(c.Source) > 0 || c.Since != nil || c.Until != nil):
-		return usage.Errorf("--score sums up the whole file, so it cannot go with --csv, --clips, --source, --since or --until")
-	case c.Clips != "" && (c.File == "-" || err == nil && !info.Mode().IsRegular()):
-		return usage.Errorf("--clips reads the events twice, so it needs them in a file")
+	case c.Score != "" && (c.CSV || c.makesClips() || len(c.Source) > 0 || c.Since != nil || c.Until != nil):
+		return usage.Errorf("--score sums up the whole file, so it cannot go with --csv, --clips, --handover, --source, --since or --until")
+	case c.makesClips() && (c.File == "-" || err == nil && !info.Mode().IsRegular()):
+		return usage.Errorf("--clips and --handover read the events twice, so they need them in a file")
 	case c.Score != "" && len(c.Tube)+len(c.Verdict) > 0:
 		return usage.Errorf("--score measures the rules, so it cannot go with --tube or --verdict")
 	case len(c.Verdict) > 0 && (c.File == "-" || err == nil && !info.Mode().IsRegular()):
@@ -116,7 +120,7 @@ func (c *incidentsCommand) checkFlags() error {
 	case c.Store && (c.Since != nil && c.Since.Time() == 0 || c.Until != nil && c.Until.Time() == 0):
 		return usage.Errorf("--store changes whole drives, so --since and --until must be times, not offsets")
 	}
-	return nil
+	return c.checkHandover()
 }
 
 func (c *incidentsCommand) score(ctx context.Context, query report.Query) error {

@@ -95,3 +95,21 @@ func TestFootageThatHasMovedOrChanged(t *testing.T) {
 	}
 	shows(t, rows[1].Clip, 50, 79)
 }
+
+func TestClipsAreBlurredOnRequest(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "stripes.mp4")
+	rig.FFmpeg(t, "-f", "lavfi", "-i", "color=size=640x2:rate=10:duration=3,format=gray,geq=lum='255*lt(mod(X,8),4)',scale=640:360",
+		"-pix_fmt", "yuv420p", "-preset", "ultrafast", path)
+	id, err := footage.ID(path)
+	rig.Must(t, err)
+	events := save(t, "e.sqlite", drive(event.File{Path: path, ID: id, FirstFrame: 21, Offset: 2, Duration: 3}))
+	row := rowsOf(t, rig.Run(t, "incidents", events, "--json", "--clips", t.TempDir(), "--blur", "--agent", "Ped"))[0]
+	for _, path := range []string{row.Still, row.Clip} {
+		head, legs := colours(t, path, 289, 220), colours(t, path, 289, 318) // on a white stripe
+		for i := range head {
+			if head[i][1] > 170 || legs[i][1] < 220 {
+				t.Fatalf("in frame %d of %s, the head is %v and the legs are %v", i, path, head[i], legs[i])
+			}
+		}
+	}
+}

@@ -2,6 +2,8 @@ package render
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -14,82 +16,142 @@ import (
 )
 
 const (
-	margin      = 2.0 // seconds that a clip shows before and after its incident
-	maxEachWay  = 5.0 // seconds from the violation, in a long incident
-	maxClipSide = 1280
+	margin     = 2.0  // seconds that a clip shows before and after an incident
+	maxEachWay = 5.0  // seconds from the violation, in a long incident
+	maxLength  = 30.0 // seconds, however many incidents follow one another
 )
 
-// Clip is the footage around one incident, in which its agent is marked.
-type Clip struct {
-	From, To float64 // offsets
-
-	incident *incident.Incident
-	timeline Timeline
+// Style says how a clip is drawn.
+type Style struct {
+	StillSide, VideoSide int            // the most pixels each way
+	Zone                 *time.Location // of the time in its title
+	Blur                 bool           // hide the heads and number plates of the agents that were found
 }
 
-// NewClip takes the setup of the incident's run, which may be nil.
-func NewClip(of *incident.Incident, setup *event.Setup) *Clip {
-	raised := min(of.Raised.Offset, of.End)
+// DefaultStyle is for a clip that is a file of its own.
+func DefaultStyle() Style { return Style{StillSide: maxSide, VideoSide: 1280, Zone: time.UTC} }
+
+// Clip is the footage around some incidents of one run, in which their agents are marked.
+type Clip struct {
+	Source, Run string
+	From, To    float64 // offsets
+
+	incidents []*incident.Incident
+	style     Style
+	timeline  Timeline
+}
+
+// NewClip takes the setup of the incidents' run, which may be nil. The first incident gives the still and the title,
+// and is in the clip even if others do not fit.
+func NewClip(setup *event.Setup, style Style, incidents ...*incident.Incident) *Clip {
+	from, to := math.Inf(1), 0.0
+	for _, of := range incidents {
+		from = min(from, max(of.Start-margin, raisedAt(of)-maxEachWay, 0))
+		to = max(to, min(of.End+margin, raisedAt(of)+maxEachWay))
+	}
+	from = max(from, min(raisedAt(incidents[0])-maxLength/2, to-maxLength))
 	return &Clip{
-		From: max(of.Start-margin, raised-maxEachWay, 0), To: min(of.End+margin, raised+maxEachWay),
-		incident: of, timeline: Timeline{Setup: setup},
+		Source: incidents[0].Source, Run: incidents[0].Run, From: from, To: min(to, from+maxLength),
+		incidents: incidents, style: style, timeline: Timeline{Setup: setup},
 	}
 }
 
-// Add must be given the run's events from From to To, in order. It ignores any others of the run.
+func raisedAt(of *incident.Incident) float64 { return min(of.Raised.Offset, of.End) }
+
+// Needs returns the offsets between which Add must be given the run's events. Blurring looks beyond the clip's ends.
+func (c *Clip) Needs() (from, to float64) {
+	if c.style.Blur {
+		return max(c.From-longestAbsence, 0), c.To + longestAbsence
+	}
+	return c.From, c.To
+}
+
+// Add takes the run's frame events and gaps, in order. It ignores any others of the run.
 func (c *Clip) Add(e *event.Event) {
-	if e.Offset >= c.From && e.Offset <= c.To && (len(c.timeline.frames) == 0 || e.Frame > c.timeline.last().Frame) {
+	from, to := c.Needs()
+	if e.Offset >= from && e.Offset <= to && (len(c.timeline.frames) == 0 || e.Frame > c.timeline.last().Frame) {
 		c.timeline.addFrame(e)
 	}
 }
 
-// WriteStill writes the frame in which the incident was raised, as a JPEG.
-func (c *Clip) WriteStill(ctx context.Context, finder *footage.Finder, path string) error {
-	offset := min(c.incident.Raised.Offset, c.incident.End)
-	image, err := finder.Still(ctx, c.timeline.Setup, offset, maxSide)
-	if err != nil {
-		return err
+// Still returns the frame in which the first incident was raised, as a JPEG.
+func (c *Clip) Still(ctx context.Context, finder *footage.Finder) ([]byte, error) {
+	const patience = 1 // seconds, for an offset that is not a frame's
+	offset := raisedAt(c.incidents[0])
+	span := footage.Span{From: offset, To: offset + patience, MaxSide: c.style.StillSide, Quality: quality}
+	for frame, err := range finder.Frames(ctx, c.timeline.Setup, span) {
+		if err != nil {
+			return nil, err
+		}
+		s := c.sceneAt(decode.Frame{Offset: offset})
+		s.hidden = c.hiddenAt(frame.Offset)
+		return drawOn(frame.Image, s)
 	}
-	image, err = drawOn(image, c.sceneAt(decode.Frame{Offset: offset}))
+	return nil, fmt.Errorf("the footage has no picture at %.2f s", offset)
+}
+
+// WriteStill writes Still, whole or not at all.
+func (c *Clip) WriteStill(ctx context.Context, finder *footage.Finder, path string) error {
+	image, err := c.Still(ctx, finder)
 	if err != nil {
 		return err
 	}
 	return output.WriteFile(path, image)
 }
 
-// WriteVideo writes H.264, whole or not at all.
+// WriteVideo writes H.264, whole or not at all. It has none of the footage's sound or metadata.
 func (c *Clip) WriteVideo(ctx context.Context, finder *footage.Finder, path string) error {
 	if c.timeline.Setup == nil {
 		return footage.ErrUnnamed
 	}
-	frames := finder.Frames(ctx, c.timeline.Setup, footage.Span{From: c.From, To: c.To, MaxSide: maxClipSide, Quality: quality})
-	return writeVideo(ctx, path, c.timeline.Setup.FPS, c.sceneAt, frames)
+	span := footage.Span{From: c.From, To: c.To, MaxSide: c.style.VideoSide, Quality: quality}
+	return writeVideo(ctx, path, c.timeline.Setup.FPS, c.sceneAt, finder.Frames(ctx, c.timeline.Setup, span))
 }
 
-// sceneAt marks the incident's agent for as long as it is seen, and leaves the others without labels.
+func (c *Clip) hiddenAt(offset float64) []patch {
+	if !c.style.Blur {
+		return nil
+	}
+	return c.timeline.privateAt(offset)
+}
+
+// sceneAt marks the incidents' agents for as long as they are seen, and leaves the others without labels.
 func (c *Clip) sceneAt(frame decode.Frame) scene {
-	of := c.incident
 	s := c.timeline.sceneAt(c.timeline.numbered(frame))
-	isAgent := func(f figure) bool { return f.Tube == of.Tube }
-	// The events may have been written without their frames.
-	since := frame.Offset - min(of.Raised.Offset, of.End)
-	if of.Tube != 0 && since > -0.01 && since < 0.25 && !slices.ContainsFunc(s.figures, isAgent) {
-		s.figures = append(s.figures, figure{Object: *of.Raised.Object})
+	for i := range s.figures {
+		s.figures[i].bystander = true
 	}
-	during := frame.Offset > of.Start-0.01 && (of.Open || frame.Offset < of.End+0.01)
-	if of.Tube == 0 && (during || since > -0.01 && since < 0.25) {
-		s.alerts = []string{of.Rule}
+	for _, of := range c.incidents {
+		s.mark(of, frame.Offset)
 	}
-	for i, f := range s.figures {
-		s.figures[i].marked, s.figures[i].bystander = isAgent(f), !isAgent(f)
-		if isAgent(f) && during {
-			s.figures[i].broke = []string{of.Rule}
-		}
+	lead, when := c.incidents[0], words.Offset(frame.Offset)
+	if at := lead.TimeAt(frame.Offset); at != 0 {
+		when += "  " + time.UnixMicro(at).In(c.style.Zone).Format(time.DateTime+" MST")
 	}
-	when := words.Offset(frame.Offset)
-	if at := of.TimeAt(frame.Offset); at != 0 {
-		when += "  " + time.UnixMicro(at).UTC().Format(time.DateTime) + " UTC"
-	}
-	s.title = []string{of.Rule, of.Source + "  " + when}
+	s.title, s.hidden = []string{lead.Rule, lead.Source + "  " + when}, c.hiddenAt(frame.Offset)
 	return s
+}
+
+func (s *scene) mark(of *incident.Incident, offset float64) {
+	since := offset - raisedAt(of)
+	justRaised := since > -0.01 && since < 0.25
+	during := offset > of.Start-0.01 && (of.Open || offset < of.End+0.01)
+	if of.Tube == 0 {
+		if (during || justRaised) && !slices.Contains(s.alerts, of.Rule) {
+			s.alerts = append(s.alerts, of.Rule)
+		}
+		return
+	}
+	i := slices.IndexFunc(s.figures, func(f figure) bool { return f.Tube == of.Tube })
+	if i < 0 && justRaised { // the events may have been written without their frames
+		i, s.figures = len(s.figures), append(s.figures, figure{Object: *of.Raised.Object})
+	}
+	if i < 0 {
+		return
+	}
+	agent := &s.figures[i]
+	agent.marked, agent.bystander = true, false
+	if during && !slices.Contains(agent.broke, of.Rule) {
+		agent.broke = append(agent.broke, of.Rule)
+	}
 }

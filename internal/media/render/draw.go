@@ -45,7 +45,12 @@ func (f figure) outline(frame *gocv.Mat) image.Rectangle {
 	return image.Rectangle{pixel(frame, f.Box[0], f.Box[1]), pixel(frame, f.Box[2], f.Box[3])}
 }
 
-func draw(frame *gocv.Mat, s scene) {
+func draw(frame *gocv.Mat, s scene) error {
+	for _, p := range s.hidden {
+		if err := blur(frame, p); err != nil {
+			return fmt.Errorf("cannot blur a frame: %w", err)
+		}
+	}
 	// Marked boxes choose their labels' places first, and then the tallest. They are also drawn on top.
 	rank := func(f figure) float64 {
 		if f.marked {
@@ -56,6 +61,7 @@ func draw(frame *gocv.Mat, s scene) {
 	slices.SortStableFunc(s.figures, func(a, b figure) int { return cmp.Compare(rank(b), rank(a)) })
 	drawBoxes(frame, s)
 	drawLabels(newLabeller(frame), s)
+	return nil
 }
 
 func drawBoxes(frame *gocv.Mat, s scene) {
@@ -91,23 +97,27 @@ func drawLabels(labels *labeller, s scene) {
 	for _, rule := range s.alerts {
 		heading, colour = append(heading, "own vehicle breaks: "+rule), red
 	}
-	if heading != nil {
-		labels.force(heading, colour, corner)
-	}
-	var boxes []image.Rectangle
+	var boxes, marked []image.Rectangle
 	for _, f := range s.figures {
 		if !f.bystander {
 			boxes = append(boxes, f.outline(frame))
 		}
+		if f.marked {
+			marked = append(marked, f.outline(frame))
+		}
 	}
-	// A label keeps off every box if it can, and else off those that chose before it. Failing that it
-	// gets shorter, and then gives way. A marked box's never gives way.
+	if heading != nil {
+		labels.force(heading, colour, corner, marked)
+	}
+	// A label keeps off every box if it can, and else off the marked ones and those that chose before it.
+	// Failing that it gets shorter, and then gives way. A marked box's never gives way.
 	for i, f := range slices.DeleteFunc(s.figures, func(f figure) bool { return f.bystander }) {
 		fits := func(lines []string) bool {
-			return labels.label(lines, f.colour(), boxes[i], boxes) || labels.label(lines, f.colour(), boxes[i], boxes[:i])
+			return labels.label(lines, f.colour(), boxes[i], boxes) ||
+				labels.label(lines, f.colour(), boxes[i], slices.Concat(marked, boxes[:i]))
 		}
 		if captions := f.captions(); !slices.ContainsFunc(captions, fits) && f.marked {
-			labels.force(captions[len(captions)-1], red, boxes[i])
+			labels.force(captions[len(captions)-1], red, boxes[i], marked)
 		}
 	}
 }

@@ -30,3 +30,16 @@ func TestEveryMarkedBoxInAHeapHasALabel(t *testing.T) {
 		}
 	}
 }
+
+func TestNoLabelCoversAMarkedAgent(t *testing.T) {
+	frame := gocv.NewMatWithSize(360, 640, gocv.MatTypeCV8UC3)
+	defer frame.Close()
+	for _, box := range [][4]float64{{0.4, 0, 0.6, 1}, {0, 0, 0.3, 0.5}, {0.02, 0.02, 0.5, 0.98}, {0.6, 0.05, 1, 1}} {
+		agent := figure{Object: event.Object{Tube: 1, Box: box}, marked: true, broke: []string{"Pedestrian close by"}}
+		labels := newLabeller(&frame)
+		drawLabels(labels, scene{figures: []figure{agent}, title: []string{"Pedestrian close by", "front  0:03.5"}})
+		if len(labels.taken) != 2 || slices.ContainsFunc(labels.taken, agent.outline(&frame).Overlaps) {
+			t.Errorf("the agent at %v has labels at %v", agent.outline(&frame), labels.taken)
+		}
+	}
+}

@@ -33,7 +33,9 @@ func encode(path string, fps float64, sceneAt func(decode.Frame) scene, frames i
 		}
 		shown.Close()
 		shown = canvas
-		draw(&shown, sceneAt(frame))
+		if err := draw(&shown, sceneAt(frame)); err != nil {
+			return 0, err
+		}
 		if writer == nil {
 			began = frame.Offset
 			writer, err = gocv.VideoWriterFile(path, "avc1", fps, shown.Cols(), shown.Rows(), true)
@@ -59,7 +61,9 @@ func drawOn(image []byte, s scene) ([]byte, error) {
 		return nil, err
 	}
 	defer canvas.Close()
-	draw(&canvas, s)
+	if err := draw(&canvas, s); err != nil {
+		return nil, err
+	}
 	encoded, err := gocv.IMEncodeWithParams(gocv.JPEGFileExt, canvas, []int{gocv.IMWriteJpegQuality, 90})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ package render
 import (
 	"image"
 	"image/color"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,15 +39,32 @@ func (l *labeller) label(lines []string, colour color.RGBA, box image.Rectangle,
 	return found
 }
 
-// force writes lines from a box's top left corner, or from the first free place under that, over any box.
-func (l *labeller) force(lines []string, colour color.RGBA, box image.Rectangle) {
+// force writes lines as near to a box's top left corner as it can, off other labels and the boxes to avoid. If there
+// is no such place, it covers as little as it can.
+func (l *labeller) force(lines []string, colour color.RGBA, box image.Rectangle, avoid []image.Rectangle) {
+	const step = 8 // pixels between the places that are tried
 	size := l.measure(lines)
-	lowest := max(l.frame.Rows()-size.Y, 0)
-	plate := image.Rectangle{Max: size}.Add(image.Pt(max(min(box.Min.X, l.frame.Cols()-size.X), 0), min(box.Min.Y, lowest)))
-	for tried := 0; tried <= lowest && slices.ContainsFunc(l.taken, plate.Overlaps); tried++ {
-		plate = plate.Add(image.Pt(0, (plate.Min.Y+1)%(lowest+1)-plate.Min.Y)) // from the foot, on to the top
+	var best image.Rectangle
+	least := []int{math.MaxInt}
+	for y := 0; y <= max(l.frame.Rows()-size.Y, 0); y += step {
+		for x := 0; x <= max(l.frame.Cols()-size.X, 0); x += step {
+			plate := image.Rectangle{Max: size}.Add(image.Pt(x, y))
+			away := plate.Min.Sub(box.Min)
+			cost := []int{covered(plate, l.taken), covered(plate, avoid), away.X*away.X + away.Y*away.Y}
+			if slices.Compare(cost, least) < 0 {
+				best, least = plate, slices.Clone(cost)
+			}
+		}
 	}
-	l.write(lines, colour, plate)
+	l.write(lines, colour, best)
+}
+
+func covered(plate image.Rectangle, others []image.Rectangle) (area int) {
+	for _, other := range others {
+		shared := plate.Intersect(other)
+		area += shared.Dx() * shared.Dy()
+	}
+	return area
 }
 
 // spacing returns the height of a line, and the margin around its letters.

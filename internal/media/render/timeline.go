@@ -121,6 +121,7 @@ type scene struct {
 	ego     *event.Ego
 	alerts  []string // the rules that our own car is breaking, or has just broken
 	title   []string
+	hidden  []patch
 }
 
 func (t Timeline) sceneAt(frame decode.Frame) (s scene) {

@@ -20,21 +20,24 @@ import (
 
 // WriteClips writes a still and a video for each row into a folder. One that fails does not stop the
 // others. It tells progress how many rows it has come to.
-func (r *Report) WriteClips(ctx context.Context, folder string, finder *footage.Finder, progress func(row int)) error {
+func (r *Report) WriteClips(ctx context.Context, folder string, blur bool, finder *footage.Finder, progress func(row int)) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
+	style := render.DefaultStyle()
+	style.Blur = blur
 	clips := make([]*render.Clip, len(r.Rows))
 	for i, row := range r.Rows {
-		clips[i] = render.NewClip(row.Incident, r.runs[runID{row.Source, row.Run}].setup)
+		clips[i] = render.NewClip(r.runs[runID{row.Source, row.Run}].setup, style, row.Incident)
 	}
-	if !eventfile.IsDatabase(r.path) {
-		r.scanFor(ctx, clips)
-	}
+	fill := r.filler(ctx, clips)
 	failed, said := 0, map[string]bool{}
 	for i, row := range r.Rows {
 		progress(i + 1)
-		err := r.write(ctx, row, clips[i], filepath.Join(folder, row.fileName()), finder)
+		err := fill(i)
+		if err == nil {
+			err = row.write(ctx, clips[i], filepath.Join(folder, row.fileName()), finder)
+		}
 		clips[i] = nil
 		if ctx.Err() != nil {
 			return fmt.Errorf("interrupted at incident %d of %d", i+1, len(r.Rows))
@@ -54,12 +57,31 @@ func (r *Report) WriteClips(ctx context.Context, folder string, finder *footage.
 	return nil
 }
 
+// filler returns a function that gives one of the clips its events.
+func (r *Report) filler(ctx context.Context, clips []*render.Clip) func(int) error {
+	if !eventfile.IsDatabase(r.path) {
+		r.scanFor(ctx, clips)
+		return func(int) error { return nil }
+	}
+	return func(i int) error {
+		query := eventdb.Query{Types: []event.Type{event.Frame, event.Status}, Run: clips[i].Run}
+		query.From, query.To = clips[i].Needs()
+		for e, err := range (eventfile.Reader{Query: query}).Read(r.path) {
+			if err != nil {
+				return err
+			}
+			clips[i].Add(e)
+		}
+		return nil
+	}
+}
+
 // scanFor gives all clips their frames in one pass over a file, which cannot be searched.
 func (r *Report) scanFor(ctx context.Context, clips []*render.Clip) {
 	byRun := map[runID][]*render.Clip{}
-	for i, row := range r.Rows {
-		run := runID{row.Source, row.Run}
-		byRun[run] = append(byRun[run], clips[i])
+	for _, clip := range clips {
+		run := runID{clip.Source, clip.Run}
+		byRun[run] = append(byRun[run], clip)
 	}
 	if len(clips) == 0 {
 		return
@@ -74,25 +96,15 @@ func (r *Report) scanFor(ctx context.Context, clips []*render.Clip) {
 	}
 }
 
-func (r *Report) write(ctx context.Context, row *Row, clip *render.Clip, stem string, finder *footage.Finder) error {
-	if eventfile.IsDatabase(r.path) {
-		drawn := []event.Type{event.Frame, event.Status}
-		reader := eventfile.Reader{Query: eventdb.Query{Types: drawn, Run: row.Run, From: clip.From, To: clip.To}}
-		for e, err := range reader.Read(r.path) {
-			if err != nil {
-				return err
-			}
-			clip.Add(e)
-		}
-	}
+func (r *Row) write(ctx context.Context, clip *render.Clip, stem string, finder *footage.Finder) error {
 	if err := clip.WriteStill(ctx, finder, stem+".jpg"); err != nil {
 		return err
 	}
-	row.Still = stem + ".jpg"
+	r.Still = stem + ".jpg"
 	if err := clip.WriteVideo(ctx, finder, stem+".mp4"); err != nil {
 		return err
 	}
-	row.Clip = stem + ".mp4"
+	r.Clip = stem + ".mp4"
 	return nil
 }
 
