@@ -8,22 +8,38 @@ import (
 	"gocv.io/x/gocv"
 )
 
-// blur replaces a patch by a few of its mean colours, rounded. Unlike a Gaussian blur, that cannot be undone.
-func blur(frame *gocv.Mat, p patch) error {
+// blur takes each patch from the frame as it was, since blurring a crowd over and over would leave one grey.
+func blur(frame *gocv.Mat, patches []patch) error {
+	if len(patches) == 0 {
+		return nil
+	}
+	sharp := frame.Clone()
+	defer sharp.Close()
+	for _, p := range patches {
+		if err := p.paint(frame, sharp); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// paint replaces a patch by a few of its mean colours, rounded. Unlike a Gaussian blur, that discards the detail.
+func (p patch) paint(frame *gocv.Mat, sharp gocv.Mat) error {
 	const (
-		smallestCell = 6 // pixels
+		smallestCell = 5 // pixels
 		colourStep   = 8
 	)
 	area := image.Rectangle{pixel(frame, p.box[0], p.box[1]), pixel(frame, p.box[2], p.box[3])}
 	if area.Empty() {
 		return nil
 	}
-	cell := max(int(max(p.width()*float64(frame.Cols()), p.height()*float64(frame.Rows())))/p.cells, smallestCell)
-	region, cells := frame.Region(area), gocv.NewMat()
+	cell := max(int(p.cell*float64(frame.Cols())), smallestCell)
+	source, region, cells := sharp.Region(area), frame.Region(area), gocv.NewMat()
+	defer source.Close()
 	defer region.Close()
 	defer cells.Close()
 	few := image.Pt(max(area.Dx()/cell, 1), max(area.Dy()/cell, 1))
-	gocv.Resize(region, &cells, few, 0, 0, gocv.InterpolationArea)
+	gocv.Resize(source, &cells, few, 0, 0, gocv.InterpolationArea)
 	colours, err := cells.DataPtrUint8()
 	if err != nil {
 		return err

@@ -46,10 +46,8 @@ func (f figure) outline(frame *gocv.Mat) image.Rectangle {
 }
 
 func draw(frame *gocv.Mat, s scene) error {
-	for _, p := range s.hidden {
-		if err := blur(frame, p); err != nil {
-			return fmt.Errorf("cannot blur a frame: %w", err)
-		}
+	if err := blur(frame, s.hidden); err != nil {
+		return fmt.Errorf("cannot blur a frame: %w", err)
 	}
 	// Marked boxes choose their labels' places first, and then the tallest. They are also drawn on top.
 	rank := func(f figure) float64 {

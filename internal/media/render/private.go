@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -25,14 +26,16 @@ func (b box) height() float64 { return max(b[3]-b[1], 0) }
 // A patch is a part of a frame that is to be blurred. It may reach outside the frame.
 type patch struct {
 	box
-	cells int // how many colours are left along its longer side
+	cell float64 // the side of the squares whose mean colours are left, as a share of the frame's width
 }
 
-// These leave a face or a number plate two or three colours wide.
+// How many cells an agent's longer side is reduced to. That leaves about two across a face, and four across a number
+// plate, but the agent can still be made out.
 const (
-	headCells    = 4
-	vehicleCells = 9
-	pictureCells = 16
+	personCells  = 14
+	vehicleCells = 14
+	cutCells     = 7 // it is larger than its box, and so is its face or its plate
+	pictureCells = 20
 )
 
 var wholePicture = box{0, 0, 1, 1}
@@ -40,11 +43,13 @@ var wholePicture = box{0, 0, 1, 1}
 // privateAt returns where heads and number plates may be at an offset. In doubt it returns more.
 func (t Timeline) privateAt(offset float64) (patches []patch) {
 	if !t.lookedAt(offset) {
-		return []patch{{wholePicture, pictureCells}}
+		return []patch{{wholePicture, 1.0 / pictureCells}}
 	}
 	for _, track := range t.tracksNear(offset) {
 		patches = append(patches, t.follow(track, offset)...)
 	}
+	// Where patches overlap, the coarsest must be on top.
+	slices.SortStableFunc(patches, func(a, b patch) int { return cmp.Compare(a.cell, b.cell) })
 	return patches
 }
 
@@ -132,27 +137,25 @@ func (t Timeline) follow(track []sighting, offset float64) (patches []patch) {
 // privatePart returns where an agent has its head or its number plates.
 func (t Timeline) privatePart(agent *event.Object) (part patch, private bool) {
 	b := box(agent.Box)
-	cut := t.isCut(b)
-	switch agent.Agent {
+	side := max(b.width(), b.height()/t.aspect())
+	cell := side / cutCells
+	switch whole := !t.isCut(b); agent.Agent {
 	case "TL", "OthTL":
 		return part, false
 	case "Ped":
-		// The box of one who sits, or is half hidden, is wide for its height, and more of it is head.
-		if !cut {
+		if whole { // the box of one who sits, or is half hidden, is wide for its height, and more of it is head
+			cell = max(side/personCells, b.width()/5)
 			b[3] = min(b[3], b[1]+max(0.3*b.height(), b.width()*t.aspect()))
 		}
-		return patch{b, headCells}, true
 	case "Cyc", "Mobike":
 		b[1] -= 0.5 * b.height() // the box may be of the bike without its rider
-		return patch{b, 2 * headCells}, true
 	case "Car", "MedVeh", "LarVeh", "Bus", "EmVeh":
-		if !cut {
+		if whole {
+			cell = side / vehicleCells
 			b[1] += 0.35 * b.height()
-			return patch{b, vehicleCells}, true
 		}
-		return patch{b, vehicleCells * 2 / 3}, true // it is larger than its box, and so is its plate
 	}
-	return patch{b, headCells}, true
+	return patch{b, cell}, true
 }
 
 // isCut reports whether a box touches the picture's edge, so that it may hold any part of its agent.

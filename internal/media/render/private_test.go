@@ -16,7 +16,10 @@ import (
 	"roadstream/internal/watch/incident"
 )
 
-const testFPS = 30
+const (
+	testFPS       = 30
+	blurredDetail = 8 // at most
+)
 
 // noise is a frame that has detail everywhere.
 func noise(t *testing.T) gocv.Mat {
@@ -84,7 +87,7 @@ func TestAHeadIsBlurredInEveryFrame(t *testing.T) {
 	for n := 2 * testFPS; n <= 6*testFPS; n++ {
 		offset := float64(n) / testFPS
 		frame, b := blurred(t, event.Setup{}, frames, offset), runner(offset)
-		if head := detail(frame, box{b[0], 0.3, b[2], 0.4}); head > 4 {
+		if head := detail(frame, box{b[0], 0.3, b[2], 0.4}); head > blurredDetail {
 			t.Errorf("at %.2f s the head has a detail of %.0f", offset, head)
 		}
 		if legs := detail(frame, box{b[0], 0.6, b[2], 0.8}); legs < 70 {
@@ -109,7 +112,7 @@ func TestWhatIsBlurredOfEachAgent(t *testing.T) {
 	} {
 		frames := sampled(c.agent, func(float64) box { return c.box }, always)
 		frame := blurred(t, event.Setup{Picture: c.picture}, frames, 4.03)
-		if private, rest := detail(frame, c.private), detail(frame, box{0, 0, 0.2, 1}); private > 4 || rest < 70 {
+		if private, rest := detail(frame, c.private), detail(frame, box{0, 0, 0.2, 1}); private > blurredDetail || rest < 70 {
 			t.Errorf("%s has a detail of %.0f, and the rest of the picture %.0f", name, private, rest)
 		}
 	}
@@ -141,7 +144,7 @@ func TestAllIsBlurredWhereNothingWasLookedAt(t *testing.T) {
 		"well after that gap":  {gap, 4.2, false},
 		"in a gap at the last": {gap[:41], 4, true},
 	} {
-		if got := detail(blurred(t, event.Setup{}, c.frames, c.offset), wholePicture); got > 4 && c.whole || got < 70 && !c.whole {
+		if got := detail(blurred(t, event.Setup{}, c.frames, c.offset), wholePicture); got > blurredDetail && c.whole || got < 70 && !c.whole {
 			t.Errorf("%s: the picture has a detail of %.0f", name, got)
 		}
 	}
