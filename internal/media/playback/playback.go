@@ -35,6 +35,9 @@ func New(folder string) *Player {
 	return &Player{finder: &footage.Finder{Folder: folder}, pieces: newMaker(2, 64<<20), stills: newMaker(3, 32<<20)}
 }
 
+// Finder is where the player looks for footage.
+func (p *Player) Finder() *footage.Finder { return p.finder }
+
 // Part is a stretch of a drive that is played from one address, or has no footage.
 type Part struct {
 	Start     float64 `json:"start"`

@@ -21,6 +21,9 @@ const (
 	maxLength  = 30.0 // seconds, however many incidents follow one another
 )
 
+// UnknownTube is the Tube of an incident whose agent is not known. Nothing is marked for it.
+const UnknownTube = -1
+
 // Style says how a clip is drawn.
 type Style struct {
 	StillSide, VideoSide int            // the most pixels each way
@@ -143,7 +146,7 @@ func (s *scene) mark(of *incident.Incident, offset float64) {
 		return
 	}
 	i := slices.IndexFunc(s.figures, func(f figure) bool { return f.Tube == of.Tube })
-	if i < 0 && justRaised { // the events may have been written without their frames
+	if i < 0 && justRaised && of.Tube != UnknownTube { // the events may have been written without their frames
 		i, s.figures = len(s.figures), append(s.figures, figure{Object: *of.Raised.Object})
 	}
 	if i < 0 {

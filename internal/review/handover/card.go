@@ -35,6 +35,7 @@ type card struct {
 	Agents, Place, Speed        string
 	Distance, TTC               string
 	Verdict, VerdictWords, Note string
+	Gone                        bool
 
 	Still, Video template.HTMLAttr
 	Partial      bool   // the item is longer than its clip
@@ -62,7 +63,7 @@ func cardOf(number int, item Item, zone *time.Location) card {
 	lead := item.Incidents[0]
 	c := card{
 		Number: number, Rule: lead.Rule, Severity: lead.Severity, Vehicle: item.Vehicle, Source: lead.Source,
-		Verdict: item.Verdict, VerdictWords: verdictWords[item.Verdict], Note: item.Note, start: math.Inf(1),
+		Verdict: item.Verdict, VerdictWords: verdictWords[item.Verdict], Note: item.Note, Gone: item.Gone, start: math.Inf(1),
 	}
 	var agents []string
 	var position *event.Position

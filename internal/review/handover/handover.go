@@ -48,6 +48,7 @@ type Item struct {
 	Incidents     []*incident.Incident // the most severe first; there must be one
 	Setup         *event.Setup         // of their run; it may be nil
 	Verdict, Note string
+	Gone          bool // it was judged, and the rules no longer flag it
 }
 
 // Options says how a file is written.

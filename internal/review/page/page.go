@@ -86,6 +86,7 @@ func (p *Page) listen(address string) (err error) {
 	p.routeDrives(routes)
 	p.routeInbox(routes)
 	p.routeFootage(routes)
+	routes.HandleFunc("POST /handover", p.serveHandover)
 	p.server = &http.Server{Handler: p.guard(p.needToken(guardWrites(routes))), ReadHeaderTimeout: 5 * time.Second, WriteTimeout: writeTimeout, IdleTimeout: time.Minute}
 	go func() { _ = p.server.Serve(listener) }() // it ends only when closed
 	return nil
