@@ -258,6 +258,9 @@ interface Item {
  *
  * `POST verdict` takes `{item: ID, verdict: Verdict, note: string, revision: number}`, and gives the new Item. A note has at most
  * 4,000 characters. If the revision is not the item's, nothing is saved, and the answer is 409 with the Item as it now is, in JSON.
+ *
+ * `POST handover` takes `{items: ID[], blur: boolean, zone: IANA name}`, with at most 100 items, and gives one HTML file as an
+ * attachment. The header Items-Lacking-Footage counts the items in it that have no clip.
  */
 interface Inbox {
 	items: Item[];
