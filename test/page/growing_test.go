@@ -39,12 +39,11 @@ func TestAFileIsReviewedAsItGrows(t *testing.T) {
 	page := openTab(t, "about:blank")
 	showsHalf := func(page tab, path string) {
 		page.t.Helper()
-		page.do(chromedp.Navigate(review(page.t, path)))
+		page.do(chromedp.Navigate(review(page.t, path) + "#drives"))
 		page.shows(".drive-row .figures", "Incidents\n1")
 	}
 	showsAll := func(page tab) {
 		page.t.Helper()
-		page.do(chromedp.Reload())
 		page.shows(".drive-row .figures", "Incidents\n2")
 		if notice := page.text("#notice"); notice != "" {
 			page.t.Errorf("the whole file has the notice %q", notice)

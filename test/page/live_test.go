@@ -40,8 +40,8 @@ func TestAFinishedRun(t *testing.T) {
 
 	page := openTab(t, url)
 	page.shows("#notice", "The run has ended")
-	page.shows("#review .name", name)
-	page.press("#review .tile")
+	page.shows("#queue .vehicle", name)
+	page.press("#item .whole")
 	page.shows("#drive-page .alarm", "<b>Keep left</b>")
 	page.shows("#drive-page .overlay", "do not name their footage")
 	page.press(".back")

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"roadstream/event"
 	"roadstream/internal/store/eventdb"
 	"roadstream/test/rig"
@@ -28,12 +30,18 @@ func TestOlderDrivesAreReachedByAddressAndByButton(t *testing.T) {
 	}
 	rig.Must(t, db.Close())
 	page := openTab(t, review(t, path))
-	page.shows("#incidents .count", "0 in the newest 100 drives")
+	page.shows("#done", "This covers 102 drives")
 	page.run(fmt.Sprintf(`location.hash = new URLSearchParams({drive: %q})`, oldest))
 	page.shows("#drive-page .name", "van0")
-	page.run(`location.hash = "review"`)
+	page.run(`location.hash = "drives"`)
 	page.await(`$$(".drive-row").length === 100`)
-	page.press("#drives .more")
-	page.await(`$$(".drive-row").length === 102 && $("#drives .more").hidden`)
+	page.press("#drives-view .more")
+	page.await(`$$(".drive-row").length === 102 && $("#drives-view .more").hidden`)
+	page.press(".drive-row:last-child")
+	page.shows("#drive-page .name", "van")
+	page.run("history.back()")
+	page.await(`$(".drive-row")?.checkVisibility() && scrollY > 5000`)
+	page.do(chromedp.Reload())
+	page.await(`$$(".drive-row").length === 102 && scrollY > 5000`)
 	page.keptToItself()
 }

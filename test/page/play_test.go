@@ -53,10 +53,12 @@ func TestADrivePlays(t *testing.T) {
 
 	t.Run("an incident plays across joins and codecs, with its box in step", func(t *testing.T) {
 		page := page.in(t)
-		page.shows("#review .tile", "In our lane\n\n#1 pedestrian · 8 m · 1.5 s to contact")
-		page.await(`$("#review .tile img").naturalWidth === 320`)
+		page.shows("#item .findings", "In our lane: #1 pedestrian · 8 m · 1.5 s to contact")
+		page.await(`$("#queue img").naturalWidth === 320`)
+		page.press("nav [href='#drives']")
 		page.shows(".drive-row .figures", "Length\n0:06\nDistance\n58 m\nAgents\n1\nIncidents\n1")
-		page.press("#review .tile")
+		page.press("nav [href='#review']")
+		page.press("#item .whole")
 		page.shows(".offset", "0:05.8 / 0:05.8")
 		page.restsOn(71)
 
@@ -106,8 +108,8 @@ func TestADrivePlays(t *testing.T) {
 		page.run("history.back()")
 		page.restsOn(29)
 		page.run("history.back()")
-		page.shows("#review h2", "Incidents")
-		page.await(`!$("video")`)
+		page.shows("#queue h2", "1 to review")
+		page.await(`!$("#drive-page")`)
 		page.run("history.forward()")
 		page.restsOn(29)
 	})
@@ -141,8 +143,9 @@ func TestADrivePlays(t *testing.T) {
 		moved := t.TempDir() + "/moved"
 		rig.Must(t, os.Rename(folder, moved), os.Mkdir(folder, 0o700))
 		page.do(chromedp.Navigate(review(t, events)))
-		page.shows("#review .tile", "No picture")
-		page.press("#review .tile")
+		page.shows("#queue li", "No picture")
+		page.shows("#item .overlay", "--footage")
+		page.press("#item .whole")
 		page.shows("#drive-page .overlay", "--footage")
 		page.shows(".offset", "0:05.8 / 0:05.8") // the boxes play on without it
 
@@ -157,7 +160,7 @@ func TestADrivePlays(t *testing.T) {
 		for frame := 1; frame <= 12; frame++ {
 			d.see(frame, pedestrian(1, barAt(frame)))
 		}
-		page.do(chromedp.Navigate(review(t, save(t, d.end(12, event.Finished, "")))))
+		page.do(chromedp.Navigate(review(t, save(t, d.end(12, event.Finished, ""))) + "#drives"))
 		page.run(`HTMLMediaElement.prototype.canPlayType = () => "maybe"`)
 		page.press(".drive-row")
 		page.restsOn(12)
@@ -171,7 +174,7 @@ func TestADrivePlays(t *testing.T) {
 func TestARunIsReviewedAsItIsServed(t *testing.T) {
 	t.Parallel()
 	run := rig.Start(t, "run", rig.Video(t, "short.mp4", 24), "--model", rig.Model(t), "--size", rig.Small, "--threshold", "0.999", "--threads", "1", "--serve", ":0")
-	page := openTab(t, run.Says(address)+"#review")
+	page := openTab(t, run.Says(address)+"#drives")
 	page.press(".drive-row")
 	page.shows("#notice", "The run has ended")
 	page.shows(".offset", "/ 0:01.9")

@@ -15,7 +15,9 @@ import (
 func (p tab) openDrive(name string, offset float64) {
 	p.t.Helper()
 	row := fmt.Sprintf(`$$(".drive-row").find(row => row.querySelector(".name").textContent === %q)`, name)
-	p.await(row)
+	p.await(`document.body?.dataset.view`)
+	p.run(`location.hash = "drives"`)
+	p.await(row + "?.checkVisibility()")
 	p.run(fmt.Sprintf(`location.hash = %s.hash.replace("t=0&play", "t=%v")`, row, offset))
 	p.shows("#drive-page .name", name)
 }
@@ -86,10 +88,9 @@ func TestSeverityAndOurOwnVehicle(t *testing.T) {
 		Type: event.AlertCleared, Rule: "Hard braking", Severity: event.Critical, FirstFrame: 1 + fps, Incident: &event.Incident{Start: 1, End: 2},
 	})
 	page := openTab(t, review(t, save(t, d.end(1+3*fps, event.Finished, ""))))
-	page.shows("#incidents .tile:first-child", "Hard braking")
-	page.shows("#incidents .tile:first-child .severity.critical", "CRITICAL")
-	page.shows("#incidents .tile:first-child", "own vehicle")
-	page.shows("#incidents .tile:last-child", "~25 m")
+	page.shows("#item h2", "CRITICALHard braking")
+	page.shows("#item .findings", "Hard braking: own vehicle")
+	page.shows("#item .findings", "~25 m")
 	page.openDrive("braking", 1)
 	page.shows("#drive-page .camera", "Field of view 90° (assumed) · Traffic keeps left (given)")
 	page.await(`$$(".overview .critical").length === 1 && $$(".lanes .critical .severity").length === 1`)

@@ -20,6 +20,12 @@ export function element(tag, className, ...children) {
 export const link = (href, className, ...children) => Object.assign(element("a", className, ...children), { href });
 
 /**
+ * @param {string} label
+ * @param {() => void} onclick
+ */
+export const button = (label, onclick) => Object.assign(element("button", "", label), { type: "button", onclick });
+
+/**
  * @template {Element} T
  * @param {ParentNode} parent
  * @param {string} selector

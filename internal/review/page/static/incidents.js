@@ -6,6 +6,7 @@ import { whyNoIncidents } from "./summary.js";
 import { dateInWords, fineClock, measures, say, severityTag, speedInWords, tubeTag } from "./words.js";
 
 const pageSize = 48;
+const [soonestRetry, latestRetry] = [2000, 30000];
 
 /** @param {Incident} incident */
 export const incidentAddress = ({ drive, start, tube }) => playAddress(drive, start, tube);
@@ -19,7 +20,7 @@ export const shapeOf = (drive) =>
 	drive?.setup?.width && drive.setup.height ? ((drive.setup.pixel_aspect ?? 1) * drive.setup.width) / drive.setup.height : 16 / 9;
 
 /**
- * A still that says so if it cannot be had.
+ * A still that says so if it cannot be had, and is then asked for again, less and less often.
  * @param {string} address
  * @param {Drive | undefined} drive
  */
@@ -29,9 +30,12 @@ export function thumbnail(address, drive) {
 	picture.style.setProperty("--shape", String(shapeOf(drive)));
 	if (address) {
 		const image = Object.assign(element("img", ""), { loading: "lazy", fetchPriority: "low", alt: "", src: address });
+		let wait = soonestRetry;
+		image.onload = () => write(missing, "");
 		image.onerror = () => {
-			image.remove();
 			write(missing, "No picture");
+			setTimeout(() => image.isConnected && image.setAttribute("src", address), wait);
+			wait = Math.min(2 * wait, latestRetry);
 		};
 		picture.prepend(image);
 	}
@@ -43,7 +47,7 @@ export function thumbnail(address, drive) {
  * @param {HTMLElement} picture
  * @param {Agent["box"]} box
  */
-function closeUp(picture, [x1, y1, x2, y2]) {
+export function closeUp(picture, [x1, y1, x2, y2]) {
 	const mark = element("span", "box");
 	Object.assign(mark.style, { left: percent(x1), top: percent(y1), width: percent(x2 - x1), height: percent(y2 - y1) });
 	picture.append(mark);

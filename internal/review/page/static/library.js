@@ -1,84 +1,61 @@
-// The first page of a review: the incidents of the newest drives, and then those drives.
+// The list of drives, newest first.
 
-import { momentAddress } from "./address.js";
-import { element, fill, fillFigures, fillSentences, find, fromTemplate, part, percent, write } from "./dom.js";
-import { IncidentList, thumbnail } from "./incidents.js";
-import { addressOf, get } from "./server.js";
+import { addressedChoices, amendAddress, momentAddress } from "./address.js";
+import { element, fill, fillFigures, fillSentences, fromTemplate, part, percent, write } from "./dom.js";
+import { Filters } from "./filters.js";
+import { thumbnail } from "./incidents.js";
+import { addressOf, get, reasonOf } from "./server.js";
 import { agentsOf, caveatsOf, figuresOf } from "./summary.js";
 import { count, dateInWords } from "./words.js";
 
-const root = part(document, "#review");
-const list = new IncidentList(part(root, "#incidents"), 8);
-const order = find(root, "#order", HTMLSelectElement);
+const drivesPerPage = 100;
 
-/** The newest first. @type {Drive[]} */
-let drives = [];
-/** @type {Incident[]} */
-let incidents = [];
-let chosenRule = "";
+const root = part(document, "#drives-view");
+const filters = new Filters(root, "drives", showDrives);
+const shown = () => Number(addressedChoices().newest) || drivesPerPage;
+let asked = 0;
+/** The drive of each strip. Its incidents are fetched only when it comes into sight. @type {WeakMap<Element, Drive>} */
+const described = new WeakMap();
+const inSight = new IntersectionObserver((changes) => {
+	for (const { isIntersecting, target } of changes) if (isIntersecting) markIncidents(target).catch(() => described.delete(target));
+});
 
-order.oninput = showIncidents;
+part(root, ".more").onclick = () => {
+	amendAddress("drives", { newest: String(shown() + drivesPerPage) });
+	showDrives();
+};
 
-/**
- * @param {Library} library
- * @param {number} newest how many drives it was asked for
- */
-export async function updateLibrary(library, newest) {
-	const found = await get("incidents", { newest });
-	drives = [...library.drives].sort((a, b) => (b.time ?? 0) - (a.time ?? 0));
-	const byDrive = Map.groupBy(found, (/** @type {Incident} */ { drive }) => drive);
-	incidents = drives.flatMap(({ id }) => byDrive.get(id) ?? []);
-	part(root, "#incidents").hidden = drives.length === 0;
-	const among = library.older > 0 ? ` in the newest ${count(newest, "drive")}` : "";
-	write(part(root, "#incidents .count"), incidents.length > 0 || among ? incidents.length.toLocaleString() + among : "");
-	write(part(root, "#drives .more"), library.older > 0 ? `Show older drives (${library.older.toLocaleString()} left)` : "");
-	write(part(root, "#drives .count"), drives.length > 0 ? drives.length.toLocaleString() : "");
-	const none = library.file ? `${library.file} holds no drives.` : "No drive yet. Each appears here as soon as it begins.";
-	fillSentences(part(root, "#drives .empty"), drives.length > 0 ? [] : [none]);
-	showIncidents();
+export async function showDrives() {
+	const turn = ++asked;
+	const wanted = { newest: shown(), vehicle: addressedChoices().vehicle ?? "" };
+	filters.show();
+	try {
+		const library = await get("drives", wanted);
+		if (turn !== asked) return;
+		list(library);
+		write(part(root, ".problem"), "");
+		filters.offerNames();
+	} catch (error) {
+		write(part(root, ".problem"), `The drives could not be listed. ${reasonOf(error)}`);
+	}
+}
 
-	const rows = part(root, "#drives .rows");
+/** @param {Library} library */
+function list({ drives: oldestFirst, older, file }) {
+	const drives = oldestFirst.toSorted((a, b) => (b.time ?? 0) - (a.time ?? 0));
+	write(part(root, ".more"), older > 0 ? `Show older drives (${older.toLocaleString()} left)` : "");
+	write(part(root, ".count"), drives.length > 0 ? (drives.length + older).toLocaleString() : "");
+	const none = file ? `${file} holds no drives.` : "No drive yet. Each appears here as soon as it begins.";
+	fillSentences(
+		part(root, "section > .empty"),
+		drives.length > 0 ? [] : [addressedChoices().vehicle ? "This vehicle has no drives." : none],
+	);
+
+	const rows = part(root, ".rows");
 	fill(rows, drives, ({ id }) => id, driveRow);
 	drives.forEach((drive, i) => {
-		describe(rows.children[i], drive, byDrive.get(drive.id) ?? []);
+		describe(rows.children[i], drive);
 	});
-}
-
-function showIncidents() {
-	const byRule = [...Map.groupBy(incidents, ({ rule }) => rule)];
-	if (!byRule.some(([rule]) => rule === chosenRule)) chosenRule = "";
-	const chips = part(root, "#rules");
-	const rules = byRule.length > 1 ? ["", ...byRule.map(([rule]) => rule).sort()] : [];
-	fill(chips, rules, (rule) => `rule ${rule}`, ruleChip);
-	rules.forEach((rule, i) => {
-		chips.children[i].ariaPressed = String(rule === chosenRule);
-		write(part(chips.children[i], ".count"), String(ofRule(rule).length));
-	});
-
-	const measure = order.value === "distance" || order.value === "ttc" ? order.value : null;
-	/** @param {Incident} incident */
-	const rank = (incident) =>
-		order.value === "severity"
-			? ["critical", "high", "low"].indexOf(incident.severity)
-			: (measure && incident[measure]) || Number.MAX_VALUE;
-	order.hidden = incidents.length < 2;
-	list.show(
-		ofRule(chosenRule).sort((a, b) => rank(a) - rank(b)),
-		drives,
-	);
-}
-
-/** @param {string} rule "" for any */
-const ofRule = (rule) => incidents.filter((incident) => !rule || incident.rule === rule);
-
-/** @param {string} rule */
-function ruleChip(rule) {
-	const chip = element("button", "chip", rule || "All", element("span", "count"));
-	chip.onclick = () => {
-		chosenRule = rule;
-		showIncidents();
-	};
-	return chip;
 }
 
 /** @param {Drive} drive */
@@ -93,14 +70,25 @@ function driveRow(drive) {
 /**
  * @param {Element} row
  * @param {Drive} drive
- * @param {Incident[]} own
  */
-function describe(row, drive, own) {
-	write(part(row, ".when"), [drive.time ? dateInWords(drive.time) : "", agentsOf(drive)].filter(Boolean).join(" · "));
+function describe(row, drive) {
+	const vehicle = drive.vehicle === drive.source ? "" : drive.vehicle;
+	write(part(row, ".when"), [vehicle, drive.time ? dateInWords(drive.time) : "", agentsOf(drive)].filter(Boolean).join(" · "));
 	fillFigures(part(row, ".figures"), figuresOf(drive));
 	fillSentences(part(row, ".caveats"), caveatsOf(drive));
 	const strip = part(row, ".strip");
-	strip.title = count(own.length, "incident");
+	strip.title = count(drive.incidents, "incident");
+	if (described.get(strip)?.events !== drive.events) inSight.observe(strip);
+	described.set(strip, drive);
+}
+
+/** Marks where in its drive each incident lies. @param {Element} strip */
+async function markIncidents(strip) {
+	inSight.unobserve(strip);
+	const drive = described.get(strip);
+	if (!drive) return;
+	/** @type {Incident[]} */
+	const own = drive.incidents > 0 ? await get("incidents", { drive: drive.id }) : [];
 	const marks = own.map(({ start, end, severity }) => ({ severity, from: start / drive.length, share: (end - start) / drive.length }));
 	fill(strip, marks, JSON.stringify, ({ severity, from, share }) => {
 		const mark = element("span", `incident ${severity}`);

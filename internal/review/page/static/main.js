@@ -1,12 +1,15 @@
 // Polls the server, and shows the view that the address names.
 
-import { addressedMoment } from "./address.js";
-import { fillSentences, part, write } from "./dom.js";
+import { addressedMoment, addressedView } from "./address.js";
+import { fillSentences, find, part, write } from "./dom.js";
 import { DriveView } from "./drive.js";
-import { updateLibrary } from "./library.js";
+import { showFleet } from "./fleet.js";
+import { leaveInbox, showInbox } from "./inbox.js";
+import { showDrives } from "./library.js";
 import { tellLiveOfDrives, updateLive } from "./live.js";
 import { setTitle } from "./notices.js";
-import { get, sleep } from "./server.js";
+import { get, reasonOf, sleep } from "./server.js";
+import { resumeSaving } from "./verdicts.js";
 import { learn } from "./words.js";
 
 /** The server's states: a name, a tone and a notice. @type {Record<string, [string, string, string]>} */
@@ -29,14 +32,19 @@ let news;
 /** @type {Library | undefined} */
 let library;
 let libraryIsOld = true;
-const drivesPerPage = 100;
-let newest = drivesPerPage;
+/** The drive that the address named when the library was asked for. */
+let soughtDrive = "";
 /** @type {DriveView | undefined} */
 let driveView;
 let view = "";
 let state = "starting";
-/** How far down each view was scrolled when it was left. @type {Map<string, number>} */
-const scrolled = new Map();
+/** Why the server refused to answer, or "". */
+let refused = "";
+/** The list that a drive's page leads back to. */
+let listAddress = "#review";
+
+/** Each brings its view up to date with the address and the library. @type {Record<string, (library: Library) => Promise<void>>} */
+const lists = { review: showInbox, fleet: showFleet, drives: showDrives };
 
 /** @param {string} latest */
 function announce(latest) {
@@ -46,22 +54,24 @@ function announce(latest) {
 	part(document, "#state").dataset.tone = tone;
 	document.body.dataset.state = state;
 	const { drive } = addressedMoment() ?? {};
-	const unknown = library && drive && view !== "drive" ? "The address names a drive that is not here." : "";
-	fillSentences(part(document, "#notice"), [text, unknown, ...(news?.skipped ?? []), ...(library?.notes ?? [])].filter(Boolean));
+	const unknown = drive === soughtDrive && view !== "drive" ? "The address names a drive that is not here." : "";
+	fillSentences(part(document, "#notice"), [refused || text, unknown, ...(news?.skipped ?? []), ...(library?.notes ?? [])].filter(Boolean));
 }
 
 /** Without an address, cameras are shown live and files for review. */
 function wantedView() {
 	if (driveView) return "drive";
-	if (news?.state === "saved" || location.hash === "#review" || addressedMoment()) return "review";
-	return location.hash === "#live" || !library?.drives.length || library.drives.some(({ playable }) => !playable) ? "live" : "review";
+	if (Object.hasOwn(lists, addressedView())) return addressedView();
+	if (news?.state === "saved" || addressedMoment()) return "review";
+	return addressedView() === "live" || !library?.drives.length || library.drives.some(({ playable }) => !playable) ? "live" : "review";
 }
 
 /** @param {boolean} moved whether the address has changed */
-function show(moved) {
+async function show(moved) {
 	if (!library) return;
 	const moment = addressedMoment();
 	const drive = library.drives.find(({ id, playable }) => id === moment?.drive && playable);
+	if (moment && !drive && moment.drive !== soughtDrive) return refreshLibrary(); // it may be an older one
 	if (driveView && driveView.drive.id !== drive?.id) {
 		driveView.close();
 		driveView = undefined;
@@ -71,17 +81,30 @@ function show(moved) {
 
 	const wanted = wantedView();
 	const changes = wanted !== view;
-	if (changes) scrolled.set(view, scrollY);
+	if (changes && view === "review") leaveInbox();
 	view = document.body.dataset.view = wanted;
-	if (opens && driveView) part(document, "main").append(driveView.root);
-	if (changes) scrollTo(0, view === "drive" ? 0 : (scrolled.get(view) ?? 0));
-	for (const tab of document.querySelectorAll("nav a"))
-		tab.ariaCurrent = tab.matches("[href='#live']") === (view === "live") ? "page" : null;
+	if (opens && driveView) {
+		part(document, "main").append(driveView.root);
+		find(driveView.root, ".back", HTMLAnchorElement).href = listAddress;
+	}
+	if (changes) scrollTo(0, 0);
+	for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.matches(`[href="#${view}"]`) ? "page" : null;
 	setTitle([drive?.source, library.file, "roadstream"].filter(Boolean).join(" · "));
 
 	if (drive) driveView?.update(drive);
 	if (moment && (moved || opens)) driveView?.go(moment);
 	announce(state);
+
+	const place = sessionStorage.getItem(`scroll ${location.hash}`);
+	await lists[view]?.(library);
+	if (changes && view === wanted && place) scrollTo(0, Number(place));
+}
+
+/** Notes how far down a list was read, for Back and for a reload. */
+function keepPlace() {
+	if (!Object.hasOwn(lists, view) || addressedMoment()) return;
+	listAddress = location.hash || "#review";
+	sessionStorage.setItem(`scroll ${location.hash}`, String(scrollY));
 }
 
 /** @param {() => Promise<number>} step returns the milliseconds to wait before the next */
@@ -89,6 +112,8 @@ async function repeat(step) {
 	for (;;) {
 		const pause = await step().catch((error) => {
 			console.warn(error);
+			refused = error.cause ? reasonOf(error) : "";
+			libraryIsOld = true;
 			announce(news?.state === "stopped" ? "stopped" : "unreachable");
 			return 1000;
 		});
@@ -106,38 +131,37 @@ async function pollNews() {
 	libraryIsOld ||= restarted || latest.last !== news?.last || latest.state !== news?.state;
 	news = latest;
 	updateLive(news, restarted);
+	if (!libraryIsOld) refused = "";
 	announce(news.state);
 	return news.state === "saved" ? 2000 : 200;
 }
 
+/** @returns {Promise<void>} */
+async function refreshLibrary() {
+	const drive = addressedMoment()?.drive ?? "";
+	/** @type {Library} */
+	const latest = await get("drives", { newest: 100, drive });
+	[library, soughtDrive, refused] = [latest, drive, ""];
+	write(part(document, "#file"), latest.file);
+	tellLiveOfDrives(latest.drives);
+	resumeSaving(latest.file);
+	await show(false);
+}
+
 async function pollLibrary() {
-	if (!libraryIsOld) return 200;
-	libraryIsOld = false;
-	try {
-		/** @type {Library} */
-		const latest = await get("drives", { newest, drive: addressedMoment()?.drive ?? "" });
-		library = latest;
-		write(part(document, "#file"), latest.file);
-		tellLiveOfDrives(latest.drives);
-		show(false);
-		await updateLibrary(latest, newest);
-	} catch (error) {
-		libraryIsOld = true;
-		throw error;
+	const failing = [...document.querySelectorAll(".problem:not(:empty)")].some((problem) => problem.checkVisibility());
+	if (libraryIsOld || failing || (await get("drives", { newest: 1 })).version !== library?.version) {
+		libraryIsOld = false;
+		await refreshLibrary();
 	}
 	return 1000;
 }
 
 history.scrollRestoration = "manual";
 // Unlike hashchange, this also comes when a link leads to the address that is already shown.
-addEventListener("popstate", () => {
-	libraryIsOld ||= Boolean(library?.older); // the address may name an older drive, or no longer name one
-	show(true);
-});
-part(document, "#drives .more").onclick = () => {
-	newest += drivesPerPage;
-	libraryIsOld = true;
-};
+addEventListener("popstate", () => show(true).catch(console.warn));
+addEventListener("click", keepPlace, { capture: true });
+for (const leaving of ["scrollend", "pagehide"]) addEventListener(leaving, keepPlace);
 // Back then returns to the very moment that was left.
 addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && driveView?.nameMoment(), { capture: true });
 

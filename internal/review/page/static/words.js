@@ -44,6 +44,12 @@ export function clock(seconds) {
 	return `${hours ? `${hours}:${String(minutes).padStart(2, "0")}` : minutes}:${String(whole % 60).padStart(2, "0")}`;
 }
 
+/** As in 45 s, 12 min or 3.5 h. @param {number} seconds */
+export function durationInWords(seconds) {
+	if (seconds < 100) return `${Math.ceil(seconds)} s`;
+	return seconds < 6000 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
 /** As in 0:03.4. @param {number} seconds */
 export const fineClock = (seconds) => `${clock(seconds)}.${Math.floor((seconds + 1e-6) * 10) % 10}`;
 
