@@ -2,11 +2,11 @@
 
 import { isPlaying, playAddress } from "./address.js";
 import { clamp, element, fill, link, part, percent, reveal, write } from "./dom.js";
+import { loadStill } from "./stills.js";
 import { whyNoIncidents } from "./summary.js";
 import { dateInWords, fineClock, measures, say, severityTag, speedInWords, tubeTag } from "./words.js";
 
 const pageSize = 48;
-const [soonestRetry, latestRetry] = [2000, 30000];
 
 /** @param {Incident} incident */
 export const incidentAddress = ({ drive, start, tube }) => playAddress(drive, start, tube);
@@ -20,7 +20,7 @@ export const shapeOf = (drive) =>
 	drive?.setup?.width && drive.setup.height ? ((drive.setup.pixel_aspect ?? 1) * drive.setup.width) / drive.setup.height : 16 / 9;
 
 /**
- * A still that says so if it cannot be had, and is then asked for again, less and less often.
+ * A still that says so if it cannot be had.
  * @param {string} address
  * @param {Drive | undefined} drive
  */
@@ -29,14 +29,8 @@ export function thumbnail(address, drive) {
 	const picture = element("div", "picture");
 	picture.style.setProperty("--shape", String(shapeOf(drive)));
 	if (address) {
-		const image = Object.assign(element("img", ""), { loading: "lazy", fetchPriority: "low", alt: "", src: address });
-		let wait = soonestRetry;
-		image.onload = () => write(missing, "");
-		image.onerror = () => {
-			write(missing, "No picture");
-			setTimeout(() => image.isConnected && image.setAttribute("src", address), wait);
-			wait = Math.min(2 * wait, latestRetry);
-		};
+		const image = Object.assign(element("img", ""), { alt: "" });
+		loadStill(image, address, (loaded) => write(missing, loaded ? "" : "No picture"));
 		picture.prepend(image);
 	}
 	return element("div", "thumbnail", picture, missing);

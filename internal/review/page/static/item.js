@@ -52,11 +52,8 @@ export function standingOf({ id, verdict, note, gone }) {
 /** @param {Incident} incident */
 function finding(incident) {
 	const { rule, object, start, end, open } = incident;
-	const facts = [
-		object ? say(object.agent) : "own vehicle",
-		...measures(incident),
-		open ? "not cleared" : `for ${(end - start).toFixed(1)} s`,
-	];
+	const lasted = end - start < 0.05 ? "for an instant" : `for ${(end - start).toFixed(1)} s`;
+	const facts = [object ? say(object.agent) : "own vehicle", ...measures(incident), open ? "not cleared" : lasted];
 	return element("p", "", element("span", "dim", `${rule}: `), object ? tubeTag(object) : "", facts.join(" · "));
 }
 
