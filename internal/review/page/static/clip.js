@@ -23,8 +23,8 @@ export class Clip {
 	#shape;
 	#player;
 	#frames;
-	#from;
-	#to;
+	#from = 0;
+	#to = 0;
 
 	/**
 	 * @param {Item} item

@@ -42,9 +42,11 @@ export class Filters {
 		this.#form = find(root, ".filters", HTMLFormElement);
 		this.#date = this.#form.querySelector("input");
 		let byPointer = false;
-		this.#form.onpointerdown = this.#form.onkeydown = ({ type }) => {
-			byPointer = type === "pointerdown";
-		};
+		for (const type of ["pointerdown", "keydown"]) {
+			this.#form.addEventListener(type, () => {
+				byPointer = type === "pointerdown";
+			});
+		}
 		this.#form.onsubmit = (submit) => submit.preventDefault();
 		this.#form.onchange = ({ target }) => {
 			if (target instanceof HTMLSelectElement) {

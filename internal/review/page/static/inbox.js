@@ -309,7 +309,7 @@ for (const button of root.querySelectorAll("button")) {
 	// The second half of a double click would fall on the next item.
 	if (key) button.onclick = ({ detail }) => (verdict && detail > 1) || actions[key]();
 }
-rows.onclick = (click) => {
+rows.addEventListener("click", (click) => {
 	if (!(click.target instanceof Element)) return;
 	const item = queue.find(click.target.closest("li")?.dataset.item ?? "");
 	if (click.target instanceof HTMLInputElement) {
@@ -320,7 +320,7 @@ rows.onclick = (click) => {
 	click.preventDefault();
 	choose(item);
 	pane.root.scrollIntoView({ block: "nearest" });
-};
+});
 pane.note.oninput = () => {
 	const item = chosen();
 	if (item) decide(item, { note: pane.note.value });
