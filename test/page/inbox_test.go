@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -89,6 +90,17 @@ func (c colleague) writes(t *testing.T, item, verdict, note string) {
 	}
 }
 
+// types presses keys as a keyboard does. chromedp.KeyEvent sends a key's character even if the page took the key.
+func (p tab) types(keys string) {
+	p.t.Helper()
+	for _, key := range keys {
+		for _, kind := range []input.DispatchKeyEventType{"keyDown", "keyUp"} {
+			_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: kind, Key: kb.Keys[key].Key, Text: kb.Keys[key].Text})
+			rig.Must(p.t, err)
+		}
+	}
+}
+
 func (p tab) listed() []string {
 	p.t.Helper()
 	return ask[[]string](p, `$$("#queue li").map(row => row.dataset.item)`)
@@ -134,16 +146,16 @@ func TestTheInbox(t *testing.T) {
 	t.Run("quick keys judge in order, a held key does not, and undo goes back", func(t *testing.T) {
 		page := page.in(t)
 		visited := ask[int](page, "history.length")
-		page.do(chromedp.KeyEvent("rfu"))
+		page.types("rfu")
 		page.run(`dispatchEvent(new KeyboardEvent("keydown", {key: "u", repeat: true}))`)
 		page.judging(items[3])
 		for i, verdict := range []string{"real", "false", "unsure", ""} {
 			other.finds(t, items[i], verdict, "")
 		}
 		page.press("[data-key=z]")
-		page.do(chromedp.KeyEvent(" "))
+		page.types(" ")
 		page.judging(items[2])
-		page.do(chromedp.KeyEvent("z"))
+		page.types("z")
 		page.judging(items[1])
 		other.finds(t, items[1], "", "")
 		other.finds(t, items[2], "", "")
@@ -155,10 +167,10 @@ func TestTheInbox(t *testing.T) {
 
 	t.Run("a note outlasts pressing on, a failed write and a reload", func(t *testing.T) {
 		page := page.in(t)
-		page.do(chromedp.KeyEvent("n<b>ruff</b>" + kb.Enter + "f"))
+		page.types("n<b>ruff</b>" + kb.Enter + "f")
 		other.finds(t, items[1], "false", "<b>ruff</b>")
 		page.cutOff()
-		page.do(chromedp.KeyEvent("nwet" + kb.Escape + "r"))
+		page.types("nwet" + kb.Escape + "r")
 		page.shows("#unsaved", "Yours: Real, “wet”")
 		page.shows("#queue .standing", "not saved")
 		page.do(chromedp.Reload())
@@ -169,7 +181,7 @@ func TestTheInbox(t *testing.T) {
 	t.Run("of two browsers' changes, neither is lost", func(t *testing.T) {
 		page := page.in(t)
 		page.cutOff()
-		page.do(chromedp.KeyEvent("nmine" + kb.Enter + "r"))
+		page.types("nmine" + kb.Enter + "r")
 		page.shows("#unsaved", "out of reach")
 		other.writes(t, items[3], "false", "theirs")
 		page.run(`cut = false; $("#unsaved button").click()`)
@@ -201,7 +213,7 @@ func TestTheInbox(t *testing.T) {
 		page.run(`$("#queue .scroll").scrollTop = 1e6`)
 		page.press("#queue li:nth-child(65) a")
 		far := page.listed()[64]
-		page.do(chromedp.KeyEvent("o"))
+		page.types("o")
 		page.shows("#drive-page .name", "van2")
 		page.run("history.back()")
 		page.judging(far)
@@ -217,13 +229,13 @@ func TestTheInbox(t *testing.T) {
 		_, err := chromedp.Call(page.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
 		rig.Must(t, err)
 		page.cutOff()
-		page.do(chromedp.KeyEvent("xjxh"))
+		page.types("xjxh")
 		page.shows("#handover", "Hand over 2 items")
 		page.shows("#handover", "Blurring misses")
-		page.do(chromedp.KeyEvent(kb.Enter))
+		page.types(kb.Enter)
 		page.shows("#handover", "No file was made. roadstream is out of reach.")
 		page.run("cut = false")
-		page.do(chromedp.KeyEvent(kb.Enter))
+		page.types(kb.Enter)
 		page.shows("#handover", "Downloaded")
 		rig.Await(t, "a file with the note", func() bool {
 			files, _ := filepath.Glob(filepath.Join(folder, "*.html"))
