@@ -262,7 +262,7 @@ function renderDone(choices) {
 			element(
 				"p",
 				"chips",
-				link(viewAddress("review", { ...choices, verdict: "all" }), "button", "Judged items"),
+				link(viewAddress("review", { ...choices, verdict: "all" }), "button", "All items"),
 				link(viewAddress("drives", { vehicle: choices.vehicle ?? "" }), "button", "Drives"),
 			),
 		),
@@ -306,8 +306,11 @@ addEventListener("keydown", (press) => {
 
 for (const button of root.querySelectorAll("button")) {
 	const { key, verdict } = button.dataset;
-	// The second half of a double click would fall on the next item.
-	if (key) button.onclick = ({ detail }) => (verdict && detail > 1) || actions[key]();
+	if (!key) continue;
+	button.onclick = ({ detail: clicks }) => {
+		if (clicks > 0) button.blur(); // or Enter would press it again
+		if (clicks < 2 || !verdict) actions[key](); // the second half of a double click would fall on the next item
+	};
 }
 rows.addEventListener("click", (click) => {
 	if (!(click.target instanceof Element)) return;
