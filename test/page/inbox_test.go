@@ -236,7 +236,7 @@ func TestTheInbox(t *testing.T) {
 		page.shows("#handover", "No file was made. roadstream is out of reach.")
 		page.run("cut = false")
 		page.types(kb.Enter)
-		page.shows("#handover", "Downloaded")
+		page.shows("#handover", "It has no clip of 2 items")
 		rig.Await(t, "a file with the note", func() bool {
 			files, _ := filepath.Glob(filepath.Join(folder, "*.html"))
 			return len(files) == 1 && strings.Contains(rig.Content(files[0]), "wet")
