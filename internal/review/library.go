@@ -152,7 +152,7 @@ func (l *Library) all() (ids []string) {
 func (l *Library) newest(most int, vehicle string) (ids []string, older int) {
 	var runs []string
 	var err error
-	total := 0
+	var total int
 	switch {
 	case vehicle != "" && l.keepsItems:
 		runs, err = l.db.RunsOfVehicle(vehicle)
