@@ -70,6 +70,10 @@ func databaseHoldsLiveRun(path string, _ Rotation) bool { return eventdb.HasLive
 func (d *databases) Resume(cursor []byte) (intact bool, err error) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
+	// An import's outbox has opened it. Other outputs may be reading it by now, and would keep it from opening again.
+	if _, isOpen := d.opened[d.pattern]; isOpen && cursor == nil && !d.replace {
+		return false, nil
+	}
 	intact, err = d.restore(cursor, true)
 	if _, absent := os.Stat(d.pattern); err == nil && absent == nil {
 		_, err = d.file(d.pattern) // which refuses someone else's at once

@@ -29,6 +29,7 @@ type Vehicle struct {
 	Per100km  *float64 `json:"per100km"`
 	Blind     float64  `json:"blind"`
 	Unseen    float64  `json:"unseen"`
+	Unlocated int      `json:"unlocated"`
 	Unwatched int      `json:"unwatched"`
 
 	looksAhead     bool // with one of its cameras, which alone is then counted
@@ -107,6 +108,8 @@ func vehiclesOf(runs []eventdb.CoveredRun) map[string]*Vehicle {
 		v.Blind, v.Unseen = v.Blind+run.BlindSeconds, v.Unseen+run.Unseen
 		if run.Located {
 			v.Metres = new(orZero(v.Metres) + math.Round(run.Metres))
+		} else {
+			v.Unlocated++
 		}
 		if !run.Watched {
 			v.Unwatched++

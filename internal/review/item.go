@@ -111,7 +111,7 @@ func (l *Library) itemOf(d *drive, group *incident.Item, log *verdict.Log) *Item
 		Drive: d.id, Source: d.source, Vehicle: eventdb.VehicleOf(d.source, d.setup), Severity: group.Severity,
 		Rules: []string{lead.Rule}, Start: group.Start, End: group.End, Time: group.Time, Position: lead.Position,
 		Incidents: []Incident{lead}, Picture: lead.Picture, Playable: !l.isLiveCamera(d),
-		State: log.Marks(d.footage()).State(group.Start, group.End),
+		State: log.Marks(d.footage()).State(group.Start, group.End, group.Severity),
 		run:   d.run, footage: verdict.StretchesOf(d.footage(), group.Start, group.End),
 	}
 	raised := group.End // the first to be raised stays so while a run adds to the item
@@ -133,7 +133,7 @@ func (l *Library) goneItem(placed *placement, row *verdict.Row) *Item {
 	item := &Item{
 		ID: row.Item, Source: row.Source, Vehicle: row.Vehicle, Severity: row.Severity, Rules: row.Rules,
 		Start: row.Start, End: row.End, Time: row.Time, Position: row.Position, Incidents: []Incident{},
-		State: verdict.StateOf(row), Gone: true, run: row.Run, footage: row.Footage,
+		State: verdict.StateOf(row.Severity, row), Gone: true, run: row.Run, footage: row.Footage,
 	}
 	item.Rows = append(item.Rows, row.Replaces...)
 	if at, found := placed.within[row]; found {

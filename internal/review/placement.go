@@ -86,7 +86,7 @@ func goneEntry(row *verdict.Row) entry {
 }
 
 func (p *placement) entryOf(item eventdb.Item) entry {
-	return entry{Item: item, verdict: p.marks[item.Run].State(item.Start, item.End).Verdict}
+	return entry{Item: item, verdict: p.marks[item.Run].State(item.Start, item.End, item.Severity).Verdict}
 }
 
 // each visits the items and the verdicts that have none in the inbox's order, until more returns false.

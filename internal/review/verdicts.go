@@ -3,11 +3,13 @@ package review
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"roadstream/internal/store/eventdb"
 	"roadstream/internal/store/verdict"
+	"roadstream/internal/watch/incident"
 )
 
 // ErrConflict says that a decision was about an earlier revision of its item.
@@ -95,13 +97,30 @@ func (l *Library) Judge(decision Decision) (*Item, error) {
 			return item, ErrConflict
 		}
 		row := item.rowFor(decision, log.Revision()+1)
-		if err := l.verdicts.file.Add(row); err == nil {
-			item.State = verdict.StateOf(row)
+		rows := append([]*verdict.Row{row}, l.rowsBeside(item, log, row.ID+1)...)
+		if err := l.verdicts.file.Add(rows...); err == nil {
+			item.State = verdict.StateOf(item.Severity, row)
 			return item, nil
 		} else if !errors.Is(err, eventdb.ErrStale) { // or else another server was first, perhaps with another item
 			return nil, err
 		}
 	}
+}
+
+// rowsBeside gives the other parts of an item that rules have split a verdict of their own, since the one that they
+// share is about to be replaced.
+func (l *Library) rowsBeside(item *Item, log *verdict.Log, id int64) (rows []*verdict.Row) {
+	d, err := l.drive(item.Drive)
+	if err != nil || item.Gone || len(item.Rows) == 0 {
+		return nil
+	}
+	shared := func(row int64) bool { return slices.Contains(item.Rows, row) }
+	for _, group := range incident.Items(d.collected()) {
+		if other := l.itemOf(&d, group, log); other.ID != item.ID && slices.ContainsFunc(other.Rows, shared) {
+			rows = append(rows, other.rowFor(Decision{Verdict: other.Verdict, Note: other.Note}, id+int64(len(rows))))
+		}
+	}
+	return rows
 }
 
 func (item *Item) rowFor(decision Decision, id int64) *verdict.Row {

@@ -116,7 +116,7 @@ func TestJudgingADrive(t *testing.T) {
 		page.await(`drawn.at(-1).boxes.length === 4`)
 		page.press("#drive-page .full-screen")
 		page.await(`document.fullscreenElement && (c => c.width >= innerWidth - 2 || c.height >= innerHeight - 2)($(".stage canvas"))`)
-		page.do(chromedp.KeyEvent("f"))
+		page.do(chromedp.KeyEvent("v"))
 		page.await(`!document.fullscreenElement`)
 	})
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -79,6 +80,7 @@ func TestAVerdictFollowsItsFootage(t *testing.T) {
 		"after a new one": {[]alert{{"Crash", event.Critical, 25, 27}, {"Near", event.Low, 35, 36}}, func(f *event.File) { f.Offset = 15 }, `25 real "hit"; 35 false "shadow"; `},
 		"a namesake":      {same[:1], func(f *event.File) { f.ID, f.Sample = "other-0930", "xxxyyyzzz" }, `10  ""; 10 real "hit" gone; 20 false "shadow" gone; `},
 		"other rules":     {[]alert{{"Close", event.High, 11, 15}}, func(*event.File) {}, `11 real "hit"; 20 false "shadow" gone; `},
+		"more severe":     {[]alert{{"Crash", event.Critical, 20, 22}}, func(*event.File) {}, `20  "shadow"; 10 real "hit" gone; `},
 		"joined":          {[]alert{{"Long", event.High, 9, 22}}, func(*event.File) {}, `9 real "hit\nshadow"; `},
 	} {
 		path, events := judged(t), filmed("again", c.alerts...)
@@ -99,6 +101,11 @@ func TestHalfOfASplitItemAndAGoneOneCanBeJudgedAgain(t *testing.T) {
 	judge(t, library, judge(t, library, items[1], "", ""), verdict.Real, "undone")
 	if got, want := verdictsIn(t, path), `9 unsure ""; 20 real "undone" gone; 12 real "hit"; `; got != want {
 		t.Errorf("the inbox has %s, want %s", got, want)
+	}
+	log, err := eventdb.VerdictsOf(path).Read(nil)
+	rig.Must(t, err)
+	if !slices.ContainsFunc(log.Rows, func(row *verdict.Row) bool { return row.Note == "hit" && log.Stands(row) }) {
+		t.Error("the other half's verdict no longer stands")
 	}
 }
 

@@ -61,8 +61,9 @@ func (p *Page) sendHandover(w http.ResponseWriter, r *http.Request) error {
 // handoverRequestOf reads the body to its end, as only then does the server notice that the browser has left.
 func handoverRequestOf(w http.ResponseWriter, r *http.Request) (asked handoverRequest, zone *time.Location, err error) {
 	body := http.MaxBytesReader(w, r.Body, maxBody)
+	asked.Blur = true
 	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields() // or a misspelt blur would give a file without it
+	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&asked); err != nil {
 		return asked, nil, err
 	}

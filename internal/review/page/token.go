@@ -89,7 +89,7 @@ func (p *Page) needToken(next http.Handler) http.Handler {
 		switch {
 		case isToken(r.URL.Query().Get("token")):
 			http.SetCookie(w, &http.Cookie{
-				Name: name, Value: p.token, MaxAge: cookieSeconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+				Name: name, Value: p.token, MaxAge: cookieSeconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 			})
 		case noCookie == nil && isToken(cookie.Value):
 		case isToken(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")):

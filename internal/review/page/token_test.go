@@ -23,7 +23,7 @@ func TestEveryRouteNeedsTheTokenAndAWriteOurOwnPage(t *testing.T) {
 	}
 	set := ask("GET", "?token="+rig.Token).Header().Get("Set-Cookie")
 	cookie, flags, _ := strings.Cut(set, ";")
-	if !strings.Contains(flags, "HttpOnly; SameSite=Strict") {
+	if !strings.Contains(flags, "HttpOnly; SameSite=Lax") {
 		t.Errorf("the cookie is %s", set)
 	}
 	for _, route := range []string{"", "main.js", "news", "drives", "incidents", "inbox", "fleet"} {

@@ -27,7 +27,7 @@ func (r *Report) verdicts(incidents []*incident.Incident) (map[*incident.Inciden
 		marks := log.Marks(verdict.FilesOf(id.source, id.id, r.runs[id].setup))
 		for _, item := range incident.Items(ofRun) {
 			for _, i := range item.Incidents {
-				states[i] = marks.State(item.Start, item.End)
+				states[i] = marks.State(item.Start, item.End, item.Severity)
 			}
 		}
 	}

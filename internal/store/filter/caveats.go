@@ -24,10 +24,11 @@ type Caveats struct {
 	// Rechecked says that the incidents are not the stored ones, and that whatever made them warns of their needs.
 	Rechecked bool
 
-	runs   []*run // those that have not ended
-	blind  bool   // one that has ended was
-	heard  map[string]bool
-	warned map[[2]string]bool // of a source and a message
+	runs      []*run   // those that have not ended
+	blind     bool     // one that has ended was
+	unlocated []string // the sources whose rules needed GPS, and had none
+	heard     map[string]bool
+	warned    map[[2]string]bool // of a source and a message
 }
 
 type run struct {
@@ -205,6 +206,10 @@ func (c *Caveats) Close() {
 	if c.Following {
 		return
 	}
+	if len(c.unlocated) > 0 {
+		slog.Warn("some runs had no GPS, so finding no incident under this rule is no all-clear",
+			"rule", gpsRule, "runs", len(c.unlocated), "such_as", c.unlocated[0])
+	}
 	none := "no event has this source"
 	if c.Timed {
 		none = "no drive of that time has this source"
@@ -225,7 +230,7 @@ func (c *Caveats) sumUp(run *run) {
 	}
 	if run.needsGPS && !run.located && !c.Following && !c.Rechecked && c.asksForIncidents() &&
 		(c.Located == nil || !c.Located(run.id)) {
-		run.warn("this run had no GPS, so finding no incident under this rule is no all-clear", "rule", gpsRule)
+		c.unlocated = append(c.unlocated, run.source)
 	}
 	if run.lost > 0 {
 		run.warn("some frames of this run fell in gaps, and were not looked at", "frames", run.lost)

@@ -78,12 +78,12 @@ func (l *Log) Marks(files []event.File) (marks Marks) {
 func (m Mark) Overlaps(start, end float64) bool { return m.Start <= end+slack && start <= m.End+slack }
 
 // State returns that of the item between two offsets.
-func (marks Marks) State(start, end float64) State {
+func (marks Marks) State(start, end float64, severity event.Severity) State {
 	var rows []*Row
 	for _, mark := range marks {
 		if mark.Overlaps(start, end) {
 			rows = append(rows, mark.Row)
 		}
 	}
-	return StateOf(rows...)
+	return StateOf(severity, rows...)
 }

@@ -64,7 +64,8 @@ type State struct {
 }
 
 // StateOf sums up the rows that lie on one item. More than one holds if other rules have joined their items.
-func StateOf(rows ...*Row) (s State) {
+// A false one does not hold for an item that has since become more severe, as nobody has seen that.
+func StateOf(severity event.Severity, rows ...*Row) (s State) {
 	slices.SortFunc(rows, func(a, b *Row) int { return cmp.Compare(a.ID, b.ID) })
 	rows = slices.Compact(rows)
 	var notes []string
@@ -73,7 +74,8 @@ func StateOf(rows ...*Row) (s State) {
 		if slices.ContainsFunc(rows[i+1:], func(later *Row) bool { return slices.Contains(later.Replaces, row.ID) }) {
 			continue
 		}
-		if slices.Index(byGravity, row.Verdict) > slices.Index(byGravity, s.Verdict) {
+		outgrown := row.Verdict == False && !row.Severity.AtLeast(severity)
+		if !outgrown && slices.Index(byGravity, row.Verdict) > slices.Index(byGravity, s.Verdict) {
 			s.Verdict = row.Verdict
 		}
 		if row.Note != "" && !slices.Contains(notes, row.Note) {

@@ -41,7 +41,7 @@ export class Controls {
 			"=": () => lanes.zoom(1),
 			"-": () => lanes.zoom(-1),
 			b: toggleBoxes,
-			f: () => toggleFullScreen(part(root, ".screen")),
+			v: () => toggleFullScreen(part(root, ".screen")),
 			Escape: () => inspector.choose(0),
 			"?": () => part(root, "#keys").togglePopover(),
 		};

@@ -63,17 +63,21 @@ const tally = (many, choices) => (many > 0 ? link(viewAddress("review", choices)
  * @param {Fleet["vehicles"][number]} vehicle
  * @param {string} day
  */
-function vehicleCells({ name: vehicle, drives, seconds, metres, serious, per100km, blind, unseen, unwatched }, day) {
-	const caveat = element("p", "caveats", ...(unwatched > 0 ? [`${count(unwatched, "drive")} not watched`] : []));
+function vehicleCells({ name: vehicle, drives, seconds, metres, serious, per100km, blind, unseen, unwatched, unlocated }, day) {
+	const caveats = [
+		unwatched > 0 && `${count(unwatched, "drive")} not watched`,
+		unlocated > 0 && metres !== null && `${count(unlocated, "drive")} without GPS`,
+	].filter(Boolean);
+	const caveat = element("p", "caveats", ...(caveats.length > 0 ? [caveats.join(" · ")] : []));
 	return [
 		element("div", "", link(viewAddress("review", { vehicle, day }), "", vehicle), caveat),
-		link(viewAddress("drives", { vehicle }), "", drives.toLocaleString()),
+		day ? drives.toLocaleString() : link(viewAddress("drives", { vehicle }), "", drives.toLocaleString()),
 		durationInWords(seconds),
 		metres === null ? "No GPS" : distanceInWords(metres),
 		tally(serious, { vehicle, day, severity: "high", verdict: "all" }),
 		per100km?.toFixed(1) ?? "–",
-		blind > 0 ? durationInWords(blind) : "–",
-		unseen > 0 ? durationInWords(unseen) : "–",
+		blind > 0 ? durationInWords(blind) : "None",
+		unseen > 0 ? durationInWords(unseen) : "None",
 	];
 }
 

@@ -57,6 +57,8 @@ async function download(signal) {
 	const address = URL.createObjectURL(file);
 	Object.assign(link(address, ""), { download: name }).click();
 	setTimeout(() => URL.revokeObjectURL(address), 60000);
+	ticked.clear(); // or they would go to the next recipient too
+	keepTicks();
 	const lacking = Number(response.headers.get("Items-Lacking-Footage"));
 	const caveat = lacking > 0 ? ` It has no clip of ${count(lacking, "item")}, whose footage is missing.` : "";
 	tell(`Downloaded ${name} (${Math.max(file.size / 1e6, 0.1).toFixed(1)} MB).${caveat}`, caveat ? "warn" : "good");

@@ -49,11 +49,12 @@ export function standingOf({ id, verdict, note, gone }) {
 	return [verdict && verdictNames[verdict], note && "note", gone && "gone", unsaved && "not saved"].filter(Boolean).join(" · ");
 }
 
-/** @param {Incident} incident */
-function finding(incident) {
+/** The first of a rule's incidents stands for them all. @param {Incident[]} incidents */
+function finding([incident, ...others]) {
 	const { rule, object, start, end, open } = incident;
 	const lasted = end - start < 0.05 ? "for an instant" : `for ${(end - start).toFixed(1)} s`;
 	const facts = [object ? say(object.agent) : "own vehicle", ...measures(incident), open ? "not cleared" : lasted];
+	if (others.length > 0) facts.push(`and ${others.length} more`);
 	return element("p", "", element("span", "dim", `${rule}: `), object ? tubeTag(object) : "", facts.join(" · "));
 }
 
@@ -89,7 +90,7 @@ export class ItemPane {
 		const gone = () =>
 			element("p", "dim", "No incident is here any more, as the rules or the footage have changed. What you saved is kept.");
 		if (item.gone) fill(part(root, ".findings"), ["gone"], String, gone);
-		else fill(part(root, ".findings"), item.incidents, JSON.stringify, finding);
+		else fill(part(root, ".findings"), [...Map.groupBy(item.incidents, ({ rule }) => rule).values()], JSON.stringify, finding);
 
 		for (const button of root.querySelectorAll("fieldset button"))
 			button.ariaPressed = String(button.getAttribute("data-verdict") === item.verdict);
@@ -129,7 +130,7 @@ export class ItemPane {
 		} catch (error) {
 			if (stretch !== this.#shown) return;
 			this.#failed = true;
-			showStill(element("p", "problem", `The clip is missing. ${reasonOf(error)}`));
+			showStill(element("p", "problem", `The clip could not be loaded. ${reasonOf(error)}`));
 		}
 	}
 }

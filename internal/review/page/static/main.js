@@ -158,6 +158,8 @@ async function pollLibrary() {
 }
 
 history.scrollRestoration = "manual";
+// The cookie has the token now, so an address that is saved or shared need not.
+history.replaceState(history.state, "", location.pathname + location.hash);
 // Unlike hashchange, this also comes when a link leads to the address that is already shown.
 addEventListener("popstate", () => show(true).catch(console.warn));
 addEventListener("click", keepPlace, { capture: true });

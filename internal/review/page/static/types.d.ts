@@ -287,6 +287,8 @@ interface Fleet {
 		/** Seconds for which the camera could not see the road, and seconds in gaps. */
 		blind: number;
 		unseen: number;
+		/** Drives without positions, which add nothing to `metres`. */
+		unlocated: number;
 		/** Drives that were checked against no watch rule. */
 		unwatched: number;
 	}[];
