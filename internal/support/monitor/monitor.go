@@ -35,7 +35,7 @@ func whyUnready() (err error) {
 	for fault := range conditions.Range {
 		err = errors.Join(err, (*fault.(*func() error))())
 	}
-	return err
+	return errors.Join(err, overdue(unreadyAfter))
 }
 
 // Listen opens an address for a server. One without a host, such as :9100, is on loopback.
@@ -54,16 +54,20 @@ func Serve(address string) (stop func(), err error) {
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.Handler())
-	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "alive") })
-	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := whyUnready(); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = fmt.Fprintln(w, "ready")
-	})
+	routes.HandleFunc("GET /healthz", answer(Alive, "alive"))
+	routes.HandleFunc("GET /readyz", answer(whyUnready, "ready"))
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends only when stopped
 	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	return func() { _ = server.Close() }, nil
+}
+
+func answer(fault func() error, otherwise string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := fault(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(w, otherwise)
+	}
 }
