@@ -35,6 +35,7 @@ samples: setup
 fixtures: samples
 	@scripts/mediamtx
 	@scripts/mosquitto
+	@scripts/gpsd
 	@scripts/python
 	@scripts/browser
 

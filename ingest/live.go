@@ -67,9 +67,11 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 			}
 		}
 	}
+	footage := footageOf(info)
+	footage.GPS = options.Receiver != nil
 	return &Source{
 		name: name, fingerprint: options.fingerprint("live"), live: true, assumedFPS: assumedFPS(info),
-		footage: footageOf(info), decoding: &decoding, clips: clips,
+		footage: footage, decoding: &decoding, clips: clips,
 		locked: !address.IsURL(input) && card.Locked(input),
 	}, nil
 }
@@ -80,11 +82,14 @@ type camera struct {
 	options     Options
 	decoding    decode.Options
 	ring        *ring
-	cutter      cutter
+
+	cutting sync.Mutex // the timer of a stall also uses cutter, and reads last
+	cutter  cutter
+	last    wire.Moment
+	gap     time.Duration // between the last two frames
 
 	state   event.State // as last announced
 	began   time.Time   // when offset 0 was
-	last    wire.Moment
 	damaged bool
 }
 
@@ -93,7 +98,7 @@ func (c *camera) watch(ctx context.Context) *wire.Clip {
 	for retry := firstRetry; ; retry = min(2*retry, slowestRetry) {
 		connected := time.Now()
 		endless, err := c.play(ctx)
-		c.send(c.cutter.last())
+		c.flush()
 		switch {
 		case !endless && c.damaged && errors.Is(err, io.EOF):
 			return failure(c.name, c.input, fmt.Errorf("%s: the video is damaged; the gap events say where", address.Redact(c.input)))
@@ -132,6 +137,8 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 	info.Bars = decode.Bars(c.cutter.framing.Bars)
 	c.cutter.framing = framingOf(info) // the camera may have come back with another shape
 	before := c.last.Number
+	stall := time.AfterFunc(math.MaxInt64, c.flush)
+	defer stall.Stop()
 	var origin time.Time // of this connection's offsets
 	for {
 		frame, err := decoder.Next()
@@ -152,7 +159,7 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 		at := wire.Moment{Number: before + frame.Number, Offset: frame.Offset}
 		// Going by the age keeps times on the wall clock, and offsets on the monotonic one.
 		captured := time.Now().Add(-age)
-		at.Time = captured.UnixMicro()
+		at.Time, at.Position = captured.UnixMicro(), c.options.Receiver.At(captured)
 		if endless {
 			at.Offset = c.offsetAt(captured)
 		}
@@ -160,10 +167,36 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 			slog.Info("a camera is online", "source", c.name, "size", fmt.Sprintf("%dx%d", decoder.Info().Width, decoder.Info().Height))
 		}
 		missing := missingBefore(frame, at, c.name, c.input)
-		c.last, c.damaged = at, c.damaged || missing != nil && !missing.Unrecorded
-		if c.cutter.add(wire.Frame{At: at, Missing: missing}, frame.Image); c.cutter.held() == wire.ClipLength {
-			c.send(c.cutter.next())
-		}
+		c.damaged = c.damaged || missing != nil && !missing.Unrecorded
+		stall.Reset(c.add(wire.Frame{At: at, Missing: missing}, frame.Image))
+	}
+}
+
+// add sends a clip if the frame fills one. It returns how long a silence after this frame means a stall.
+func (c *camera) add(frame wire.Frame, image []byte) (patience time.Duration) {
+	c.cutting.Lock()
+	defer c.cutting.Unlock()
+	gap := time.Duration((frame.At.Offset - c.last.Offset) * float64(time.Second))
+	interval := min(gap, c.gap) // one long gap is a stall, and two are a slow camera
+	if c.options.FPS > 0 {
+		interval = max(interval, time.Duration(float64(time.Second)/c.options.FPS))
+	}
+	c.last, c.gap = frame.At, gap
+	lag := c.options.MaxLag
+	if c.cutter.add(frame, image); c.cutter.held() == wire.ClipLength {
+		// At a low rate, a clip takes longer than MaxLag to fill. It still gets some time for detection.
+		c.send(c.cutter.next(), time.UnixMicro(frame.At.Time).Add(lag/4))
+	}
+	return max(lag/4, 2*interval)
+}
+
+// flush sends the frames that wait for a clip to fill. The last before a camera stops may be those of a crash, so the
+// time that they have waited is not held against them.
+func (c *camera) flush() {
+	c.cutting.Lock()
+	defer c.cutting.Unlock()
+	if clip := c.cutter.last(); clip != nil {
+		c.send(clip, time.Now().Add(c.options.MaxLag*3/4))
 	}
 }
 
@@ -176,13 +209,9 @@ func (c *camera) offsetAt(captured time.Time) float64 {
 	return math.Round(max(captured.Sub(c.began).Seconds(), c.last.Offset+1e-5)*1e6) / 1e6
 }
 
-func (c *camera) send(clip *wire.Clip) {
-	if clip == nil {
-		return
-	}
-	// At a low rate, a clip takes longer than MaxLag to fill. It still gets some time for detection.
-	lag := c.options.MaxLag
-	clip.Deadline = time.UnixMicro(max(clip.Frames[0].At.Time+lag.Microseconds(), c.last.Time+(lag/4).Microseconds()))
+// send makes a clip due MaxLag after its first frame, but no sooner than earliest.
+func (c *camera) send(clip *wire.Clip, earliest time.Time) {
+	clip.Deadline = time.UnixMicro(max(clip.Frames[0].At.Time+c.options.MaxLag.Microseconds(), earliest.UnixMicro()))
 	c.ring.put(clip)
 }
 

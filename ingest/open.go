@@ -66,6 +66,7 @@ func Open(ctx context.Context, arguments []string, options Options) (sources []*
 		return nil, nil, err
 	}
 	options.warnOfTimes(sources)
+	options.startReceiver(ctx, sources)
 	return sources, skipped, context.Cause(ctx)
 }
 
@@ -150,6 +151,16 @@ func (o Options) unheldFiles(sources ...*Source) []*Source {
 	})
 }
 
+func (o Options) startReceiver(ctx context.Context, sources []*Source) {
+	switch {
+	case o.Receiver == nil:
+	case slices.ContainsFunc(sources, (*Source).Live):
+		go o.Receiver.Run(ctx)
+	default: // a URL has turned out to be a recording
+		slog.Warn("--gps is not used, since no source is live")
+	}
+}
+
 // warnOfTimes says where the events' times rest on a guess.
 func (o Options) warnOfTimes(sources []*Source) {
 	var replays []string
@@ -181,7 +192,8 @@ func checkNames(sources []*Source) error {
 
 func (o Options) isLive(input string) bool { return o.Live || address.IsCamera(input) }
 
-func (o Options) countLive(arguments []string) (live int) {
+// CountLive counts the arguments that are cameras, or are played as cameras.
+func (o Options) CountLive(arguments []string) (live int) {
 	for _, argument := range arguments {
 		if _, input := split(argument); o.isLive(input) {
 			live++
@@ -191,7 +203,7 @@ func (o Options) countLive(arguments []string) (live int) {
 }
 
 func (o Options) checkLiveCount(arguments []string) error {
-	if live := o.countLive(arguments); live > maxLive {
+	if live := o.CountLive(arguments); live > maxLive {
 		return fmt.Errorf("%d live sources are too many: the limit is %d", live, maxLive)
 	}
 	return nil

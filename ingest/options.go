@@ -51,9 +51,10 @@ type Options struct {
 
 	Cameras *wire.Cameras // nil for ordinary dashcams
 
-	Live    bool          // plays files in real time, as cameras
-	MaxLag  time.Duration // how far behind a live source may be before it sheds
-	Timeout time.Duration // how long a live source may take to open, or to give a frame
+	Live     bool          // plays files in real time, as cameras
+	MaxLag   time.Duration // how far behind a live source may be before it sheds
+	Timeout  time.Duration // how long a live source may take to open, or to give a frame
+	Receiver *gps.Receiver // says where the live sources are; optional. [Open] runs it until its context ends
 
 	gps      *gps.Reader // set by Open
 	asStored bool        // a dataset's frames are taken as its authors take them, with any bars

@@ -51,7 +51,7 @@ func (o Options) OnlyLive(arguments []string) bool {
 // OpenedLive reports whether any argument has the form of a live source, even one that cannot be opened.
 // Recordings that [Open] has found behind URLs do not count.
 func (o Options) OpenedLive(arguments []string, sources []*Source) bool {
-	live := o.countLive(arguments)
+	live := o.CountLive(arguments)
 	for _, source := range sources {
 		if source.recording {
 			live--

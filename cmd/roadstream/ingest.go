@@ -74,6 +74,7 @@ type ingestFlags struct {
 	CameraTimeout time.Duration `default:"10s" help:"How long a camera may take to open, or to give a frame, before it is offline."`
 
 	cameraFlags
+	gpsFlags
 }
 
 func (f ingestFlags) ingestOptions(sources []string) (options ingest.Options, err error) {
@@ -114,6 +115,10 @@ func (f ingestFlags) ingestOptions(sources []string) (options ingest.Options, er
 		return options, err
 	}
 	options.Cameras, err = f.cameras()
+	if err != nil {
+		return options, err
+	}
+	options.Receiver, err = f.receiver(options, sources)
 	if err != nil {
 		return options, err
 	}

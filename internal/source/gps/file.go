@@ -63,7 +63,7 @@ func eachLine(text io.Reader, read func(number int, line string)) error {
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		line = next
 		switch end := bytes.IndexAny(data, "\r\n"); {
-		case end >= 0 && (end+1 < len(data) || atEOF):
+		case end >= 0 && (data[end] == '\n' || end+1 < len(data) || atEOF):
 			if next++; bytes.HasPrefix(data[end:], []byte("\r\n")) {
 				return end + 2, data[:end], nil
 			}

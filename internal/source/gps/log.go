@@ -9,8 +9,11 @@ import (
 	"roadstream/event"
 )
 
-// standingMetres is how far the fixes of a standing car may wander.
-const standingMetres = 25
+const (
+	standingMetres = 25  // how far the fixes of a standing car may wander
+	baseline       = 0.5 // seconds on each side of a fix, so that a fast receiver's noise is not taken for motion
+	creeping       = 0.5 // m/s, below which the direction is noise
+)
 
 // fix is one reading of a receiver. Its speed and heading are NaN if it does not give them.
 type fix struct {
@@ -24,6 +27,15 @@ func newFix(lat, lon float64) fix {
 	// Receivers without a fix often write 0, 0.
 	valid := math.Abs(lat) <= 90 && math.Abs(lon) <= 180 && (math.Abs(lat) > 1e-6 || math.Abs(lon) > 1e-6)
 	return fix{Position: event.Position{Lat: lat, Lon: lon, Speed: math.NaN(), Heading: math.NaN()}, void: !valid}
+}
+
+func (f *fix) dropImplausibleMotion() {
+	if !(f.Speed >= 0 && f.Speed < 1000) {
+		f.Speed = math.NaN()
+	}
+	if !(math.Abs(f.Heading) <= 360) {
+		f.Heading = math.NaN()
+	}
 }
 
 func isValid(f fix) bool { return !f.void }
@@ -120,18 +132,9 @@ func (l *log) joined(i int) bool {
 
 // deriveMotion gives a speed and a heading to the fixes that lack them.
 func (l *log) deriveMotion() {
-	const (
-		baseline = 0.5 // seconds on each side, so that a fast receiver's noise is not taken for motion
-		creeping = 0.5 // m/s, below which the direction is noise
-	)
 	for i := range l.fixes {
 		f := &l.fixes[i]
-		if !(f.Speed >= 0 && f.Speed < 1000) {
-			f.Speed = math.NaN()
-		}
-		if !(math.Abs(f.Heading) <= 360) {
-			f.Heading = math.NaN()
-		}
+		f.dropImplausibleMotion()
 		if f.void || !math.IsNaN(f.Speed+f.Heading) {
 			continue
 		}
@@ -142,16 +145,21 @@ func (l *log) deriveMotion() {
 		for to-i < 50 && l.fixes[to].at-f.at < baseline && l.joined(to) {
 			to++
 		}
-		metres, heading := course(l.fixes[from].Position, l.fixes[to].Position)
-		speed := metres / max(l.fixes[to].at-l.fixes[from].at, 1e-3)
-		if math.IsNaN(f.Speed) {
-			f.Speed = speed
-		}
-		if math.IsNaN(f.Heading) && speed >= creeping {
-			f.Heading = heading
-		}
+		f.setMotion(l.fixes[from].Position, l.fixes[to].Position, l.fixes[to].at-l.fixes[from].at)
 	}
 	l.holdHeadings()
+}
+
+// setMotion fills in what a fix lacks, from a way that took so many seconds.
+func (f *fix) setMotion(from, to event.Position, seconds float64) {
+	metres, heading := course(from, to)
+	speed := metres / max(seconds, 1e-3)
+	if math.IsNaN(f.Speed) {
+		f.Speed = speed
+	}
+	if math.IsNaN(f.Heading) && speed >= creeping {
+		f.Heading = heading
+	}
 }
 
 // holdHeadings keeps a standing car pointed the way that it last went, or else first goes.

@@ -1,5 +1,6 @@
 // Package gps says where and when a video was taken. The fixes come from a GPX or NMEA file beside
 // the video, from its card's own log, or from inside it: Tesla's directly, and others' through ExifTool.
+// Those of a live camera come from a [Receiver].
 package gps
 
 import (
