@@ -89,6 +89,9 @@ func openArgument(ctx context.Context, argument string, options Options) (source
 		return options.unheldFiles(sources...), nil, err
 	}
 	found := card.Search(input)
+	if err := refuseBag(input, found); err != nil {
+		return nil, err, nil
+	}
 	switch {
 	case options.Live && found.HasFrames() && len(found.Videos) > 0:
 		slog.Warn("--live plays only the folder's frames; name any of its videos that you want", "folder", input)

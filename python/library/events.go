@@ -17,15 +17,16 @@ import (
 // A stream is events that Python takes as it needs them.
 type stream struct {
 	next  func() (*event.Event, error, bool)
+	rows  func(*event.Event) [][]any
 	end   context.CancelFunc
 	stop  func()
 	ahead int   // the most rows to read before they are asked for
 	err   error // which follows the rows last given
 }
 
-func newStream(ahead int, events func(context.Context) iter.Seq2[*event.Event, error]) int64 {
+func newStream(ahead int, rows func(*event.Event) [][]any, events func(context.Context) iter.Seq2[*event.Event, error]) int64 {
 	ctx, end := context.WithCancel(context.Background())
-	s := &stream{end: end, ahead: ahead}
+	s := &stream{rows: rows, end: end, ahead: ahead}
 	s.next, s.stop = iter.Pull2(events(ctx))
 	return keep(s)
 }
@@ -51,7 +52,7 @@ func nextRows(ctx context.Context, arguments struct{ Stream held[*stream] }) (ta
 		if s.err = err; !more || err != nil {
 			break
 		}
-		t.Rows = append(t.Rows, interchange.Rows(e)...)
+		t.Rows = append(t.Rows, s.rows(e)...)
 	}
 	if len(t.Rows) > 0 {
 		return t, nil
@@ -68,15 +69,20 @@ func filterOf(conditions []string) (event.Filter, error) {
 }
 
 func read(_ context.Context, arguments struct {
-	Only []string
-	Path string
+	Only  []string
+	Path  string
+	Whole bool // each row is one cell, which has the event
 },
 ) (int64, error) {
 	wanted, err := filterOf(arguments.Only)
 	if err != nil {
 		return 0, err
 	}
-	return newStream(4096, func(ctx context.Context) iter.Seq2[*event.Event, error] {
+	rows := interchange.Rows
+	if arguments.Whole {
+		rows = func(e *event.Event) [][]any { return [][]any{{e}} }
+	}
+	return newStream(4096, rows, func(ctx context.Context) iter.Seq2[*event.Event, error] {
 		return filtered(&filter.Caveats{Filter: wanted}, (eventfile.Reader{BeforeRead: ctx.Err}).Salvage(arguments.Path))
 	}), nil
 }
@@ -97,7 +103,7 @@ func subscribe(_ context.Context, arguments struct {
 		FromStart: arguments.FromStart, Durable: arguments.Durable,
 		OnMissed: func(missed event.Missed) { slog.Warn(missed.String()) },
 	}
-	return newStream(0, func(ctx context.Context) iter.Seq2[*event.Event, error] {
+	return newStream(0, interchange.Rows, func(ctx context.Context) iter.Seq2[*event.Event, error] {
 		return func(yield func(*event.Event, error) bool) {
 			b, err := bus.Connect(ctx, arguments.Broker)
 			if err != nil {

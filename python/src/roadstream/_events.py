@@ -58,6 +58,11 @@ def subscribe(
     return _rows("subscribe", broker=broker, only=only, from_start=not new, durable=durable)
 
 
+def whole_events(path: str | os.PathLike[str], source: Choice) -> Generator[dict[str, Any], None, None]:
+    """Is `read`, with each event as its JSON has it."""
+    return _rows("read", path=os.path.abspath(path), only=_conditions(source=source), whole=True)
+
+
 def _conditions(**choices: Choice) -> list[str]:
     return [
         f"{name}={value}"
@@ -66,14 +71,18 @@ def _conditions(**choices: Choice) -> list[str]:
     ]
 
 
+def _row(columns: list[str], cells: list[Any]) -> Row:
+    row = dict(zip(columns, cells, strict=True))
+    row["time"] = row["time"] and datetime.fromisoformat(row["time"])
+    return row
+
+
 def _rows(method: str, **arguments: Any) -> Generator[Row, None, None]:
     process, stream = os.getpid(), call(method, **arguments)
     try:
         while (table := call("rows", stream=stream))["rows"]:
             for cells in table["rows"]:
-                row = dict(zip(table["columns"], cells, strict=True))
-                row["time"] = row["time"] and datetime.fromisoformat(row["time"])
-                yield row
+                yield cells[0] if arguments.get("whole") else _row(table["columns"], cells)
                 if os.getpid() != process:
                     raise RuntimeError("events that one process began to read cannot go on in its child")
     finally:
