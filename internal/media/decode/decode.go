@@ -65,6 +65,8 @@ type Options struct {
 	Until float64
 	// NoPlaylist refuses a file that would show the pictures of other files.
 	NoPlaylist bool
+	// Certificates is a PEM file to verify an rtsps or https server by, in place of the system's authorities.
+	Certificates string
 	// Timeout bounds the opening and each read; 0 means 30 seconds.
 	Timeout time.Duration
 }

@@ -26,6 +26,7 @@ import (
 	"unsafe"
 
 	"roadstream/internal/media/address"
+	"roadstream/internal/media/tlsguard"
 )
 
 const (
@@ -46,7 +47,24 @@ type network struct {
 	ended   error // set before packets is closed
 }
 
-func openNetwork(o Options) (source, error) {
+// guard serves the URL that was opened last, as a child reads one source at a time. It is nil without TLS.
+var guard *tlsguard.Guard
+
+func openNetwork(o Options) (opened source, err error) {
+	guard.Close()
+	guard = nil
+	if scheme := address.Scheme(o.Input); scheme == "rtsps" || scheme == "https" {
+		if guard, err = tlsguard.Start(o.Certificates); err != nil {
+			return nil, err
+		}
+	}
+	if opened, err = connect(o); err != nil {
+		return nil, cmp.Or(guard.Failure(), err)
+	}
+	return opened, nil
+}
+
+func connect(o Options) (source, error) {
 	url := address.Scheme(o.Input) + o.Input[len(address.Scheme(o.Input)):] // FFmpeg knows only lower case
 	cURL := C.CString(url)
 	defer C.free(unsafe.Pointer(cURL))
