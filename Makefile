@@ -85,7 +85,7 @@ lint: setup
 	@scripts/lint
 
 install: build
-	@scripts/install "$$DESTDIR$$PREFIX"
+	@scripts/install "$${PREFIX:-/}" "$$DESTDIR"
 
 dist: build
 	@scripts/dist '$(VERSION)'

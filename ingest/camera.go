@@ -32,16 +32,22 @@ func (o Options) assignCameras(sources []*Source, whole bool) error {
 			name = strings.TrimPrefix(name, o.Rig+"-")
 		}
 		own := slices.DeleteFunc(append([]string{name}, source.aliases...), func(alias string) bool { return alias == "" })
-		source.camera, names = o.Cameras.Of(source.camera.Mount, own...), append(names, own...)
+		source.camera, names = o.of(source.argument).Cameras.Of(source.camera.Mount, own...), append(names, own...)
 		source.decoding.UpsideDown = source.camera.UpsideDown
 		source.fingerprint += fingerprintOf(source.camera)
 	}
 	if o.Cameras == nil || !whole {
 		return nil
 	}
-	for _, name := range append(slices.Sorted(maps.Keys(o.Cameras.Mounts)), o.Cameras.UpsideDown...) {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("--camera names %q, but the sources are %q", name, slices.Compact(slices.Sorted(slices.Values(names))))
+	for flag, named := range map[string][]string{
+		"--camera":      append(slices.Sorted(maps.Keys(o.Cameras.Mounts)), o.Cameras.UpsideDown...),
+		"--fov":         slices.Sorted(maps.Keys(o.Cameras.FOVs)),
+		"--camera-cert": slices.Sorted(maps.Keys(o.Certificates)),
+	} {
+		for _, name := range named {
+			if !slices.Contains(names, name) && (name != "" || flag != "--camera-cert") {
+				return fmt.Errorf("%s names %q, but the sources are %q", flag, name, slices.Compact(slices.Sorted(slices.Values(names))))
+			}
 		}
 	}
 	return nil

@@ -50,7 +50,10 @@ func Open(ctx context.Context, arguments []string, options Options) (sources []*
 				files <- struct{}{}
 				defer func() { <-files }()
 			}
-			opened[i], errs[i], err = openArgument(ctx, argument, options)
+			opened[i], errs[i], err = openArgument(ctx, argument, options.of(argument))
+			for _, source := range opened[i] {
+				source.argument = argument
+			}
 			options.checked(int(done.Add(1)), len(arguments))
 			return err
 		})

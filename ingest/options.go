@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -50,20 +51,39 @@ type Options struct {
 	Foreign *interchange.Reading // for detections that are no dump
 
 	Cameras *wire.Cameras // nil for ordinary dashcams
+	// Certificates has a PEM file to verify a camera by, under its name, or under "" for all the others.
+	Certificates map[string]string
+
+	// Own has the options of the arguments that have their own. [Options.of] lists those that can differ.
+	Own map[string]Options
 
 	Live     bool          // plays files in real time, as cameras
 	MaxLag   time.Duration // how far behind a live source may be before it sheds
 	Timeout  time.Duration // how long a live source may take to open, or to give a frame
 	Receiver *gps.Receiver // says where the live sources are; optional. [Open] runs it until its context ends
 
-	gps      *gps.Reader // set by Open
-	asStored bool        // a dataset's frames are taken as its authors take them, with any bars
+	certificate string      // of one argument
+	gps         *gps.Reader // set by Open
+	asStored    bool        // a dataset's frames are taken as its authors take them, with any bars
+}
+
+// of returns the options for one argument.
+func (o Options) of(argument string) Options {
+	if own, has := o.Own[argument]; has {
+		o.FPS, o.DatasetFPS, o.SourceFPS, o.Stride = own.FPS, own.DatasetFPS, own.SourceFPS, own.Stride
+		o.Width, o.Height, o.Quality = own.Width, own.Height, own.Quality
+		o.Start, o.Zone, o.Timeout = own.Start, own.Zone, own.Timeout
+		o.Cameras, o.Certificates = own.Cameras, own.Certificates
+	}
+	name, _ := split(argument)
+	o.certificate = cmp.Or(o.Certificates[name], o.Certificates[""])
+	return o
 }
 
 func (o Options) decoding(input string) decode.Options {
 	return decode.Options{
 		Input: input, FPS: o.FPS, SourceFPS: o.SourceFPS, Width: o.Width, Height: o.Height, Quality: o.Quality,
-		FindPicture: !o.asStored,
+		FindPicture: !o.asStored, Certificates: o.certificate,
 	}
 }
 

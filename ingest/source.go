@@ -19,6 +19,7 @@ import (
 // Source is one named input.
 type Source struct {
 	name        string
+	argument    string // that it was opened for
 	origin      string // its path, or its URL without credentials
 	fingerprint string
 	input       string // see event.Setup.Input
@@ -41,6 +42,12 @@ type Source struct {
 
 // Name is what events call the source.
 func (s *Source) Name() string { return s.name }
+
+// Argument is the one that the source was opened for. A dump's sources have none.
+func (s *Source) Argument() string { return s.argument }
+
+// FOV is the field of view that the user gave for the source, or 0.
+func (s *Source) FOV() float64 { return s.camera.FOV }
 
 // Frames is the expected number of the last frame, or 0 if that is not known.
 func (s *Source) Frames() int { return s.frames }

@@ -1,17 +1,21 @@
 package main
 
 import (
+	"os"
+	"strconv"
 	"strings"
 
 	"roadstream/internal/clip/wire"
+	"roadstream/internal/media/tlsguard"
 	"roadstream/internal/support/usage"
 )
 
 type cameraFlags struct {
-	FOV        *float64 `setting:"fov" name:"fov" placeholder:"DEGREES" help:"The camera's horizontal field of view, which distances depend on. By default, it is found from the footage."`
+	FOV        []string `setting:"fov" name:"fov" sep:"none" placeholder:"[NAME=]DEGREES" help:"The horizontal field of view of every camera, or of one, which distances depend on; may be repeated. By default, it is found from the footage."`
 	Traffic    string   `setting:"traffic" default:"auto" enum:"auto,right,left" help:"The side of the road that traffic keeps to: right or left. By default, it is found from the footage."`
 	Camera     []string `setting:"camera" sep:"none" placeholder:"[NAME=]KIND" help:"forward, fixed, or other for one that looks back or aside; may be repeated. Only a forward camera gets lanes and directions. NAME=upside-down turns one camera's picture."`
 	UpsideDown bool     `setting:"upside-down" help:"Turn the picture of every camera, as it is mounted upside down."`
+	CameraCert []string `name:"camera-cert" sep:"none" placeholder:"[NAME=]FILE" help:"Verify every rtsps and https source, or one, by this PEM file in place of the system's authorities: the camera's own certificate, or its authority's. May be repeated."`
 }
 
 var sides = map[string]wire.Side{"left": wire.Left, "right": wire.Right}
@@ -23,12 +27,18 @@ const upsideDown = "upside-down"
 
 func (f cameraFlags) cameras() (*wire.Cameras, error) {
 	cameras := &wire.Cameras{Default: wire.Camera{Traffic: sides[f.Traffic], UpsideDown: f.UpsideDown}}
-	cameras.Mounts = map[string]wire.Mount{}
-	if f.FOV != nil {
-		if !(*f.FOV >= 10 && *f.FOV <= 170) {
-			return nil, usage.Errorf("--fov must be 10 to 170 degrees, not %g", *f.FOV)
+	cameras.Mounts, cameras.FOVs = map[string]wire.Mount{}, map[string]float64{}
+	for _, given := range f.FOV {
+		equals := strings.LastIndex(given, "=")
+		degrees, err := strconv.ParseFloat(given[equals+1:], 64)
+		switch {
+		case err != nil || !(degrees >= 10 && degrees <= 170):
+			return nil, usage.Errorf("--fov must be 10 to 170 degrees, not %s", given)
+		case equals < 0:
+			cameras.Default.FOV = degrees
+		default:
+			cameras.FOVs[given[:equals]] = degrees
 		}
-		cameras.Default.FOV = *f.FOV
 	}
 	for _, given := range f.Camera {
 		equals := strings.LastIndex(given, "=")
@@ -47,4 +57,20 @@ func (f cameraFlags) cameras() (*wire.Cameras, error) {
 		}
 	}
 	return cameras, nil
+}
+
+// certificates returns the files by camera, with that for all the others under "".
+func (f cameraFlags) certificates() (map[string]string, error) {
+	files := map[string]string{}
+	for _, given := range f.CameraCert {
+		name, path, named := strings.Cut(given, "=")
+		if _, err := os.Stat(given); !named || err == nil {
+			name, path = "", given
+		}
+		if _, err := tlsguard.ReadCertificates(path); err != nil {
+			return nil, usage.Errorf("--camera-cert: %w", err)
+		}
+		files[name] = path
+	}
+	return files, nil
 }

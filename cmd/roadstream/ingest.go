@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -75,9 +76,12 @@ type ingestFlags struct {
 
 	cameraFlags
 	gpsFlags
+
+	own []ownSettings // of the sources in --config
 }
 
-func (f ingestFlags) ingestOptions(sources []string) (options ingest.Options, err error) {
+// sourceOptions are those that do not depend on which sources there are.
+func (f ingestFlags) sourceOptions() (options ingest.Options, err error) {
 	options = ingest.Options{
 		FPS: ingest.DefaultFPS, SourceFPS: f.SourceFPS, Stride: *cmp.Or(f.Stride, new(6)), Start: f.StartTime, Rig: f.Rig, Split: f.Split,
 		Live: f.Live, MaxLag: f.MaxLag, Timeout: f.CameraTimeout,
@@ -118,9 +122,23 @@ func (f ingestFlags) ingestOptions(sources []string) (options ingest.Options, er
 	if err != nil {
 		return options, err
 	}
+	options.Certificates, err = f.certificates()
+	return options, err
+}
+
+func (f ingestFlags) ingestOptions(sources []string) (options ingest.Options, err error) {
+	if options, err = f.sourceOptions(); err != nil {
+		return options, err
+	}
 	options.Receiver, err = f.receiver(options, sources)
 	if err != nil {
 		return options, err
+	}
+	options.Own = map[string]ingest.Options{}
+	for _, own := range f.own {
+		if options.Own[own.argument], err = own.over(f).sourceOptions(); err != nil {
+			return options, own.places.locate(err)
+		}
 	}
 	if err := options.CheckDatasets(sources); err != nil {
 		return options, usage.Errorf("%w", err)
@@ -157,13 +175,41 @@ func parseZone(name string) (*time.Location, error) {
 }
 
 func (f ingestFlags) stage(sources []*ingest.Source, meter *progress.Sources) pipeline.Ingest {
-	in := pipeline.Ingest{Window: f.Window, Settings: settingsOf(f)}
+	in := pipeline.Ingest{Window: f.Window, Settings: func(name string) map[string]string { return f.settingsFor(name, sources) }}
 	in.Progress = func(source pipeline.Source, frame int) { meter.Note(source.Name(), frame) }
-	if zone, _ := time.Date(2026, 1, 1, 0, 0, 0, 0, time.Local).Zone(); f.Timezone == "" && zone != "UTC" {
-		in.Settings["timezone"] = zone + ", the machine's"
-	}
 	for _, source := range sources {
 		in.Sources = append(in.Sources, source)
 	}
 	return in
+}
+
+// settingsFor gives a source's own values. One that an import passes over is not among those opened,
+// and is told by the words in its name.
+func (f ingestFlags) settingsFor(name string, opened []*ingest.Source) map[string]string {
+	at := slices.IndexFunc(opened, func(source *ingest.Source) bool { return source.Name() == name && !source.Detected() })
+	isNamed := func(word string) bool { return strings.Contains("-"+name+"-", "-"+word+"-") }
+	for _, own := range f.own {
+		if at >= 0 && own.argument == opened[at].Argument() || at < 0 && isNamed(own.name) {
+			f = own.over(f)
+			break
+		}
+	}
+	cameras, _ := f.cameras() // ingestOptions has checked them
+	fov := cameras.Default.FOV
+	for word, degrees := range cameras.FOVs {
+		if isNamed(word) {
+			fov = degrees
+		}
+	}
+	if at >= 0 {
+		fov = opened[at].FOV()
+	}
+	settings := settingsOf(f)
+	if delete(settings, "fov"); fov != 0 {
+		settings["fov"] = strconv.FormatFloat(fov, 'g', -1, 64)
+	}
+	if zone, _ := time.Date(2026, 1, 1, 0, 0, 0, 0, time.Local).Zone(); f.Timezone == "" && zone != "UTC" {
+		settings["timezone"] = zone + ", the machine's"
+	}
+	return settings
 }

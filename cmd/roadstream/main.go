@@ -57,9 +57,8 @@ func main() {
 	os.Exit(exitStatus(execute(os.Args[1:])))
 }
 
-func execute(arguments []string) error {
-	var cli commands
-	parser := kong.Must(&cli,
+func (cli *commands) parse(arguments []string) (*kong.Context, error) {
+	parser := kong.Must(cli,
 		kong.Name("roadstream"),
 		kong.Description("Turns driving video into road events that never break the ROAD-R requirements.\n\n"+
 			"Try: roadstream run VIDEO --out events.jsonl"),
@@ -73,7 +72,16 @@ func execute(arguments []string) error {
 	)
 	command, err := parser.Parse(arguments)
 	if err != nil {
-		return usage.Errorf("%w", err)
+		return nil, cli.Run.config.places.locate(usage.Errorf("%w", err))
+	}
+	return command, nil
+}
+
+func execute(arguments []string) error {
+	var cli commands
+	command, err := cli.parse(arguments)
+	if err != nil {
+		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -85,12 +93,12 @@ func execute(arguments []string) error {
 	if cli.Metrics != "" {
 		stopServing, err := monitor.Serve(cli.Metrics)
 		if err != nil {
-			return err
+			return cli.Run.config.places.locate(err)
 		}
 		defer stopServing()
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
-	return command.Run(console)
+	return cli.Run.config.places.locate(command.Run(console))
 }
 
 func exitStatus(err error) int {

@@ -9,13 +9,16 @@ import (
 	"slices"
 
 	"roadstream/internal/pipeline"
+	"roadstream/internal/support/monitor"
 	"roadstream/internal/support/progress"
+	"roadstream/internal/support/systemd"
 	"roadstream/internal/watch"
 	"roadstream/sink"
 )
 
 type runCommand struct {
 	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file, a card or other folder of videos, a folder of numbered frames, a ROAD dataset folder, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
+	Config     string   `env:"-" placeholder:"FILE" help:"A YAML file of flags, sources and outputs. The command line and the environment come before it."`
 	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video: a dump, MOTChallenge rows or COCO results."`
 	foreignFlags
 	sinkFlags
@@ -30,6 +33,8 @@ type runCommand struct {
 	correctFlags `group:"correct"`
 	natsFlags    `group:"nats"`
 
+	config            config
+	stopWatchdog      func() // which goes on while the page stays up
 	endedDespiteSkips bool
 }
 
@@ -41,6 +46,8 @@ func (c *runCommand) Validate() error {
 		return errors.New("give either a SOURCE or --detections, not both")
 	case c.DropOwed && !c.Append && !c.Redo:
 		return errors.New("--drop-owed is for --append")
+	case c.Live && c.Detections != "":
+		return errors.New("--live plays video in real time, and cannot play --detections")
 	case c.Split != "" && c.Detections != "":
 		return errors.New("--split picks the videos of a dataset folder, not those of --detections")
 	}
@@ -49,6 +56,8 @@ func (c *runCommand) Validate() error {
 
 // Run keeps the page up once the sources have ended and the outputs are closed.
 func (c *runCommand) Run(ctx context.Context, console *console) error {
+	c.stopWatchdog = func() {}
+	defer func() { c.stopWatchdog() }()
 	live, err := c.page(ctx)
 	if err != nil {
 		return err
@@ -125,12 +134,18 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 	j.DropOwed, j.DetectSettings = c.DropOwed, settingsOf(c.detectFlags)
 	if c.Detections != "" {
 		j.DetectSettings = settingsOf(c.classesFlag)
-		maps.Copy(j.Settings, j.DetectSettings)
-		maps.Copy(j.Settings, settingsOf(c.foreignFlags))
+		ofIngest := j.Settings
+		j.Settings = func(source string) map[string]string {
+			settings := ofIngest(source)
+			maps.Copy(settings, j.DetectSettings)
+			maps.Copy(settings, settingsOf(c.foreignFlags))
+			return settings
+		}
 	}
 	if err := j.CheckRules(); err != nil {
 		return err
 	}
+	c.stopWatchdog = systemd.Supervise(ctx, monitor.Alive)
 	err = c.start(ctx, j.Pipeline)
 	if pipeline.Ended(err) {
 		meter.Summarise()

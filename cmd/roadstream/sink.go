@@ -72,7 +72,8 @@ type sinkFlags struct {
 
 	Serve string `placeholder:"ADDR" help:"Serve the live page here, such as :8080, which is on loopback."`
 
-	filters []event.Filter // for each target
+	configuredOnly [][]string     // for each target, if they are from --config
+	filters        []event.Filter // for each target
 }
 
 func (f sinkFlags) rotation() (rotation sink.Rotation, err error) {

@@ -18,9 +18,9 @@ var ErrPaused = errors.New("paused before the end; the same command carries on f
 // an output of files has a repeatable order.
 type Ingest struct {
 	Sources  []Source
-	Settings map[string]string              // the flags that change their events
-	Window   int                            // how many clips a source may be ahead of tube
-	Progress func(source Source, frame int) // optional; called from several goroutines
+	Settings func(source string) map[string]string // optional; the flags that change its events
+	Window   int                                   // how many clips a source may be ahead of tube
+	Progress func(source Source, frame int)        // optional; called from several goroutines
 }
 
 // Run returns when every source's last event is in the stream. One source's failure does not stop
@@ -55,9 +55,16 @@ func (in Ingest) claim(ctx context.Context, b *bus.Bus, settings string) ([]*Run
 		if err != nil {
 			return runs, err
 		}
-		run.settings, runs = in.Settings, append(runs, run)
+		run.settings, runs = in.settingsFor(source.Name()), append(runs, run)
 	}
 	return runs, nil
+}
+
+func (in Ingest) settingsFor(source string) map[string]string {
+	if in.Settings == nil {
+		return nil
+	}
+	return in.Settings(source)
 }
 
 // feed has files wait for room before each clip, unless that is nil.

@@ -94,7 +94,7 @@ func idsOf(runs []*Run) (ids []string) {
 // setupFor returns the settings that a source would be given.
 func (p Pipeline) setupFor(source string) event.Setup {
 	clip := p.stamped(&wire.Clip{})
-	clip.AddSettings(p.Settings)
+	clip.AddSettings(p.settingsFor(source))
 	clip.AddSettings(p.DetectSettings)
 	state := snapshot{Watch: p.Watch.Text, Detector: clip.Detector, Corrector: clip.Corrector}
 	s, err := newSequencer(source, false, state, p.Linking)

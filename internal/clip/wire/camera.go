@@ -57,7 +57,8 @@ const (
 // Cameras is what the user has said of all the sources.
 type Cameras struct {
 	Default Camera
-	Mounts  map[string]Mount // by source, where it is not the default's
+	Mounts  map[string]Mount   // by source, where it is not the default's
+	FOVs    map[string]float64 // likewise
 	// UpsideDown names the sources that are mounted so, where the default is not.
 	UpsideDown []string
 }
@@ -74,6 +75,7 @@ func (c *Cameras) Of(seen Mount, names ...string) Camera {
 		if mount, named := c.Mounts[name]; named {
 			camera.Mount = mount
 		}
+		camera.FOV = cmp.Or(c.FOVs[name], camera.FOV)
 		camera.UpsideDown = camera.UpsideDown || slices.Contains(c.UpsideDown, name)
 	}
 	return camera
