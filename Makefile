@@ -12,8 +12,9 @@ NUMERICS := ./internal/perception/model/... ./internal/perception/nn/... ./inter
 # Paths reach the shell through the environment, so any character is safe in them.
 override VIDEO := $(value VIDEO)
 export VIDEO STREETS PREFIX DESTDIR
+HISTORIES := ./test/history ./test/imports ./test/release ./test/queries
 
-.PHONY: build setup samples fixtures demo quick test numerics vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
+.PHONY: build setup samples fixtures demo quick test numerics histories vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
 .NOTPARALLEL:
 
 build: setup
@@ -39,19 +40,22 @@ fixtures: samples
 	@scripts/python
 	@scripts/browser
 
-quick test numerics vulkan soak fuzz bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
-quick test numerics vulkan soak fuzz bench: export CGO_ENABLED := 1
-quick test numerics vulkan soak: export RIG_BINARY := $(CURDIR)/bin/roadstream
+quick test numerics histories vulkan soak fuzz bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
+quick test numerics histories vulkan soak fuzz bench: export CGO_ENABLED := 1
+quick test numerics histories vulkan soak: export RIG_BINARY := $(CURDIR)/bin/roadstream
 
 # Of the packages under test/, which run the binary, one is enough to show that the stages still join up.
 quick: fixtures build
 	go test -vet=off -short $$(go list -e ./... | grep -v '^roadstream/test/') ./test/awkward
 
 test: fixtures build
-	@scripts/test ./test/vulkan $(NUMERICS)
+	@scripts/test ./test/vulkan $(NUMERICS) $(HISTORIES)
 
 numerics: fixtures build
 	ROADSTREAM_THREADS=1 go test -vet=off -count=1 $(NUMERICS)
+
+histories: fixtures build
+	ROADSTREAM_THREADS=1 GOGC=300 go test -vet=off -count=1 -p 3 $(HISTORIES)
 
 # Most of its time goes on compiling shaders.
 vulkan: fixtures build
