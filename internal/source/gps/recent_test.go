@@ -11,17 +11,18 @@ import (
 )
 
 // hardBraking drives at 25 m/s, and slows by 15 m/s. It returns how long after that began the built-in rule held, or
-// NaN. Each fix comes up to 0.4 s late, one in twenty is lost, and none comes for the first seconds of the slowing.
+// NaN. Each fix comes up to 0.4 s late, and one in twenty is lost. A tunnel of so many seconds begins with the slowing.
 func hardBraking(seed uint64, hertz, deceleration, tunnel float64) float64 {
 	random := rand.New(rand.NewPCG(seed, 0))
 	onset := 10 + random.Float64()
+	speed := func(at float64) float64 { return 25 - min(max(at-onset, 0)*deceleration, 15) }
 	booted := time.Unix(0, 0) // the machine's clock is decades out
 	var fixes recent
 	var came float64
 	for at := 0.0; at < 30; at += 1 / hertz {
 		f := newFix(51.5, -0.1)
 		f.time = began.Add(duration(at))
-		f.Speed = 25 - min(max(at-onset, 0)*deceleration, 15) + 0.05*random.NormFloat64()
+		f.Speed = speed(at) + 0.05*random.NormFloat64()
 		f.void = at > onset && at < onset+tunnel
 		came = max(came, at+0.4*random.Float64())
 		if int(at*hertz+0.5+float64(seed))%20 != 0 {
@@ -32,7 +33,9 @@ func hardBraking(seed uint64, hertz, deceleration, tunnel float64) float64 {
 	held := 0.0
 	for at := 0.0; at < 29; at += 1.0 / 12 {
 		position := fixes.at(booted.Add(duration(at)))
-		estimator.Step(&wire.Frame{At: wire.Moment{Offset: at, Position: position}, View: &wire.View{}}, wire.Camera{})
+		seen := 1.5 * speed(at) // through a lens that has not been measured
+		view := &wire.View{Share: 1.0 / 6, Speed: wire.Measured(seen, 0.1+0.15*seen)}
+		estimator.Step(&wire.Frame{At: wire.Moment{Offset: at, Position: position}, View: view}, wire.Camera{})
 		if ego := estimator.Ego(nil); ego == nil || ego.Acceleration >= -4 {
 			held = at
 		} else if at-held > 0.3+1.0/12 {
