@@ -37,6 +37,9 @@ func (t Target) String() string {
 // IsFile reports whether the target is a file, or a file for each source.
 func (t Target) IsFile() bool { return t.given != "" && IsFile(t.given) }
 
+// IsStdout reports whether the target is standard output.
+func (t Target) IsStdout() bool { return t.given == "" || t.given == "-" }
+
 // Reopen closes a file target, whatever state it is in, and opens it as a new process would.
 func (t *Target) Reopen() error {
 	if !t.IsFile() {

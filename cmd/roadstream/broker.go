@@ -25,7 +25,7 @@ type brokerCommand struct {
 	TLSCert  string   `name:"tls-cert" placeholder:"FILE" and:"tls" help:"Take only TLS from clients, with this PEM certificate."`
 	TLSKey   string   `name:"tls-key" placeholder:"FILE" and:"tls" help:"The certificate's key."`
 	Insecure bool     `help:"Listen beyond loopback even without authentication."`
-	Sync     syncFlag `placeholder:"2m|always" help:"How often writes reach the disk, and so how much a power cut can lose. By default, 2m."`
+	Sync     syncFlag `placeholder:"always|DURATION" help:"Sync each write, or only this often, which a power cut can then lose. By default, events are synced in groups before any output or hub gets them."`
 	storageFlags
 }
 

@@ -32,7 +32,7 @@ func (p Pipeline) RunEmbedded(ctx context.Context, e Embedded) error {
 	if err != nil {
 		return err
 	}
-	server, err := broker.Start(broker.Options{State: state})
+	server, err := broker.Start(broker.Options{State: state, Replay: p.Replace})
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (e Embedded) folder() (string, error) {
 func (p Pipeline) runOn(ctx context.Context, server *broker.Broker, storage bus.Storage) error {
 	connecting, stop := server.Bind(ctx)
 	defer stop()
-	b, err := bus.Connect(connecting, bus.Options{InProcess: server, Storage: storage})
+	b, err := bus.Connect(connecting, bus.Options{InProcess: server, Storage: storage, QueuesOnDisk: p.Replace})
 	if err != nil {
 		return err
 	}

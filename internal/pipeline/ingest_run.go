@@ -117,7 +117,10 @@ func (r *Run) restart(ctx context.Context) error {
 func (r *Run) save(ctx context.Context) error {
 	return r.bus.Retry(ctx, "record the run of "+r.name, func(ctx context.Context) (err error) {
 		r.revision, err = r.bus.Put(ctx, bus.Runs, r.name, r.record)
-		return err
+		if err != nil || !r.record.Started {
+			return err
+		}
+		return r.bus.Sync(ctx, bus.Now) // so that the next boot knows of any run that has events
 	})
 }
 

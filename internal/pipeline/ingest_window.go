@@ -11,6 +11,7 @@ import (
 
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/support/monitor"
 	"roadstream/internal/support/pack"
 )
 
@@ -31,6 +32,7 @@ var (
 type window struct {
 	bus        *bus.Bus
 	source     string
+	live       bool
 	reached    progress
 	inFlight   []sent
 	reconnects uint64
@@ -47,7 +49,7 @@ type sent struct {
 
 func (r *Run) openWindow(ctx context.Context, report func(frame int)) (*window, error) {
 	w := &window{
-		bus: r.bus, source: r.name, report: report,
+		bus: r.bus, source: r.name, live: r.record.Live, report: report,
 		reached: progress{Run: r.record.Run}, reconnects: r.bus.Reconnects(),
 	}
 	var err error
@@ -88,6 +90,9 @@ func (w *window) publish(ctx context.Context, clip sent) error {
 func (w *window) wait(ctx context.Context, atMost int) error {
 	for len(w.signals) > 0 {
 		w.advance(<-w.signals)
+	}
+	if w.live { // a file may wait its turn for long
+		defer monitor.Doing("waiting for the other stages to answer " + w.source)()
 	}
 	warning := time.Tick(warnAfter)
 	for len(w.inFlight) > atMost {

@@ -8,17 +8,17 @@ import (
 	"slices"
 	"time"
 
+	"roadstream/internal/logic/words"
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/support/wait"
 )
 
 const (
 	// maxRepeats is how often a replay begins again without going further back than before.
 	maxRepeats = 2
-	// outputGrace is how long the outputs of an interrupted replay have to catch up.
+	// outputGrace is how long the outputs of an interrupted run have to catch up.
 	outputGrace = 3 * time.Second
 )
-
-var errOutputsBehind = &FailedError{"interrupted before the outputs had taken every event"}
 
 // feedUntilWhole makes passes until the outputs lack nothing that can be made again. It returns the
 // sinks of the last.
@@ -87,6 +87,9 @@ func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*copier
 	last, written := make(chan struct{}), make(chan error, 1)
 	go func() { written <- writeAll(writing, sinks, last, func() { stopFeeding(); stopWriting() }) }()
 
+	if !p.Replace { // without a stored cursor, the next boot would not know what an output is owed
+		awaitCursors(feeding, sinks)
+	}
 	fed := p.feed(feeding, runs, func(ctx context.Context) error { return awaitOutputs(ctx, sinks) })
 	if writing.Err() != nil {
 		return errors.Join(<-written, context.Cause(stages))
@@ -95,22 +98,53 @@ func (p Pipeline) pass(ctx, stages context.Context, runs []*Run, sinks []*copier
 		fed = closeAll(stages, runs)
 	}
 	close(last)
-	if p.Replace { // what a camera saw is worth a longer wait
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(outputGrace, stopWriting) })()
-	}
+	defer context.AfterFunc(ctx, func() {
+		// What a camera saw is worth a longer wait, for as long as an output takes it.
+		for pause := outputGrace; wait.For(writing, pause) == nil; pause = idleAfter {
+			if p.Replace || !slices.ContainsFunc(sinks, (*copier).advances) {
+				stopWriting()
+			}
+		}
+	})()
 	if err := <-written; err != nil || !Ended(fed) {
 		return errors.Join(fed, err)
 	}
-	if slices.ContainsFunc(sinks, func(c *copier) bool { return !c.caughtUp }) {
-		if p.Resumable {
-			return ErrPaused
-		}
-		return errOutputsBehind
+	if err := p.outputsBehind(sinks); err != nil {
+		return err
 	}
 	if errors.Is(fed, errInterrupted) { // so some runs never began
 		return fed
 	}
 	return errors.Join(fed, checkAll(stages, sinks))
+}
+
+func awaitCursors(ctx context.Context, sinks []*copier) {
+	for _, c := range sinks {
+		select {
+		case <-c.begun:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// outputsBehind names the outputs that were stopped before they had caught up.
+func (p Pipeline) outputsBehind(sinks []*copier) error {
+	var behind []string
+	for _, c := range sinks {
+		if !c.caughtUp {
+			behind = append(behind, c.label)
+		}
+	}
+	switch which := words.List(behind, "and"); {
+	case len(behind) == 0:
+		return nil
+	case !p.Resumable:
+		return &FailedError{"interrupted before the outputs had taken every event, so " + which + " may lack some"}
+	case p.Replace:
+		return fmt.Errorf("events are still owed to %s: %w", which, ErrPaused)
+	default:
+		return fmt.Errorf("events are still owed to %s; they are kept, and the same command sends them", which)
+	}
 }
 
 var errInterrupted = &FailedError{interrupted.Detail}

@@ -18,8 +18,6 @@ import (
 	"roadstream/sink"
 )
 
-const commitEvery = time.Second
-
 // copier copies a stream to one output. Each has its own cursor in the stream, so none holds back another.
 type copier struct {
 	mode    mode
@@ -40,8 +38,15 @@ type copier struct {
 	unsaved  bool
 	caughtUp bool // with the last message that will be published
 
+	paced         bool   // its events cannot be made again, so it follows the broker's syncs
+	durableBefore uint64 // a position
+	unflushed     bool
+	begun         chan struct{} // closed once it has stored a cursor, or failed to
+	begin         func()
+
 	backlog   backlog
 	failing   atomic.Bool
+	stopped   atomic.Bool
 	busySince atomic.Pointer[time.Time]
 }
 
@@ -90,6 +95,8 @@ func newCopiers(b *bus.Bus, targets []sink.Target, runs *selection, modeFor func
 			bus: b, target: &targets[i], stream: bus.Events,
 			name: target.Name, label: target.String(), caveats: filter.Caveats{Filter: target.Only},
 		}
+		c.begun = make(chan struct{})
+		c.begin = sync.OnceFunc(func() { close(c.begun) })
 		if target.Clips != nil {
 			c.stream = bus.Raw
 		}
@@ -154,6 +161,8 @@ func checkAll(ctx context.Context, copiers []*copier) (err error) {
 // run has the mode write, as the only holder of the cursor's name.
 func (c *copier) run(ctx context.Context, last <-chan struct{}) (err error) {
 	defer c.watch()()
+	defer c.begin()
+	defer c.stopped.Store(true)
 	defer func() {
 		c.failing.Store(err != nil && !errors.As(err, new(*incompleteError)))
 		c.backlog.unread.Store(false) // nothing waits for an output that has stopped
@@ -173,6 +182,7 @@ func (c *copier) run(ctx context.Context, last <-chan struct{}) (err error) {
 
 // copyAll outlives the broker's outages, and commits when it is stopped.
 func (c *copier) copyAll(ctx context.Context, last <-chan struct{}) error {
+	defer c.begin()
 	err := c.bus.Retry(ctx, "read the "+c.stream.String()+" stream", func(ctx context.Context) error {
 		return c.copy(ctx, last)
 	})
@@ -209,9 +219,11 @@ func (c *copier) copy(ctx context.Context, last <-chan struct{}) error {
 		return err
 	}
 	defer reader.Close()
+	c.durableBefore = 0 // the broker may have come back with less
 	if err := c.commit(ctx); err != nil {
 		return err
 	}
+	c.begin()
 	take, stop := c.backlog.fill(ctx, reader, c.ahead, last)
 	defer stop()
 	for !c.caughtUp {
@@ -236,7 +248,12 @@ func (c *copier) deliver(ctx context.Context, next delivery) error {
 			return err
 		}
 	}
-	if !next.final && time.Since(c.saved) < commitEvery {
+	if !c.expectsMore(next.message) {
+		if err := c.flush(); err != nil {
+			return err
+		}
+	}
+	if !next.final && !c.commitIsDue() {
 		return nil
 	}
 	if err := c.commit(ctx); err != nil {
@@ -250,35 +267,65 @@ func (c *copier) deliver(ctx context.Context, next delivery) error {
 
 // pass moves the cursor over a message, which the output is given if the mode admits it.
 func (c *copier) pass(ctx context.Context, message *bus.Message) error {
-	place, write, err := c.decode(ctx, message.Data)
+	place, write, err := c.decode(ctx, message)
 	if err != nil {
 		refuse(c.stream, err)
 	} else if err := c.offer(ctx, place, write); err != nil {
 		return err
 	}
 	c.cursor.Next, c.cursor.Stored, c.unsaved = message.Position+1, message.Stored, true
-	if message.More || c.backlog.bytes.Load() > 0 && c.ahead > 0 {
-		return nil
-	}
-	return outputFailed(c.target.Output().Flush())
+	c.unflushed = true
+	return nil
+}
+
+// expectsMore reports whether the message after this one can be written without waiting.
+func (c *copier) expectsMore(message *bus.Message) bool {
+	return message != nil &&
+		(message.More || c.backlog.bytes.Load() > 0 && c.ahead > 0 || message.Position+1 < c.durableBefore)
 }
 
 // decode returns a message's place in its run, and the call that gives it to the output.
-func (c *copier) decode(ctx context.Context, data []byte) (place step, write func() error, err error) {
+func (c *copier) decode(ctx context.Context, message *bus.Message) (place step, write func() error, err error) {
 	if c.stream == bus.Raw {
-		clip, err := wire.Unmarshal(data)
+		clip, err := wire.Unmarshal(message.Data)
 		if err != nil {
 			return place, nil, err
 		}
 		place = step{clip.Source, clip.Run, uint64(clip.Number) + 1, clip.EndsRun()}
-		return place, func() error { return c.target.Clips.WriteClip(clip) }, nil
+		return place, func() error {
+			return c.write(ctx, message, clip.EndsRun(), func() error { return c.target.Clips.WriteClip(clip) })
+		}, nil
 	}
-	e, err := event.Unmarshal(data)
+	e, err := event.Unmarshal(message.Data)
 	if err != nil {
 		return place, nil, err
 	}
 	c.caveats.CheckSetup(e)
-	return step{e.Source, e.Run, e.Seq, e.EndsRun()}, func() error { return c.target.WriteEvent(ctx, e) }, nil
+	return step{e.Source, e.Run, e.Seq, e.EndsRun()}, func() error {
+		if c.target.Filtered() && c.target.Filter(e) == nil {
+			return nil
+		}
+		return c.write(ctx, message, e.EndsRun() || e.Type.Raises(), func() error { return c.target.WriteEvent(ctx, e) })
+	}, nil
+}
+
+// write gives a message to the output once it is durable. Standard output is watched rather than kept, and
+// does not wait.
+func (c *copier) write(ctx context.Context, message *bus.Message, urgent bool, give func() error) error {
+	urgency := bus.Soon
+	if urgent {
+		urgency = bus.Now
+	}
+	if !c.target.IsStdout() {
+		if err := c.awaitDurable(ctx, message.Position, urgency); err != nil {
+			return err
+		}
+	}
+	err := give()
+	if ctx.Err() != nil {
+		return err
+	}
+	return outputFailed(err)
 }
 
 func (c *copier) offer(ctx context.Context, place step, write func() error) error {
@@ -286,14 +333,10 @@ func (c *copier) offer(ctx context.Context, place step, write func() error) erro
 		return err
 	}
 	err := write()
-	switch {
-	case err == nil:
+	if err == nil {
 		c.mode.took(place)
-		return nil
-	case ctx.Err() != nil:
-		return err
 	}
-	return outputFailed(err)
+	return err
 }
 
 func (c *copier) unit() string {

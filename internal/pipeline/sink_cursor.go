@@ -78,10 +78,13 @@ func (c *copier) rewindIfRewritten(ctx context.Context) error {
 	return c.mode.rewound()
 }
 
-// commit moves the stored cursor only after the output is durable.
+// commit moves the stored cursor only after the output and the stream are durable.
 func (c *copier) commit(ctx context.Context) (err error) {
 	if !c.unsaved {
 		return nil
+	}
+	if err := c.awaitDurable(ctx, c.lastPosition(), bus.Now); err != nil {
+		return err
 	}
 	c.cursor.Output, err = c.target.Output().Commit()
 	if err != nil {

@@ -33,6 +33,7 @@ func outputFailed(err error) error {
 // persist starts and copies. It opens a file again for as long as it fails, and carries on from the stored cursor,
 // as after a crash. A webhook has its own patience, and a pipe cannot be mended.
 func (c *copier) persist(ctx context.Context, last <-chan struct{}, start func(context.Context) error) error {
+	c.paced = true
 	if err := start(ctx); err != nil {
 		return unlessStopped(ctx, err)
 	}
@@ -95,6 +96,9 @@ func (c *copier) watch() (stop func()) {
 		}
 	}
 }
+
+// advances reports whether the copier is still at work, and its output takes what it is given.
+func (c *copier) advances() bool { return !c.stopped.Load() && c.busyFor() < outputGrace }
 
 func (c *copier) busyFor() time.Duration {
 	if since := c.busySince.Load(); since != nil {

@@ -42,6 +42,7 @@ type progress struct {
 type snapshot struct {
 	Progress  progress
 	Seq       uint64 // of the last event
+	Queue     int64  `msgpack:",omitempty"` // when the queue was made that its clips came from
 	Offline   bool   // the last status said that no frames follow
 	Tubes     []byte
 	Located   bool   `msgpack:",omitempty"` // some frame has had a GPS fix

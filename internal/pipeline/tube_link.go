@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -28,6 +29,7 @@ type linkedRun struct {
 	bus       *bus.Bus
 	source    string
 	live      bool
+	from      uint64 // none of the run's events is before this position
 	sequencer *sequencer
 	revision  uint64
 	damage    error // why the snapshot cannot be used
@@ -83,7 +85,8 @@ func loadRun(ctx context.Context, b *bus.Bus, source, watch string, linking Link
 		return nil, bus.Fatal(err)
 	}
 	return &linkedRun{
-		bus: b, source: source, live: current.Live, sequencer: sequencer, revision: revision, damage: damage,
+		bus: b, source: source, live: current.Live, from: current.EventsFrom,
+		sequencer: sequencer, revision: revision, damage: damage,
 		early: map[int]arrival{}, ingestSeen: time.Now(),
 	}, nil
 }
@@ -98,6 +101,14 @@ func (r *linkedRun) link(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	queue, err := r.bus.Created(ctx, bus.Labelled)
+	if err != nil {
+		return err
+	}
+	if r.damage == nil && r.outOfStep(queue) {
+		return r.closeOutOfStep(ctx)
+	}
+	r.sequencer.state.Queue = queue
 	if r.damage != nil && (r.progress().Next > 0 || r.events.Has(r.progress().Run, 1)) {
 		return r.closeDamaged(ctx)
 	}
@@ -209,6 +220,12 @@ func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {
 	if err := r.events.Append(ctx, entries...); err != nil {
 		return err
 	}
+	// An alert is then sent at once. And no snapshot outlives a power cut that takes its run's first or last event.
+	if slices.ContainsFunc(events, r.isUrgent) {
+		if err := r.bus.Sync(ctx, bus.Now); err != nil {
+			return err
+		}
+	}
 	for i := range events {
 		observe(&events[i], r.live)
 	}
@@ -219,6 +236,10 @@ func (r *linkedRun) publish(ctx context.Context, clip *wire.Clip) error {
 		clip.Number = refused.Number
 	}
 	return r.publishRaw(ctx, clip)
+}
+
+func (r *linkedRun) isUrgent(e event.Event) bool {
+	return e.Seq == 1 || e.EndsRun() || r.live && e.Type.Raises()
 }
 
 // publishRaw passes a clip on to the dump sinks, if there are any.

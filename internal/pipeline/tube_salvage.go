@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -19,7 +20,27 @@ func (r *linkedRun) closeDamaged(ctx context.Context) error {
 	}
 	slog.Warn("a snapshot is damaged; keeping it, and closing its run", "source", r.source,
 		"bucket", bus.Snapshots, "key", aside, "error", r.damage)
-	closing := closingMessage(r.source, r.progress().Run, snapshotLost)
+	return r.closeAs(ctx, snapshotLost)
+}
+
+// outOfStep reports whether the events cannot be continued from the snapshot. Either the stream has lost
+// some, or it has later ones, from a camera's clips that went with an earlier queue.
+func (r *linkedRun) outOfStep(queue int64) bool {
+	run, state := r.progress().Run, r.sequencer.state
+	return r.events.EndsBefore(run, state.Seq) || r.live && state.Queue != queue && r.events.Has(run, state.Seq+1)
+}
+
+func (r *linkedRun) closeOutOfStep(ctx context.Context) error {
+	slog.Info("closing a run that was cut off, as by a power cut", "source", r.source, "run", r.progress().Run)
+	r.damage = errors.New("it does not match the events")
+	if r.live {
+		return r.closeAs(ctx, orphaned)
+	}
+	return r.closeAs(ctx, snapshotLost)
+}
+
+func (r *linkedRun) closeAs(ctx context.Context, why wire.Status) error {
+	closing := closingMessage(r.source, r.progress().Run, why)
 	closing.Number = r.progress().Next
 	if err := r.publish(ctx, closing); err != nil {
 		return err
@@ -50,7 +71,7 @@ func (r *linkedRun) salvage(ctx context.Context, outcome wire.Status) ([]event.E
 
 // stillOpen reads the run's events from the stream.
 func (r *linkedRun) stillOpen(ctx context.Context) (open salvage.Run, err error) {
-	reader, err := r.bus.ReadLog(ctx, bus.Events, 0, []string{r.source})
+	reader, err := r.bus.ReadLog(ctx, bus.Events, min(r.from, r.events.Position()), []string{r.source})
 	if err != nil {
 		return open, err
 	}

@@ -14,7 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 
+	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/support/wait"
 )
 
@@ -25,15 +27,29 @@ type Broker struct {
 	lock   *flock.Flock
 	damage *damage
 	fault  context.Context //nolint:containedctx // a one-time signal that carries its cause
+	stop   context.CancelFunc
 }
 
 // Start returns once the broker has recovered its streams and takes connections.
-func Start(opts Options) (*Broker, error) {
+func Start(opts Options) (_ *Broker, err error) {
 	config, err := opts.serverOptions()
 	if err != nil {
 		return nil, err
 	}
 	state := config.StoreDir
+	fault, fail := context.WithCancelCause(context.Background())
+	running, stop := context.WithCancel(fault)
+	defer func() {
+		if err != nil {
+			stop()
+		}
+	}()
+	syncer, grouped := newSyncer(state, fail), opts.chooseSync(config)
+	if grouped {
+		if err := startUplink(running, config.LeafNode.Remotes, syncer); err != nil {
+			return nil, err
+		}
+	}
 	s, err := server.NewServer(config)
 	if err == nil && !opts.Insecure {
 		err = refuseExposure(config)
@@ -45,18 +61,43 @@ func Start(opts Options) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	fault, fail := context.WithCancelCause(context.Background())
-	b := &Broker{server: s, state: state, lock: lock, damage: newDamage(s, config, fail), fault: fault}
+	b := &Broker{server: s, state: state, lock: lock, damage: newDamage(s, config, fail), fault: fault, stop: stop}
 	s.SetLogger(logger{fail, state, b.damage}, false, false)
 	b.damage.checkFolders()
+	if !opts.Replay && !clustered(config) {
+		b.dropQueues()
+	}
 	s.Start()
-	for fault.Err() == nil {
-		if s.ReadyForConnections(100 * time.Millisecond) {
-			return b, nil
+	for fault.Err() == nil && !s.ReadyForConnections(100*time.Millisecond) {
+	}
+	if err = b.Fault(); err == nil && grouped {
+		err = b.serveSyncs(running, syncer, opts)
+	}
+	if err != nil {
+		b.Stop()
+		return nil, err
+	}
+	return b, nil
+}
+
+// dropQueues removes any that are on the disk, so that they are made again in memory. Ingest sends again
+// whatever they held.
+func (b *Broker) dropQueues() {
+	accounts, _ := os.ReadDir(b.damage.path())
+	for _, account := range accounts {
+		for _, queue := range []bus.Stream{bus.Clips, bus.Detections, bus.Labelled} {
+			_ = os.RemoveAll(b.damage.path(account.Name(), "streams", queue.String())) // one that stays still works
 		}
 	}
-	b.Stop()
-	return nil, context.Cause(fault)
+}
+
+func (b *Broker) serveSyncs(ctx context.Context, syncer *syncer, opts Options) error {
+	conn, err := nats.Connect("", nats.InProcessServer(b), nats.UserInfo(opts.User, opts.Password), nats.Timeout(time.Minute))
+	if err != nil {
+		return fmt.Errorf("the broker cannot connect to itself: %w", err)
+	}
+	context.AfterFunc(ctx, conn.Close)
+	return syncer.serve(ctx, conn)
 }
 
 func lockState(folder string) (*flock.Flock, error) {
@@ -98,6 +139,7 @@ func (b *Broker) Bind(ctx context.Context) (context.Context, context.CancelFunc)
 
 // Stop flushes the streams and frees the state folder.
 func (b *Broker) Stop() {
+	b.stop()
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
 	_ = b.lock.Unlock() // the lock dies with the process in any case

@@ -53,6 +53,17 @@ func (d *damage) checkFolders() {
 func (d *damage) notice(format string, v []any) {
 	word := func(i int) string { return fmt.Sprint(v[i]) }
 	switch format {
+	case "  Missing stream metafile for %q", "  Missing stream checksum file %q",
+		"  Stream metafile %q: checksums do not match %q vs %q":
+		// The messages come back when the stream is made again. Its consumers would be past any that are lost.
+		for _, name := range []string{server.JetStreamMetaFile, server.JetStreamMetaFileSum, "obs"} {
+			if folder := filepath.Dir(word(0)); !exists(filepath.Join(folder, server.JetStreamMetaFileKey)) {
+				d.setAside(filepath.Join(folder, name), "the stream's description cannot be read")
+			}
+		}
+	case "    Missing consumer metafile %q", "    Missing consumer checksum for %q",
+		"    Error unmarshalling consumer metafile %q: %v":
+		d.setAside(filepath.Dir(word(0)), "the consumer's description cannot be read")
 	case "Stream create failed for '%s > %s': %v":
 		if d.setAside(d.path(word(0), "streams", word(1)), word(2)) {
 			d.lostStreams.Store(true)
@@ -99,7 +110,7 @@ var notDamage = regexp.MustCompile(`(?i)permission denied|not permitted|not writ
 func (d *damage) setAside(path, cause string) bool {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if !exists(path) || d.moved[path] || d.config.Cluster.Port != 0 || d.config.Gateway.Port != 0 {
+	if !exists(path) || d.moved[path] || clustered(d.config) {
 		return false
 	}
 	encrypted := exists(filepath.Join(path, server.JetStreamMetaFileKey)) // a wrong key looks like damage

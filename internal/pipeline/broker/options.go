@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"time"
 
@@ -23,8 +24,10 @@ type Options struct {
 	TLSCert, TLSKey string
 	Insecure        bool // let anyone in, even from beyond loopback
 
-	SyncEvery  time.Duration // by default, two minutes
+	// Without any of these three, nothing that has left the broker for an output or a hub is lost in a power cut.
+	SyncEvery  time.Duration // leave syncing to the server, which nothing waits for
 	SyncAlways bool          // before each acknowledgement
+	Replay     bool          // all that it holds can be made again
 }
 
 const defaultState = "broker.roadstream-state"
@@ -49,6 +52,21 @@ func (o Options) serverOptions() (config *server.Options, err error) {
 	}
 	return config, errors.Join(o.setAddress(config), o.setUser(config), o.setTLS(config))
 }
+
+// chooseSync reports whether a syncer is to make the streams durable. Where it cannot, the server syncs each
+// write. A cluster relies on its replicas.
+func (o Options) chooseSync(c *server.Options) (grouped bool) {
+	if o.Replay || c.SyncAlways || c.SyncInterval > 0 || clustered(c) {
+		return false
+	}
+	cannotLogIn := hasUsers(c) || len(c.Accounts) > 0 || c.Authorization != "" || c.Username != o.User || mutual(c.TLSConfig)
+	bypassesUplink := c.LeafNode.Port != 0 ||
+		slices.ContainsFunc(c.LeafNode.Remotes, func(remote *server.RemoteLeafOpts) bool { return remote.Proxy.URL != "" })
+	c.SyncAlways = cannotLogIn || bypassesUplink
+	return !c.SyncAlways
+}
+
+func clustered(c *server.Options) bool { return c.Cluster.Port != 0 || c.Gateway.Port != 0 }
 
 func (o Options) setAddress(config *server.Options) error {
 	if o.Listen == "" {

@@ -29,6 +29,8 @@ type Options struct {
 	CA, Cert, Key  string // PEM files
 
 	Storage Storage
+	// QueuesOnDisk keeps the clips on their way through a broker's restart. By default, only a cluster does.
+	QueuesOnDisk bool
 }
 
 // Bus is a connection to the broker.

@@ -48,6 +48,12 @@ func (b *Bus) OpenLog(ctx context.Context, s Stream, source string) (*Log, error
 // Has reports whether the log has come as far as a run's message.
 func (l *Log) Has(run string, number uint64) bool { return run == l.run && number <= l.number }
 
+// EndsBefore reports whether the log's last message is an earlier one of the run.
+func (l *Log) EndsBefore(run string, number uint64) bool { return run == l.run && l.number < number }
+
+// Position returns that of the source's last message in the stream.
+func (l *Log) Position() uint64 { return l.position }
+
 // Entry is a run's message.
 type Entry struct {
 	Subject, Run string

@@ -23,6 +23,7 @@ const (
 	defaultKeepBytes = 1 << 30
 	defaultKeepFor   = 7 * 24 * time.Hour
 
+	errCodeNoMemory     = 10028
 	errCodeNoStorage    = 10047
 	errCodeNotClustered = 10074
 )
@@ -61,6 +62,10 @@ func (b *Bus) makeStream(ctx context.Context, config jetstream.StreamConfig) err
 	config, _ = b.opts.Storage.applyTo(config)
 	_, err := b.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err = b.js.CreateStream(ctx, config)
+	}
+	if refusal, is := errors.AsType[*jetstream.APIError](err); is && refusal.ErrorCode == errCodeNoMemory {
+		config.Storage = jetstream.FileStorage
 		_, err = b.js.CreateStream(ctx, config)
 	}
 	return explain(config, err)

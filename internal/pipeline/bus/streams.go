@@ -46,6 +46,9 @@ func (b *Bus) config(s Stream) jetstream.StreamConfig {
 	if s.queue {
 		// Ingest's window bounds a queue, so it needs no limit that could evict an unread clip.
 		config.Retention = jetstream.WorkQueuePolicy
+		if !b.opts.QueuesOnDisk && b.conn.ConnectedClusterName() == "" {
+			config.Storage = jetstream.MemoryStorage
+		}
 	} else {
 		config.MaxBytes, config.MaxAge = defaultKeepBytes, defaultKeepFor
 	}
@@ -63,6 +66,15 @@ func (b *Bus) NextPosition(ctx context.Context, s Stream) (uint64, error) {
 		return 0, err
 	}
 	return stream.CachedInfo().State.LastSeq + 1, nil
+}
+
+// Created tells a stream from an earlier one of its name.
+func (b *Bus) Created(ctx context.Context, s Stream) (int64, error) {
+	stream, err := b.js.Stream(ctx, s.name)
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().Created.UnixNano(), nil
 }
 
 // Rewritten reports whether a message that was read from a log is no longer at its position, other
