@@ -1,14 +1,14 @@
-package bus
+package bus_test
 
 import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"roadstream/internal/pipeline/broker"
+	"roadstream/internal/pipeline/bus"
 )
 
 func TestChainsThatCrossKeepEachSourceWholeAndInOrder(t *testing.T) {
@@ -21,26 +21,26 @@ func TestChainsThatCrossKeepEachSourceWholeAndInOrder(t *testing.T) {
 	server, err := broker.Start(broker.Options{State: t.TempDir()})
 	must(err)
 	defer server.Stop()
-	b, err := Connect(t.Context(), Options{InProcess: server})
+	b, err := bus.Connect(t.Context(), bus.Options{InProcess: server})
 	must(err)
 	defer b.Close()
-	entries := func(source string, from, to uint64) (all []Entry) {
+	entries := func(source string, from, to uint64) (all []bus.Entry) {
 		for n := from; n <= to; n++ {
-			all = append(all, Entry{"road.events." + source + ".frame", source, n, fmt.Append(nil, source, " ", n)})
+			all = append(all, bus.Entry{Subject: "road.events." + source + ".frame", Run: source, Number: n, Message: fmt.Append(nil, source, " ", n)})
 		}
 		return all
 	}
 
 	const count = 1000
-	replaced, err := b.OpenLog(t.Context(), Events, "a")
+	replaced, err := b.OpenLog(t.Context(), bus.Events, "a")
 	must(err)
 	var writers errgroup.Group
 	for _, source := range []string{"a", "b", "c"} {
 		writers.Go(func() error {
-			log, err := b.OpenLog(t.Context(), Events, source)
+			log, err := b.OpenLog(t.Context(), bus.Events, source)
 			for clip := range slices.Chunk(entries(source, 1, count), 10) {
 				if err == nil {
-					log.crowded = time.Time{} // so that it always tries a chain
+					log.ForgetCrowding() // so that it always tries a chain
 					err = log.Append(t.Context(), clip...)
 				}
 			}
@@ -52,7 +52,7 @@ func TestChainsThatCrossKeepEachSourceWholeAndInOrder(t *testing.T) {
 		t.Error("a writer that was replaced could append")
 	}
 
-	stream, err := b.js.Stream(t.Context(), Events.name)
+	stream, err := b.JetStream().Stream(t.Context(), bus.Events.String())
 	must(err)
 	last := map[string]int{}
 	for position := range stream.CachedInfo().State.LastSeq {
