@@ -100,6 +100,12 @@ func remind(ctx context.Context, conn *nats.Conn) {
 // Connected reports whether the broker is within reach just now.
 func (b *Bus) Connected() bool { return b.conn.IsConnected() }
 
+// clustered is false of a lone leaf node, which calls itself a cluster of its own name.
+func (b *Bus) clustered() bool {
+	name := b.conn.ConnectedClusterName()
+	return name != "" && name != b.conn.ConnectedServerName()
+}
+
 // MaxPayload returns the size of the largest message that the broker takes.
 func (b *Bus) MaxPayload() int { return int(b.conn.MaxPayload()) }
 

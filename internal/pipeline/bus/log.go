@@ -69,7 +69,7 @@ func (l *Log) Append(ctx context.Context, entries ...Entry) error {
 		entries = entries[1:]
 	}
 	// In a cluster, a message that is refused may leave its id behind, and its next try would pass for a duplicate.
-	if len(entries) > 1 && time.Since(l.crowded) > crowdedFor && l.bus.conn.ConnectedClusterName() == "" {
+	if len(entries) > 1 && time.Since(l.crowded) > crowdedFor && !l.bus.clustered() {
 		stored, err := l.appendChain(ctx, entries[:min(len(entries), longestChain)])
 		if err != nil {
 			return err

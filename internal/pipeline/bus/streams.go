@@ -46,7 +46,7 @@ func (b *Bus) config(s Stream) jetstream.StreamConfig {
 	if s.queue {
 		// Ingest's window bounds a queue, so it needs no limit that could evict an unread clip.
 		config.Retention = jetstream.WorkQueuePolicy
-		if !b.opts.QueuesOnDisk && b.conn.ConnectedClusterName() == "" {
+		if !b.opts.QueuesOnDisk && !b.clustered() {
 			config.Storage = jetstream.MemoryStorage
 		}
 	} else {
