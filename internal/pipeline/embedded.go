@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"roadstream/internal/pipeline/broker"
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/output"
 	"roadstream/sink"
 )
 
@@ -18,7 +23,7 @@ import (
 const StateSuffix = ".roadstream-state"
 
 // Embedded says where a pipeline's own broker keeps its state. With neither State nor Beside, the
-// folder is temporary and the run cannot be resumed.
+// folder is temporary and the run cannot be resumed, unless a camera's events go to a server.
 type Embedded struct {
 	State   string // a folder that the user chose, which is never removed
 	Beside  string // otherwise an output file, beside which the folder stays until the run has ended
@@ -28,6 +33,9 @@ type Embedded struct {
 // RunEmbedded is Run on a broker inside this process.
 func (p Pipeline) RunEmbedded(ctx context.Context, e Embedded) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe must not skip the tidying
+	if e.State == "" && e.Beside == "" {
+		e.Beside = p.placeForOwed()
+	}
 	state, err := e.folder()
 	if err != nil {
 		return err
@@ -47,6 +55,33 @@ func (p Pipeline) RunEmbedded(ctx context.Context, e Embedded) error {
 		err = errors.Join(err, server.RemoveState())
 	}
 	return err
+}
+
+// placeForOwed stands in for an output file where a camera's events go only to servers, so that what those are
+// owed outlives the process. It is empty if there is no such need, or no such place.
+func (p Pipeline) placeForOwed() string {
+	if p.Replace || !slices.ContainsFunc(p.Targets, func(t sink.Target) bool { return !t.IsStdout() }) {
+		return ""
+	}
+	folder, err := output.StateFolder()
+	if err == nil {
+		err = os.MkdirAll(folder, 0o700)
+	}
+	if err != nil {
+		slog.Warn("a power cut would lose the events that are still to be sent; give --state DIR", "error", err)
+		return ""
+	}
+	var names []string
+	for _, source := range p.Sources {
+		names = append(names, source.Name())
+	}
+	for _, target := range p.Targets {
+		if !target.IsStdout() {
+			names = append(names, target.Name)
+		}
+	}
+	slices.Sort(names)
+	return filepath.Join(folder, keyOf(strings.Join(names, "\n")))
 }
 
 func (e Embedded) folder() (string, error) {

@@ -64,7 +64,7 @@ func cutFleet(t *testing.T, seed uint64, cuts int) {
 	recipe := func(name string) string { return filepath.Join(rig.Root(), "examples", "fleet", name) }
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	rig.Must(t, err, listener.Close())
-	leaves, hub := listener.Addr().String(), newDisk(t, "48M")
+	leaves, hub := listener.Addr().String(), newDisk(t, "32M")
 	var office []*rig.Process
 	bootHub := func() {
 		secrets := []string{"LEAF_LISTEN=" + leaves, "VEHICLE_PASSWORD=wheels", "OFFICE_PASSWORD=desks"}

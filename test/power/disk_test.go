@@ -61,15 +61,16 @@ func (d *disk) cut(random *rand.Rand, processes ...*rig.Process) {
 	if random.IntN(2) == 0 {
 		d.writeBack(random)
 	}
-	left := rig.Content(d.image)
-	for before := ""; before != left; { // the kernel may have been writing while the image was read
-		before, left = left, rig.Content(d.image)
+	left := d.image + ".left"
+	for same := false; !same; { // the kernel may have been writing while the image was read
+		rig.Must(d.t, system("cp", "--sparse=always", d.image, left))
+		same = system("cmp", "--silent", d.image, left) == nil
 	}
 	for _, p := range processes {
 		p.Kill()
 	}
 	d.unmount()
-	rig.Must(d.t, os.Remove(d.image), os.WriteFile(d.image, []byte(left), 0o600), d.mount())
+	rig.Must(d.t, os.Rename(left, d.image), d.mount())
 }
 
 // writeBack makes some files durable that nobody synced, as the kernel does in its own time and order.

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"roadstream/internal/support/output"
 )
 
 const (
@@ -41,15 +43,11 @@ func loadToken() (string, error) {
 }
 
 func storedToken() (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		state = filepath.Join(home, ".local", "state")
+	state, err := output.StateFolder()
+	if err != nil {
+		return "", err
 	}
-	path := filepath.Join(state, "roadstream", "token")
+	path := filepath.Join(state, "token")
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := makeToken(path); err != nil && !errors.Is(err, fs.ErrExist) {
 			return "", err
