@@ -56,7 +56,7 @@ func newVehicle(t *testing.T, seed uint64) *vehicle {
 	v.command = []string{
 		"run", "--live", "front=" + rig.Video(t, "front.mp4", 360), "--fps", "12", "--max-lag", "1m",
 		"--model", rig.Model(t), "--size", rig.Tiny, "--threshold", rig.Threshold,
-		"--watch", rig.File(t, "rules.txt", "rule Left\n  when x < 0.2\n"),
+		"--watch", rig.File(t, "rules.txt", "rule Present\n  when x >= 0\n"),
 		"--out", v.path("e.jsonl"), "--out", v.path("e.sqlite"), "--out", hook.URL, "--only", "incidents",
 	}
 	return v
