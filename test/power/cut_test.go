@@ -58,7 +58,7 @@ func startBroker(t *testing.T, on *disk, listen string, environment []string, fl
 	return broker, broker.Says(`broker is ready url=(\S+)`)
 }
 
-// cutFleet follows the manual's recipe. It cuts the vehicle, just after the hub has copied an incident, and last the hub.
+// cutFleet follows the manual's recipe. It cuts the vehicle, and last the hub, while the hub is copying.
 // Most of its time goes in NATS's pauses before it copies again.
 func cutFleet(t *testing.T, seed uint64, cuts int) {
 	recipe := func(name string) string { return filepath.Join(rig.Root(), "examples", "fleet", name) }
@@ -79,18 +79,20 @@ func cutFleet(t *testing.T, seed uint64, cuts int) {
 	}
 	copied := func() int { return len(rig.Content(hub.path("fleet.jsonl"))) }
 
+	boot := func() {
+		v.boot()
+		rig.Await(t, "the hub to copy more", func() bool { return copied() > len(v.kept)+1<<16 })
+	}
 	bootHub()
 	for range cuts - 1 {
-		v.boot()
-		rig.Await(t, "the hub to copy this boot's events", func() bool { return copied() > len(v.kept)+1<<16 })
+		boot()
 		v.cutWithin(time.Second)
 	}
-	events := v.finish()
-	before := len(v.kept)
-	rig.Await(t, "the hub to copy more", func() bool { return copied() >= before-1<<10 })
+	boot()
 	hub.cut(v.random, office...)
+	events := v.stop()
 	bootHub()
-	rig.Await(t, "the hub to catch up", func() bool { return copied() >= before })
+	rig.Await(t, "the hub to catch up", func() bool { return copied() >= len(v.kept) })
 	office[1].Signal(syscall.SIGINT)
 	office[1].Exits(0)
 	rig.Same(t, rig.Events(t, hub.path("fleet.jsonl")), events)
@@ -120,5 +122,6 @@ func TestCtrlCNamesAFailingWebhookAndKeepsWhatItIsOwed(t *testing.T) {
 	v.run.Signal(syscall.SIGINT)
 	v.run.Exits(1)
 	v.run.Says(`events are still owed to http://127.0.0.1:\d+; they are kept`)
+	v.keptAllSoFar()
 	v.finish()
 }

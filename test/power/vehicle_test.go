@@ -85,12 +85,11 @@ func (v *vehicle) await(what string, holds func() bool) {
 	})
 }
 
-// awaitIncident returns once a file has an incident of a run that it did not have at first.
-func (v *vehicle) awaitIncident(path string) {
+// awaitIncident returns once the file has an incident of a run that began after the last cut.
+func (v *vehicle) awaitIncident() {
 	v.t.Helper()
-	before := len(rig.Content(path))
-	v.await("an incident of this boot in "+path, func() bool {
-		_, run, _ := strings.Cut(rig.Content(path)[before:], `"setup"`)
+	v.await("an incident of a new run", func() bool {
+		_, run, _ := strings.Cut(strings.TrimPrefix(rig.Content(v.path("e.jsonl")), v.kept), `"setup"`)
 		return strings.Contains(run, `"type":"violation"`)
 	})
 }
@@ -122,10 +121,10 @@ func (v *vehicle) drive(moment int) {
 		v.await("the first write", func() bool { return v.touchedSince(began) })
 		v.cutWithin(time.Second >> v.random.IntN(6))
 	case 1:
-		v.awaitIncident(v.path("e.jsonl"))
+		v.awaitIncident()
 		v.cutWithin(time.Second)
 	case 2:
-		v.awaitIncident(v.path("e.jsonl"))
+		v.awaitIncident()
 		v.await("an alert that is refused", func() bool { return v.refused.Load() > refused })
 		v.cutWithin(time.Second)
 	}
@@ -139,11 +138,15 @@ func (v *vehicle) touchedSince(moment time.Time) bool {
 	})
 }
 
-// finish boots once more and stops in good order. It returns the events, which every output must agree on.
-func (v *vehicle) finish() []*event.Event {
+func (v *vehicle) finish() {
 	v.linkDown.Store(false)
 	v.boot()
-	v.awaitIncident(v.path("e.jsonl"))
+	v.stop()
+}
+
+// stop ends a boot in good order. It returns the events, which every output must agree on.
+func (v *vehicle) stop() []*event.Event {
+	v.awaitIncident()
 	v.run.Signal(syscall.SIGINT)
 	v.run.Exits(0)
 	v.keptAllSoFar()
