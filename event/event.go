@@ -208,6 +208,8 @@ type Setup struct {
 	Files  []File  `json:"files,omitempty"` // its footage, in order
 	GPS    bool    `json:"gps,omitempty"`   // that has a track
 
+	Clips *Clips `json:"clips,omitempty"` // of a live source that keeps them
+
 	PixelAspect float64   `json:"pixel_aspect,omitempty"` // a pixel's width over its height, unless it is square
 	Picture     []float64 `json:"picture,omitempty"`      // the box of what is inside black bars, if there are any
 	UpsideDown  bool      `json:"upside_down,omitempty"`  // boxes are of the footage turned by half a turn
@@ -217,6 +219,12 @@ type Setup struct {
 
 	// Pruned is when the run lost its frames away from incidents, in Unix microseconds. Its seqs then have holes.
 	Pruned int64 `json:"pruned,omitempty"`
+}
+
+// Clips says where a live run keeps its video around incidents.
+type Clips struct {
+	Folder string `json:"folder"` // absolute, when the run was made
+	Run    string `json:"run"`    // which is in the name of each of its clips
 }
 
 // IsPruned is false for a nil Setup.

@@ -16,6 +16,7 @@ import (
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/address"
 	"roadstream/internal/media/decode"
+	"roadstream/internal/media/evidence"
 	"roadstream/internal/source/card"
 )
 
@@ -45,9 +46,11 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 	if address.IsCamera(input) {
 		decoding.Timeout = options.Timeout
 	}
+	var source *Source
 	clips := func(ctx context.Context, _ int) iter.Seq[*wire.Clip] {
 		return func(yield func(*wire.Clip) bool) {
 			c := camera{name: name, input: input, options: options, decoding: decoding, ring: newRing()}
+			c.recorder = source.recorder
 			c.cutter = cutter{clipPlan: clipPlan{stride: options.Stride}, framing: framingOf(info)}
 			ctx, stop := context.WithCancel(ctx)
 			var watching sync.WaitGroup
@@ -69,11 +72,12 @@ func openLive(ctx context.Context, name, input string, options Options) (*Source
 	}
 	footage := footageOf(info)
 	footage.GPS = options.Receiver != nil
-	return &Source{
+	source = &Source{
 		name: name, fingerprint: options.fingerprint("live"), live: true, assumedFPS: assumedFPS(info),
 		footage: footage, decoding: &decoding, clips: clips,
 		locked: !address.IsURL(input) && card.Locked(input),
-	}, nil
+	}
+	return source, nil
 }
 
 // camera is one run of a live source, over any number of connections.
@@ -87,6 +91,9 @@ type camera struct {
 	cutter  cutter
 	last    wire.Moment
 	gap     time.Duration // between the last two frames
+
+	recorder *evidence.Recorder // nil unless clips are kept
+	shape    *wire.Footage      // of a camera whose clips are kept, once it is known
 
 	state   event.State // as last announced
 	began   time.Time   // when offset 0 was
@@ -136,6 +143,9 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 	}
 	info.Bars = decode.Bars(c.cutter.framing.Bars)
 	c.cutter.framing = framingOf(info) // the camera may have come back with another shape
+	if c.recorder != nil && address.IsCamera(c.input) {
+		c.shape = &wire.Footage{Width: info.Width, Height: info.Height, PixelAspect: info.PixelAspect}
+	}
 	before := c.last.Number
 	stall := time.AfterFunc(math.MaxInt64, c.flush)
 	defer stall.Stop()
@@ -162,6 +172,9 @@ func (c *camera) play(ctx context.Context) (endless bool, err error) {
 		at.Time, at.Position = captured.UnixMicro(), c.options.Receiver.At(captured)
 		if endless {
 			at.Offset = c.offsetAt(captured)
+		}
+		if c.recorder != nil {
+			c.recorder.Add(frame, at.Offset, captured)
 		}
 		if c.announce(event.Online, "", captured) && address.IsCamera(c.input) {
 			slog.Info("a camera is online", "source", c.name, "size", fmt.Sprintf("%dx%d", decoder.Info().Width, decoder.Info().Height))
@@ -221,7 +234,7 @@ func (c *camera) announce(state event.State, detail string, since time.Time) boo
 		return false
 	}
 	c.state = state
-	c.ring.put(&wire.Clip{Status: &wire.Status{State: state, Detail: detail, Time: since.UnixMicro()}})
+	c.ring.put(&wire.Clip{Status: &wire.Status{State: state, Detail: detail, Time: since.UnixMicro()}, Footage: c.shape})
 	return true
 }
 

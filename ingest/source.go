@@ -14,6 +14,7 @@ import (
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/decode"
+	"roadstream/internal/media/evidence"
 )
 
 // Source is one named input.
@@ -34,8 +35,10 @@ type Source struct {
 	file        *file         // nil unless it is one file or folder of frames
 	footage     *wire.Footage // nil if it is not known before the first clip
 	camera      wire.Camera
-	decoding    *decode.Options // those that its clips go by; nil for a dump
-	aliases     []string        // the other names by which --camera may mean it
+	decoding    *decode.Options    // those that its clips go by; nil for a dump
+	aliases     []string           // the other names by which --camera may mean it
+	evidence    *evidence.Folder   // nil unless it keeps clips
+	recorder    *evidence.Recorder // of its current run
 	clips       func(ctx context.Context, from int) iter.Seq[*wire.Clip]
 	clipsAfter  func(ctx context.Context, frame int) iter.Seq[*wire.Clip] // optional: a quicker way to resume
 }
@@ -91,6 +94,7 @@ func (s *Source) described(clips iter.Seq[*wire.Clip]) iter.Seq[*wire.Clip] {
 			if clip.Footage == nil && clip.Status != nil && clip.Status.State == event.Online {
 				clip.Footage = s.footage
 			}
+			s.noteClips(clip)
 			s.Stamp(clip)
 			clip.AssumedFPS, clip.Input = s.assumedFPS, s.input
 			for i := range clip.Frames {

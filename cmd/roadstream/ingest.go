@@ -39,6 +39,9 @@ func (c *ingestCommand) Run(ctx context.Context, console *console) error {
 	}
 	warnOf(skipped)
 	c.cutFor(c.Backbone, sources)
+	if err := c.keepClips(sources, nil); err != nil {
+		return err
+	}
 	b, err := c.connect(ctx, "ingest")
 	if err != nil {
 		return err
@@ -76,6 +79,7 @@ type ingestFlags struct {
 
 	cameraFlags
 	gpsFlags
+	clipsFlags
 
 	own []ownSettings // of the sources in --config
 }

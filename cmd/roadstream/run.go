@@ -129,6 +129,13 @@ func (c *runCommand) run(ctx context.Context, console *console, more ...sink.Tar
 		slog.Warn("--state is not used with --nats, where the broker keeps the state")
 	}
 
+	if err := c.keepClips(j.sources, j.Watch.Rules); err != nil {
+		return err
+	}
+	if c.Clips != "" && len(j.Watch.Rules) == 0 {
+		slog.Warn("--clips keeps the video of incidents, and there are none without --safety or --watch")
+	}
+
 	meter := progress.OfSources(console, j.sources)
 	j.Ingest, j.Targets = c.stage(j.sources, meter), append(j.Targets, more...)
 	j.DropOwed, j.DetectSettings = c.DropOwed, settingsOf(c.detectFlags)

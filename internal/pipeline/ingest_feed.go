@@ -100,6 +100,7 @@ func (r *Run) sendClips(reading, sending context.Context, window *window, size i
 	}
 	previews, stop := startPreviews(sending, r.bus)
 	defer stop()
+	defer r.recordIncidents(sending)()
 	clips := r.source.Clips(reading, number)
 	if source, can := r.source.(resumer); can {
 		clips = source.ClipsAfter(reading, number, window.reached.At.Number)

@@ -222,7 +222,7 @@ func (s *sequencer) setup() *event.Setup {
 		Width: s.footage.Width, Height: s.footage.Height, FPS: s.footage.FPS, Files: s.footage.Files,
 		AssumedFPS: s.assumedFPS, Input: s.input, Appended: s.appended,
 		PixelAspect: s.footage.PixelAspect, UpsideDown: s.state.Sight.UpsideDown,
-		GPS: s.footage.GPS, Settings: s.linking().settings(),
+		GPS: s.footage.GPS, Clips: s.footage.Clips, Settings: s.linking().settings(),
 	}
 	maps.Copy(setup.Settings, s.settings)
 	setup.Picture = pictureInside(s.footage.Bars)

@@ -58,8 +58,12 @@ func entryOf(frame *event.Event, id int64) frameEntry {
 	return m
 }
 
-// isLiveCamera reports whether the drive is a camera's that goes on, whose frames are not kept.
-func (l *Library) isLiveCamera(d *drive) bool { return l.running && d.setup != nil && d.setup.Live }
+// isLiveCamera reports whether the drive is a camera's that goes on without clips, whose frames are not kept.
+func (l *Library) isLiveCamera(d *drive) bool {
+	return l.running && d.setup != nil && d.setup.Live && !d.hasClips()
+}
+
+func (d *drive) hasClips() bool { return d.setup != nil && d.setup.Clips != nil }
 
 // index adds an event to its drive. A frame event need not have its objects.
 func (l *Library) index(d *drive, e *event.Event, id int64) {

@@ -95,7 +95,7 @@ func WithoutFiles(setup *event.Setup) *event.Setup {
 		return nil
 	}
 	trimmed := *setup
-	trimmed.Files = nil
+	trimmed.Files, trimmed.Clips = nil, nil
 	return &trimmed
 }
 

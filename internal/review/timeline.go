@@ -95,7 +95,7 @@ func (d *drive) shown(i *incident.Incident) Incident {
 }
 
 func (d *drive) pictureAt(offset float64) string {
-	if len(d.files()) == 0 {
+	if len(d.files()) == 0 && !d.hasClips() {
 		return ""
 	}
 	return "still?" + url.Values{"drive": {d.id}, "offset": {strconv.FormatFloat(offset, 'f', -1, 64)}}.Encode()

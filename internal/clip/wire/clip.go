@@ -111,9 +111,10 @@ type Footage struct {
 	Width, Height int
 	FPS           float64
 	Files         []event.File
-	GPS           bool    `msgpack:",omitempty"`
-	PixelAspect   float64 `msgpack:",omitempty"`
-	Bars          Bars    `msgpack:",omitempty"`
+	GPS           bool         `msgpack:",omitempty"`
+	PixelAspect   float64      `msgpack:",omitempty"`
+	Bars          Bars         `msgpack:",omitempty"`
+	Clips         *event.Clips `msgpack:",omitempty"`
 }
 
 // Status is a change in a source's state.

@@ -67,6 +67,11 @@ type Options struct {
 	NoPlaylist bool
 	// Certificates is a PEM file to verify an rtsps or https server by, in place of the system's authorities.
 	Certificates string
+	// Packets has each frame bring the source's packets up to it, for a [Muxer]. Where they cannot be had or would
+	// not show the same, as of a V4L2 device, a folder or a raw or rotated file, it brings a JPEG of itself.
+	Packets bool
+	// Count has [Probe] read a file through, so that Info has its true number of frames and their mean rate.
+	Count bool
 	// Timeout bounds the opening and each read; 0 means 30 seconds.
 	Timeout time.Duration
 }
@@ -119,6 +124,8 @@ type Frame struct {
 	Captured time.Time
 	// Image is a JPEG or a PNG, which the caller may keep.
 	Image []byte
+	// Packets are those since the last frame, if Options.Packets asks for them.
+	Packets []Packet
 	// Missing is set if frames are missing just before this one.
 	Missing *Hole
 	// Patched says that FFmpeg has met damage in this frame or an earlier one, though it may have lost none.

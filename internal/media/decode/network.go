@@ -43,8 +43,15 @@ type network struct {
 	stream *C.AVStream
 	*codec
 	clock   captureClock
-	packets chan *C.AVPacket
+	packets chan received
 	ended   error // set before packets is closed
+	tap     *tap
+}
+
+// A received packet has its time of capture for its PTS.
+type received struct {
+	data  *C.AVPacket
+	stamp float64 // the camera's own, in seconds, or else its arrival
 }
 
 // guard serves the URL that was opened last, as a child reads one source at a time. It is nil without TLS.
@@ -80,7 +87,7 @@ func connect(o Options) (source, error) {
 		C.avformat_close_input(&input)
 		return (&video{endless: endless}).open(url, o)
 	}
-	n := &network{input: input, clock: newCaptureClock(), packets: make(chan *C.AVPacket, maxBacklog)}
+	n := &network{input: input, clock: newCaptureClock(), packets: make(chan received, maxBacklog)}
 	// Looking into a stream holds up its first frames, so it is done only where the header says too little.
 	n.stream = videoStream(input)
 	if n.stream == nil {
@@ -95,6 +102,7 @@ func connect(o Options) (source, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.tap = newTap(o, n.stream)
 	go func() {
 		n.ended = n.receive()
 		close(n.packets)
@@ -135,9 +143,10 @@ func (n *network) receive() error {
 			continue
 		}
 		arrival := n.clock.now()
-		captured := arrival
+		captured, stamp := arrival, arrival
 		if !untimed && packet.pts != noPTS {
-			captured = n.clock.captured(float64(packet.pts)*tick, arrival)
+			stamp = float64(packet.pts) * tick
+			captured = n.clock.captured(stamp, arrival)
 		}
 		packet.pts, packet.dts = C.int64_t(captured*1e6), noPTS
 		first = cmp.Or(first, arrival)
@@ -145,7 +154,7 @@ func (n *network) receive() error {
 			packet.flags |= C.AV_PKT_FLAG_DISCARD // decoded, for the frames that follow, but not output
 		}
 		select {
-		case n.packets <- packet:
+		case n.packets <- received{packet, stamp}:
 		default:
 			return errors.New("this machine does not decode the stream as fast as it comes")
 		}
@@ -163,8 +172,11 @@ func (n *network) step() (Frame, error) {
 		if !open {
 			return Frame{}, n.ended
 		}
-		C.avcodec_send_packet(n.context, packet) // damage lasts only until the next key frame
-		C.av_packet_free(&packet)
+		C.avcodec_send_packet(n.context, packet.data) // damage lasts only until the next key frame
+		n.tap.add(n.codec, n.stream, packet.data, float64(packet.data.pts)/1e6, packet.stamp)
+		C.av_packet_free(&packet.data)
 	}
-	return n.clock.frame(float64(n.frame.pts) / 1e6), nil
+	frame := n.clock.frame(float64(n.frame.pts) / 1e6)
+	n.tap.settle(frame, n.clock.first)
+	return frame, nil
 }

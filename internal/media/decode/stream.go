@@ -4,6 +4,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -117,6 +118,9 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 	first := message{Info: &info}
 	if v, isVideo := src.(*video); isVideo {
 		first.Found = &finding{Header: v.header}
+		if probe && o.Count {
+			v.count(&info)
+		}
 	}
 	queue <- func() (message, error) { return first, nil }
 	if probe {
@@ -128,7 +132,7 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 	}
 	sampler := newSampler(info.FPS, o.FPS)
 	sampler.beginAt(o.Origin, info.FPS)
-	sampled, lastSent := 0, time.Now()
+	sampled, lastSent, packets := 0, time.Now(), packetsOf(src, o, info)
 	for ; err == nil; frame, err = src.step() {
 		if o.Until > 0 && frame.Offset >= o.Until {
 			return io.EOF
@@ -146,7 +150,7 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 		}
 		switch {
 		case wanted && sampled > o.Skip:
-			queue <- start(frame, shape.take(src))
+			queue <- start(frame, shape.take(src), packets(frame))
 		case time.Since(lastSent) > o.timeout()/100:
 			busy()
 		default:
@@ -199,13 +203,14 @@ type shaper struct {
 	quality       int
 }
 
-// start fills in the frame's image in the background.
-func start(f Frame, encode func() ([]byte, error)) pending {
+// start fills in the frame's image and packets in the background.
+func start(f Frame, encode func() ([]byte, error), packets func() ([]Packet, error)) pending {
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		f.Image, err = encode()
-		done <- err
+		var errs [2]error
+		f.Image, errs[0] = encode()
+		f.Packets, errs[1] = packets()
+		done <- cmp.Or(errs[:]...)
 	}()
 	return func() (message, error) { return message{Frame: &f}, <-done }
 }

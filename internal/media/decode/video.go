@@ -25,6 +25,7 @@ type video struct {
 	track   track
 	file    *os.File // nil behind HTTP
 	endless bool
+	tap     *tap
 
 	clock     clock
 	last      Frame
@@ -68,6 +69,7 @@ func (v *video) open(url string, o Options) (source, error) {
 	}
 	v.track.fps = cmp.Or(v.track.fps, assumedFPS)
 	v.clock.interval, v.fedDTS = 1/v.track.fps, math.NaN()
+	v.tap = newTap(o, stream)
 	return v, nil
 }
 
@@ -109,6 +111,7 @@ func (v *video) step() (Frame, error) {
 	}
 	frame.Patched = v.last.Patched || v.damage.concealed > 0 || v.damage.undecodable > 0
 	v.last = frame
+	v.tap.settle(frame, v.clock.origin)
 	return frame, nil
 }
 
@@ -160,6 +163,7 @@ func (v *video) feed() {
 	if !more {
 		return
 	}
+	v.tap.add(v.codec, v.demuxer.stream, p.data, p.pts, p.pts)
 	if v.isDamaged(p) {
 		v.damage.corrupt, v.damage.lastCorrupt = damageWindow, p.index+1
 	}
@@ -168,5 +172,25 @@ func (v *video) feed() {
 			v.first = p
 		}
 		v.pending = append(v.pending[max(0, len(v.pending)-aheadPackets):], p)
+	}
+}
+
+// count reads the rest of a file without decoding it, and sets its true length and mean rate.
+func (v *video) count(info *Info) {
+	last := v.clock.origin
+	note := func(p packet) {
+		if p.pts > last {
+			last = p.pts
+		}
+	}
+	for _, p := range v.pending {
+		note(p)
+	}
+	for p, more := v.demuxer.next(); more; p, more = v.demuxer.next() {
+		note(p)
+		p.free()
+	}
+	if info.Frames = v.demuxer.count; last > v.clock.origin && info.Frames > 1 {
+		info.FPS = float64(info.Frames-1) / (last - v.clock.origin)
 	}
 }

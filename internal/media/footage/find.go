@@ -27,11 +27,16 @@ type Finder struct {
 
 	mutex      sync.Mutex
 	byName     map[string][]string
+	clipsByRun map[string][]string
 	freshUntil time.Time
+	measured   sync.Map // by the id of a clip
 }
 
 // Find returns the path of a file that has the name and the ID of the one given.
 func (f *Finder) Find(file event.File) (string, error) {
+	if name, is := ParseClipName(file.Path); is && name.id() == file.ID {
+		return f.findClip(file, name)
+	}
 	id, err := ID(file.Path)
 	if err == nil && strings.HasPrefix(file.ID, id) { // what follows tells apart segments that have equal bytes
 		return file.Path, nil
@@ -84,7 +89,7 @@ func (f *Finder) listing(afresh bool) map[string][]string {
 }
 
 func (f *Finder) listFolder() {
-	f.byName = map[string][]string{}
+	f.byName, f.clipsByRun = map[string][]string{}, map[string][]string{}
 	if f.Folder == "" {
 		return
 	}
@@ -93,6 +98,9 @@ func (f *Finder) listFolder() {
 	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, _ error) error {
 		path = filepath.Join(root, path)
 		f.byName[nameOf(path)] = append(f.byName[nameOf(path)], path)
+		if name, is := ParseClipName(path); is {
+			f.clipsByRun[name.Run] = append(f.clipsByRun[name.Run], path)
+		}
 		return nil
 	})
 }

@@ -52,6 +52,9 @@ type Part struct {
 
 // PartAt returns the part that holds an offset, for a browser that plays some codecs by itself.
 func (p *Player) PartAt(ctx context.Context, setup *event.Setup, length, offset float64, codecs []string) Part {
+	if setup != nil && setup.Clips != nil {
+		return p.partOfClip(ctx, setup, length, offset, codecs)
+	}
 	if setup == nil || len(setup.Files) == 0 {
 		return Part{End: length, Problem: footage.ErrUnnamed.Error(), Last: true}
 	}
@@ -77,15 +80,36 @@ func (p *Player) PartAt(ctx context.Context, setup *event.Setup, length, offset 
 	return part
 }
 
+// Narrow returns the drive and the length to which the numbers in the Part at an offset refer. That is the drive
+// itself, or for a camera the one clip that holds the offset, since clips come and go.
+func (p *Player) Narrow(ctx context.Context, setup *event.Setup, length, offset float64) (*event.Setup, float64, error) {
+	if setup == nil || setup.Clips == nil {
+		return setup, length, nil
+	}
+	clip, err := p.finder.WithClips(ctx, setup, offset+edge, offset+edge, offset+edge)
+	return clip, 0, err
+}
+
+func (p *Player) partOfClip(ctx context.Context, setup *event.Setup, length, offset float64, codecs []string) Part {
+	clip, _, err := p.Narrow(ctx, setup, length, offset)
+	if err != nil {
+		const lookAgain = 5 // seconds, as a clip may be on its way
+		end := min(p.finder.NextClip(setup.Clips, offset+edge), offset+lookAgain)
+		return Part{Start: offset, End: min(end, max(length, offset)), Problem: err.Error(), Last: end >= length}
+	}
+	part := p.PartAt(ctx, clip, 0, offset, codecs)
+	part.Last = part.End >= length
+	return part
+}
+
 // endOf is the offset at which a file's footage ends. A hole of a frame or two after it is not worth showing.
 func endOf(setup *event.Setup, index int, length float64) float64 {
-	const leastHole = 0.25
 	file := setup.Files[index]
 	end := file.Offset + file.Duration
 	if index+1 == len(setup.Files) {
 		return max(end, length) // as a raw stream does not say how long it is
 	}
-	if next := setup.Files[index+1].Offset; next-end < leastHole {
+	if next := setup.Files[index+1].Offset; next-end < footage.MinHole {
 		return next
 	}
 	return end

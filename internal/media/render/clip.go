@@ -80,6 +80,9 @@ func (c *Clip) Add(e *event.Event) {
 // Still returns the frame in which the first incident was raised, as a JPEG.
 func (c *Clip) Still(ctx context.Context, finder *footage.Finder) ([]byte, error) {
 	const patience = 1 // seconds, for an offset that is not a frame's
+	if err := c.findClips(ctx, finder); err != nil {
+		return nil, err
+	}
 	offset := raisedAt(c.incidents[0])
 	span := footage.Span{From: offset, To: offset + patience, MaxSide: c.style.StillSide, Quality: quality}
 	for frame, err := range finder.Frames(ctx, c.timeline.Setup, span) {
@@ -107,8 +110,20 @@ func (c *Clip) WriteVideo(ctx context.Context, finder *footage.Finder, path stri
 	if c.timeline.Setup == nil {
 		return footage.ErrUnnamed
 	}
+	if err := c.findClips(ctx, finder); err != nil {
+		return err
+	}
 	span := footage.Span{From: c.From, To: c.To, MaxSide: c.style.VideoSide, Quality: quality}
 	return writeVideo(ctx, path, c.timeline.Setup.FPS, c.sceneAt, finder.Frames(ctx, c.timeline.Setup, span))
+}
+
+// findClips gives a camera's run the footage that was kept of these seconds.
+func (c *Clip) findClips(ctx context.Context, finder *footage.Finder) error {
+	setup, err := finder.WithClips(ctx, c.timeline.Setup, c.From, raisedAt(c.incidents[0]), c.To)
+	if err == nil {
+		c.timeline.Setup = setup
+	}
+	return err
 }
 
 func (c *Clip) hiddenAt(offset float64) []patch {

@@ -157,6 +157,8 @@ func explain(err error) string {
 		return "The footage was missing when this file was made."
 	case errors.Is(err, footage.ErrChanged):
 		return "The footage has changed since it was analysed, so it is not shown."
+	case errors.Is(err, footage.ErrNoClip):
+		return "Its clip was dropped, or could not be written."
 	case errors.Is(err, footage.ErrUnnamed):
 		return "No footage was kept of this drive."
 	}

@@ -152,7 +152,7 @@ func (r *request) index(name string) int {
 
 var notFound = []error{
 	review.ErrNoDrive, review.ErrNoItem, playback.ErrNoPart, playback.ErrNotVideo,
-	footage.ErrUnnamed, footage.ErrMissing, footage.ErrChanged,
+	footage.ErrUnnamed, footage.ErrMissing, footage.ErrChanged, footage.ErrNoClip,
 }
 
 func fail(w http.ResponseWriter, err error) {

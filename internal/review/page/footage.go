@@ -26,7 +26,10 @@ func (p *Page) routeFootage(routes *http.ServeMux) {
 			var err error
 			p.useLibrary(func(l *review.Library) { f.setup, f.length, err = l.Footage(r.drive()) })
 			setWriteDeadline(w, time.Time{}) // a browser that has paused stops reading
-			if err = cmp.Or(r.err, err); err == nil {
+			if err = cmp.Or(r.err, err); err == nil && route != "GET /part" {
+				f.setup, f.length, err = p.player.Narrow(r.Context(), f.setup, f.length, f.offset)
+			}
+			if err == nil {
 				err = serve(w, r, f)
 			}
 			if err != nil {
@@ -54,6 +57,9 @@ func (p *Page) servePart(w http.ResponseWriter, r *request, f footagePosition) e
 		URL string `json:"url"`
 	}{Part: p.player.PartAt(r.Context(), f.setup, f.length, f.offset, codecs)}
 	address := url.Values{"drive": {r.drive()}, "file": {strconv.Itoa(part.File)}}
+	if f.setup != nil && f.setup.Clips != nil {
+		address.Set("offset", strconv.FormatFloat(part.Start, 'f', -1, 64))
+	}
 	switch {
 	case part.Problem != "":
 		part.Problem = sentence(part.Problem)

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"roadstream/event"
 	"roadstream/internal/media/footage"
 	"roadstream/internal/media/render"
 	"roadstream/internal/store/eventdb"
 	"roadstream/internal/store/eventfile"
+	"roadstream/internal/support/output"
 )
 
 // WriteClips writes a still and a video for each row into a folder. One that fails does not stop the
@@ -118,12 +117,5 @@ func (r *Row) fileName() string {
 		who = fmt.Sprint("tube", r.Tube)
 	}
 	return fmt.Sprintf("%s_%02dh%02dm%02ds_%s_%s_%.3x",
-		slug(r.Source), seconds/3600, seconds/60%60, seconds%60, slug(strings.ToLower(r.Rule)), who, digest)
-}
-
-func slug(text string) string {
-	const maxBytes = 80
-	parts := strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '_' })
-	joined := strings.Join(parts, "-")
-	return cmp.Or(strings.ToValidUTF8(joined[:min(len(joined), maxBytes)], ""), "unnamed")
+		output.Slug(r.Source), seconds/3600, seconds/60%60, seconds%60, output.Slug(strings.ToLower(r.Rule)), who, digest)
 }
