@@ -59,7 +59,8 @@ func (c *config) source(item configfile.Value) (own ownSettings, err error) {
 			from = field
 			own.argument, err = textOf(field, false)
 		default:
-			flag, text := c.flags[cmp.Or(flagOfKey[key], key)], ""
+			var text string
+			flag := c.flags[cmp.Or(flagOfKey[key], key)]
 			text, own.values[flag.Name], err = c.parse(field, flag)
 			own.places = append(own.places, place{flag.Name, text, field})
 		}

@@ -7,6 +7,8 @@ rig: van7
 safety: true
 metrics: :9100
 gps: gpsd://127.0.0.1:2947 # or a serial receiver, such as /dev/ttyACM0
+clips: clips
+clips-keep: 4GB
 
 sources:
   - name: front
