@@ -9,10 +9,12 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 NUMERICS := ./internal/perception/model/... ./internal/perception/nn/... ./internal/research/... \
 	./test/accuracy ./test/audit ./test/eval ./test/model ./test/train
 
+# What happens to stored events over time. These tests start the program many times.
+HISTORIES := ./test/history ./test/imports ./test/release ./test/queries
+
 # Paths reach the shell through the environment, so any character is safe in them.
 override VIDEO := $(value VIDEO)
 export VIDEO STREETS PREFIX DESTDIR
-HISTORIES := ./test/history ./test/imports ./test/release ./test/queries
 
 .PHONY: build setup samples fixtures demo quick test numerics histories vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
 .NOTPARALLEL:
