@@ -63,7 +63,8 @@ function wantedView() {
 	if (driveView) return "drive";
 	if (Object.hasOwn(lists, addressedView())) return addressedView();
 	if (news?.state === "saved" || addressedMoment()) return "review";
-	return addressedView() === "live" || !library?.drives.length || library.drives.some(({ setup }) => setup?.live && !library?.file) ? "live" : "review";
+	const hasCamera = !library?.file && library?.drives.some(({ setup }) => setup?.live);
+	return addressedView() === "live" || !library?.drives.length || hasCamera ? "live" : "review";
 }
 
 /** @param {boolean} moved whether the address has changed */
