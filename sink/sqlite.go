@@ -21,6 +21,8 @@ type databases struct {
 	checked map[string]bool // by path
 	turned  map[string]bool // the same: the next command will check another share of it
 	writing sync.Mutex      // as other outputs save the outbox while events are written
+	batches bool
+	held    []*event.Event
 }
 
 type lastEvent struct {
@@ -70,6 +72,9 @@ func databaseHoldsLiveRun(path string, _ Rotation) bool { return eventdb.HasLive
 func (d *databases) Resume(cursor []byte) (intact bool, err error) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
+	if err := d.addHeld(); err != nil {
+		return false, err
+	}
 	// An import's outbox has opened it. Other outputs may be reading it by now, and would keep it from opening again.
 	if _, isOpen := d.opened[d.pattern]; isOpen && cursor == nil && !d.replace {
 		return false, nil
@@ -84,6 +89,13 @@ func (d *databases) Resume(cursor []byte) (intact bool, err error) {
 func (d *databases) WriteEvent(_ context.Context, e *event.Event) error {
 	d.writing.Lock()
 	defer d.writing.Unlock()
+	if d.batches {
+		return d.hold(e)
+	}
+	return d.add(e)
+}
+
+func (d *databases) add(e *event.Event) error {
 	path := PathFor(d.pattern, e.Source)
 	db, err := d.file(path)
 	if err != nil {

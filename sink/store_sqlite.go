@@ -84,5 +84,8 @@ func (d *databases) Flush() error {
 func (d *databases) Commit() ([]byte, error) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
+	if err := d.addHeld(); err != nil {
+		return nil, err
+	}
 	return d.pool.Commit()
 }

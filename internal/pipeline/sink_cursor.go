@@ -43,6 +43,9 @@ func (c *copier) load(ctx context.Context) (err error) {
 
 // resume has the output check itself against the cursor. One that has changed is given everything again.
 func (c *copier) resume(ctx context.Context) (changed bool, err error) {
+	if c.paced {
+		c.target.Batch()
+	}
 	intact, err := c.target.Output().Resume(c.cursor.Output)
 	if err != nil {
 		return false, outputFailed(err)
