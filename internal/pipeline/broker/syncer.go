@@ -49,7 +49,7 @@ func (s *syncer) serve(ctx context.Context, conn *nats.Conn) error {
 	_, err := conn.Subscribe(bus.SyncSubject, func(request *nats.Msg) {
 		asked := time.Now()
 		go func() {
-			if s.await(ctx, asked, string(request.Data) == string(bus.Now)) == nil {
+			if len(request.Data) == 0 || s.await(ctx, asked, string(request.Data) == string(bus.Now)) == nil {
 				_ = request.Respond(nil) // the client asks again
 			}
 		}()

@@ -41,6 +41,8 @@ type Bus struct {
 	opts Options
 
 	leasesHeld atomic.Int64
+	// These number the connection, from 1, on which the broker did or did not answer Sync.
+	syncAnsweredOn, syncSilentOn atomic.Uint64
 
 	mutex      sync.Mutex
 	connection context.Context //nolint:containedctx // lasts from one connection to its loss
