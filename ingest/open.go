@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -85,11 +86,17 @@ func (a *notingArchive) Holds(file event.File, located func() bool) bool {
 	return is
 }
 
+// lacksScheme matches an address that must not be shown as a missing file is.
+var lacksScheme = regexp.MustCompile(`^[^/\s]+:[^/\s]*@`)
+
 func openArgument(ctx context.Context, argument string, options Options) (sources []*Source, skipped, err error) {
 	name, input := split(argument)
 	if road.IsDataset(input) {
 		sources, err = openDataset(ctx, input, options)
 		return options.unheldFiles(sources...), nil, err
+	}
+	if _, absent := os.Stat(input); absent != nil && lacksScheme.MatchString(input) {
+		return nil, errors.New("a source has a password and no scheme; write it as SCHEME://USER:PASSWORD@HOST:PORT/PATH"), nil
 	}
 	found := card.Search(input)
 	if err := refuseBag(input, found); err != nil {

@@ -25,7 +25,7 @@ type runCommand struct {
 	tubeFlags
 	Append   bool   `help:"Add to the outputs, and pass over footage that they already hold."`
 	Redo     bool   `env:"-" help:"As --append, but import again the footage that the outputs hold, and put it in its place."`
-	DropOwed bool   `env:"-" help:"With --append: forget what is still owed to any webhook or MQTT broker that is not given now."`
+	DropOwed bool   `env:"-" help:"Forget what is still owed to any webhook or MQTT broker that is not given now."`
 	State    string `placeholder:"DIR" help:"Where the embedded broker keeps an unfinished run. By default, beside the first output file."`
 
 	ingestFlags  `group:"ingest"`
@@ -44,10 +44,6 @@ func (c *runCommand) Validate() error {
 		return errors.New("give a SOURCE, or --detections DUMP")
 	case len(c.Sources) > 0 && c.Detections != "":
 		return errors.New("give either a SOURCE or --detections, not both")
-	case c.DropOwed && !c.Append && !c.Redo:
-		return errors.New("--drop-owed is for --append")
-	case c.Live && c.Detections != "":
-		return errors.New("--live plays video in real time, and cannot play --detections")
 	case c.Split != "" && c.Detections != "":
 		return errors.New("--split picks the videos of a dataset folder, not those of --detections")
 	}

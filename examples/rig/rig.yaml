@@ -5,6 +5,7 @@
 
 rig: van7
 safety: true
+state: state
 metrics: :9100
 gps: gpsd://127.0.0.1:2947 # or a serial receiver, such as /dev/ttyACM0
 clips: clips

@@ -45,13 +45,13 @@ func (p Pipeline) RunEmbedded(ctx context.Context, e Embedded) error {
 		return err
 	}
 	p.Resumable = e.State != "" || e.Beside != ""
-	err = p.runOn(ctx, server, e.Storage)
+	owes, err := p.runOn(ctx, server, e.Storage)
 	err = cmp.Or(server.Fault(), err)
 	server.Stop()
 	if server.LostStreams() && !p.Replace { // a replay makes again whatever they held
 		err = errors.Join(err, &FailedError{"the state in " + state + " was damaged, so the outputs may lack the last events of the run before this one"})
 	}
-	if e.State == "" && (Ended(err) || !p.Resumable) {
+	if e.State == "" && (Ended(err) && !owes || !p.Resumable) {
 		err = errors.Join(err, server.RemoveState())
 	}
 	return err
@@ -71,13 +71,13 @@ func (p Pipeline) placeForOwed() string {
 		slog.Warn("a power cut would lose the events that are still to be sent; give --state DIR", "error", err)
 		return ""
 	}
-	var names []string
-	for _, source := range p.Sources {
+	var names []string // without the tokens or the later cameras, which may change
+	for _, source := range p.Sources[:min(len(p.Sources), 1)] {
 		names = append(names, source.Name())
 	}
 	for _, target := range p.Targets {
 		if !target.IsStdout() {
-			names = append(names, target.Name)
+			names = append(names, target.String())
 		}
 	}
 	slices.Sort(names)
@@ -94,12 +94,13 @@ func (e Embedded) folder() (string, error) {
 	return sink.Beside(e.Beside, StateSuffix), nil
 }
 
-func (p Pipeline) runOn(ctx context.Context, server *broker.Broker, storage bus.Storage) error {
+// runOn also reports whether a server that was left out still has a place in the state.
+func (p Pipeline) runOn(ctx context.Context, server *broker.Broker, storage bus.Storage) (owes bool, err error) {
 	connecting, stop := server.Bind(ctx)
 	defer stop()
 	b, err := bus.Connect(connecting, bus.Options{InProcess: server, Storage: storage, QueuesOnDisk: p.Replace})
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer b.Close()
 	monitor.ReadyWhen(b.Connected)
@@ -114,7 +115,9 @@ func (p Pipeline) runOn(ctx context.Context, server *broker.Broker, storage bus.
 		return errors.Join(b.ResetQueue(ctx, bus.Clips), b.ResetQueue(ctx, bus.Detections))
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
-	return p.Run(ctx, b)
+	err = p.Run(ctx, b)
+	left, _ := serversCursors(healthy, b) // a broker that fails says so itself
+	return p.Inherits && len(left) > 0, err
 }

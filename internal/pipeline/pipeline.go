@@ -22,6 +22,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/store/archive"
@@ -43,7 +44,7 @@ type Pipeline struct {
 	Replace bool
 	// Archive, with Replace, makes the replay an import: what the targets hold of other footage stays.
 	Archive *archive.Archive
-	// DropOwed has an import forget what it owes to the servers that are not among the targets.
+	// DropOwed has it forget what it owes to the servers that are not among the targets.
 	DropOwed bool
 	// DetectSettings stands for the Detector's, since an import with nothing new loads none.
 	DetectSettings map[string]string
@@ -81,6 +82,13 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	defer afterDrainTimeout(ctx, stages.abort)()
 	if err := closeOrphans(ctx, orphans); err != nil {
 		return err
+	}
+	if p.Inherits {
+		sinks := p.copiersOf(b, selectRuns(slices.Concat(runs, orphans)))
+		follow := func(ctx context.Context) error { return p.followLeftOut(ctx, b, sinks) }
+		if err := b.Retry(ctx, "find the servers that are left out", follow); err != nil {
+			return err
+		}
 	}
 	if p.Archive != nil {
 		if err := p.settle(ctx, b, runs); err != nil {

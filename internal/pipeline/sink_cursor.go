@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"roadstream/internal/media/address"
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/store/watermark"
 	"roadstream/internal/support/jetstore"
@@ -21,7 +22,8 @@ type cursor struct {
 	Stored  time.Time // of the message before it
 	Missed  tally
 	Origins jetstore.Origins // on a hub, how far it has come in each vehicle's own stream
-	Output  []byte           `msgpack:"Bookmark"` // the output's own cursor
+	Server  string           `msgpack:",omitempty"` // the scheme and host, if the output is a webhook or a broker
+	Output  []byte           `msgpack:"Bookmark"`   // the output's own cursor
 
 	watermark.Marks
 }
@@ -38,6 +40,9 @@ func (c *copier) load(ctx context.Context) (err error) {
 		c.cursor = cursor{Next: c.first, Marks: watermark.New()}
 	}
 	c.cursor.From = cmp.Or(c.cursor.From, c.first)
+	if address.IsURL(c.label) {
+		c.cursor.Server = c.label
+	}
 	return err
 }
 

@@ -77,7 +77,7 @@ func (c *copier) reopen(ctx context.Context, last <-chan struct{}, start func(co
 func (c *copier) watch() (stop func()) {
 	ready := monitor.ReadyOnlyWhen(func() error {
 		if c.failing.Load() || c.busyFor() >= stuckAfter {
-			return errors.New("unable to write an output")
+			return errors.New("unable to write an output: " + c.label)
 		}
 		return nil
 	})

@@ -363,3 +363,20 @@ func TestADiskThatIsMissingOrHangs(t *testing.T) {
 	r.Close()
 	wantSame(t, shown(t, &footage.Finder{}, r.Clips(), 0, 8), frames, 0, 8)
 }
+
+func TestOnAFullDiskNewClipsOnlyTakeThePlaceOfOldOnes(t *testing.T) {
+	path := t.TempDir()
+	for i := range 10 {
+		name := fmt.Sprintf("a_20000101T000000Z_low_old_%d.000000s.mkv", i)
+		must(t, os.WriteFile(filepath.Join(path, name), append([]byte(titleOf("old")), make([]byte, 1000)...), 0o666))
+	}
+	defer func(was func(string) (int64, bool)) { freeBytes = was }(freeBytes)
+	freeBytes = func(string) (int64, bool) { return reserve / 2, true }
+	folder := folderAt(path)
+	for range 15 {
+		must(t, folder.spend(100, event.High, func() error { return nil }))
+	}
+	if left := len(namesIn(path)); left != 8 {
+		t.Errorf("1,500 new bytes have left %d of ten clips of 1,000", left)
+	}
+}

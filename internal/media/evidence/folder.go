@@ -5,6 +5,7 @@ package evidence
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -40,6 +41,7 @@ type Options struct {
 type Folder struct {
 	Options
 	spending sync.Mutex // from making room until it is used
+	credit   int64      // the bytes of dropped clips that new ones have yet to take
 }
 
 // Prepare makes the folder and brings it within its bound. It only warns, since a disk may come later.
@@ -96,10 +98,10 @@ func (f *Folder) spend(size int64, severity event.Severity, write func() error) 
 	if err != nil {
 		return err
 	}
-	excess := total + size - f.Keep
-	if disk := new(unix.Statfs_t); unix.Statfs(f.Path, disk) == nil && disk.Blocks > 0 {
-		// On a disk that something else has filled, new clips only take the place of old ones.
-		excess = max(excess, size-max(int64(disk.Bavail)*int64(disk.Bsize)-reserve, 0)) //nolint:unconvert // on 32 bits
+	excess, level, why := total+size-f.Keep, slog.LevelInfo, "dropped a clip to make room"
+	// On a disk that something else has filled, new clips only take the place of old ones.
+	if free, known := freeBytes(f.Path); known && size-max(free-reserve, min(f.credit, free)) > excess {
+		excess, level, why = size-max(free-reserve, min(f.credit, free)), slog.LevelWarn, "the disk is nearly full, so a clip is dropped"
 	}
 	var victims []stored
 	for _, clip := range clips {
@@ -114,9 +116,18 @@ func (f *Folder) spend(size int64, severity event.Severity, write func() error) 
 		if err := os.Remove(clip.path); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("making room: %w", err)
 		}
-		slog.Info("dropped a clip to make room", "clip", filepath.Base(clip.path))
+		f.credit += clip.size
+		slog.Log(context.Background(), level, why, "clip", filepath.Base(clip.path))
 	}
+	f.credit = max(f.credit-size, 0)
 	return write()
+}
+
+// freeBytes is a variable, for tests.
+var freeBytes = func(path string) (free int64, known bool) {
+	var disk unix.Statfs_t
+	known = unix.Statfs(path, &disk) == nil && disk.Blocks > 0
+	return int64(disk.Bavail) * int64(disk.Bsize), known //nolint:unconvert // on 32 bits
 }
 
 // list gives the clips in the order in which they go: the least severe, and of those the oldest.

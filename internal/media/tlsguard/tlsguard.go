@@ -11,6 +11,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
@@ -28,6 +29,7 @@ import (
 // A Guard changes the process's environment, so there can be only one at a time.
 type Guard struct {
 	listener    net.Listener
+	login       string // which only this process knows, so that no other can use the proxy
 	trusted     []*x509.Certificate
 	own         tls.Certificate
 	environment map[string]string // as it was
@@ -47,16 +49,10 @@ func Start(certificates string) (g *Guard, err error) {
 		return nil, err
 	}
 	_, _ = usersProxy("") // net/http reads the environment once, and must do so before it changes
-	go func() {
-		for {
-			client, err := g.listener.Accept()
-			if err != nil {
-				return
-			}
-			go g.serve(client)
-		}
-	}()
-	return g, errors.Join(os.Setenv("http_proxy", "http://"+g.listener.Addr().String()), os.Unsetenv("no_proxy"))
+	g.login = "ffmpeg:" + rand.Text()
+	proxy := &http.Server{Handler: g, ReadHeaderTimeout: time.Minute}
+	go func() { _ = proxy.Serve(g.listener) }() // it ends only when closed
+	return g, errors.Join(os.Setenv("http_proxy", "http://"+g.login+"@"+g.listener.Addr().String()), os.Unsetenv("no_proxy"))
 }
 
 // Close puts the environment back. A nil Guard has nothing to do.
@@ -78,12 +74,19 @@ func (g *Guard) Failure() error {
 	return *g.failure.Load()
 }
 
-func (g *Guard) serve(client net.Conn) {
-	defer client.Close()
-	request, err := http.ReadRequest(bufio.NewReader(client))
+// ServeHTTP takes one connection of FFmpeg's, which logs in only once it is asked to.
+func (g *Guard) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	wanted := "Basic " + base64.StdEncoding.EncodeToString([]byte(g.login))
+	if subtle.ConstantTimeCompare([]byte(request.Header.Get("Proxy-Authorization")), []byte(wanted)) != 1 {
+		w.Header().Set("Proxy-Authenticate", `Basic realm="roadstream"`)
+		w.WriteHeader(http.StatusProxyAuthRequired)
+		return
+	}
+	client, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
+	defer client.Close()
 	server, err := g.connect(request)
 	if err != nil {
 		g.failure.Store(&err)

@@ -67,6 +67,9 @@ func Start(opts Options) (_ *Broker, err error) {
 	if !opts.Replay && !clustered(config) {
 		b.dropQueues()
 	}
+	if grouped { // what a broker that was killed has left, as clients may come before Sync is answered
+		_ = syncer.await(running, time.Now(), true) // a failure is the broker's fault
+	}
 	s.Start()
 	for fault.Err() == nil && !s.ReadyForConnections(100*time.Millisecond) {
 	}

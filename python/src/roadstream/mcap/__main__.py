@@ -4,6 +4,7 @@ import argparse
 import logging
 import re
 import sys
+import warnings
 
 from . import write_annotations, write_card
 
@@ -28,6 +29,7 @@ def main() -> None:
     events.add_argument("--size", type=_size, metavar="WxH", help="the picture's size, if the events do not give it")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    warnings.showwarning = lambda message, *_, **__: logging.getLogger("roadstream").warning("%s", message)
     try:
         if arguments.command == "card":
             write_card(arguments.bags, arguments.out, topics=arguments.topic)
