@@ -37,8 +37,9 @@ func (c *copier) awaitDurable(ctx context.Context, position uint64, urgency bus.
 
 // commitIsDue keeps a server's cursor close behind it while that needs no sync, since after a crash it is
 // sent again whatever lies past the cursor.
+// commitIsDue spares the disk, but not for standard output, which would print again all since its last commit.
 func (c *copier) commitIsDue() bool {
-	if c.paced && !c.failing.Load() && (c.target.IsFile() || !c.isDurable(c.lastPosition())) {
+	if c.paced && !c.failing.Load() && !c.target.IsStdout() && (c.target.IsFile() || !c.isDurable(c.lastPosition())) {
 		return time.Since(c.saved) >= pacedCommitEvery
 	}
 	return time.Since(c.saved) >= commitEvery

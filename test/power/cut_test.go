@@ -123,5 +123,6 @@ func TestCtrlCNamesAFailingWebhookAndKeepsWhatItIsOwed(t *testing.T) {
 	v.run.Exits(1)
 	v.run.Says(`events are still owed to http://127.0.0.1:\d+; they are kept`)
 	v.keptAllSoFar()
+	v.command[len(v.command)-3] += "/?token=new" // which what is owed must follow
 	v.finish()
 }
