@@ -44,6 +44,8 @@ func (c *runCommand) Validate() error {
 		return errors.New("give a SOURCE, or --detections DUMP")
 	case len(c.Sources) > 0 && c.Detections != "":
 		return errors.New("give either a SOURCE or --detections, not both")
+	case c.Live && c.Detections != "":
+		return errors.New("--live plays video in real time, and cannot play --detections")
 	case c.Split != "" && c.Detections != "":
 		return errors.New("--split picks the videos of a dataset folder, not those of --detections")
 	}

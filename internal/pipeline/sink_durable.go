@@ -36,8 +36,7 @@ func (c *copier) awaitDurable(ctx context.Context, position uint64, urgency bus.
 }
 
 // commitIsDue keeps a server's cursor close behind it while that needs no sync, since after a crash it is
-// sent again whatever lies past the cursor.
-// commitIsDue spares the disk, but not for standard output, which would print again all since its last commit.
+// sent again whatever lies past the cursor. So is standard output, whose cursor is always kept close.
 func (c *copier) commitIsDue() bool {
 	if c.paced && !c.failing.Load() && !c.target.IsStdout() && (c.target.IsFile() || !c.isDurable(c.lastPosition())) {
 		return time.Since(c.saved) >= pacedCommitEvery
