@@ -9,14 +9,14 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 NUMERICS := ./internal/perception/model/... ./internal/perception/nn/... ./internal/research/... \
 	./test/accuracy ./test/audit ./test/eval ./test/model ./test/train
 
-# What happens to stored events over time. These tests start the program many times.
-HISTORIES := ./test/history ./test/imports ./test/release ./test/queries
+# Replays and imports of files, and what happens to stored events over time. These tests start the program many times.
+REPLAYS := $(addprefix ./test/,history imports replay card dataset release place queries)
 
 # Paths reach the shell through the environment, so any character is safe in them.
 override VIDEO := $(value VIDEO)
 export VIDEO STREETS PREFIX DESTDIR
 
-.PHONY: build setup samples fixtures demo quick test numerics histories vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
+.PHONY: build setup samples fixtures demo quick test numerics replays vulkan ffmpeg-versions soak fuzz lint bench calibration road install dist wheel gpu-check clean
 .NOTPARALLEL:
 
 build: setup
@@ -42,22 +42,22 @@ fixtures: samples
 	@scripts/python
 	@scripts/browser
 
-quick test numerics histories vulkan soak fuzz bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
-quick test numerics histories vulkan soak fuzz bench: export CGO_ENABLED := 1
-quick test numerics histories vulkan soak: export RIG_BINARY := $(CURDIR)/bin/roadstream
+quick test numerics replays vulkan soak fuzz bench: export ROADSTREAM_ONNXRUNTIME := $(CURDIR)/lib/libonnxruntime.so
+quick test numerics replays vulkan soak fuzz bench: export CGO_ENABLED := 1
+quick test numerics replays vulkan soak: export RIG_BINARY := $(CURDIR)/bin/roadstream
 
 # Of the packages under test/, which run the binary, one is enough to show that the stages still join up.
 quick: fixtures build
 	go test -vet=off -short $$(go list -e ./... | grep -v '^roadstream/test/') ./test/awkward
 
 test: fixtures build
-	@scripts/test ./test/vulkan $(NUMERICS) $(HISTORIES)
+	@scripts/test ./test/vulkan $(NUMERICS) $(REPLAYS)
 
 numerics: fixtures build
 	ROADSTREAM_THREADS=1 go test -vet=off -count=1 $(NUMERICS)
 
-histories: fixtures build
-	ROADSTREAM_THREADS=1 GOGC=300 go test -vet=off -count=1 -p 3 $(HISTORIES)
+replays: fixtures build
+	ROADSTREAM_THREADS=1 GOGC=300 go test -vet=off -count=1 -p 3 $(REPLAYS)
 
 # Most of its time goes on compiling shaders.
 vulkan: fixtures build
