@@ -2,10 +2,11 @@ package power_test
 
 import (
 	"path/filepath"
-	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"roadstream/event"
 	"roadstream/test/checkout"
 	"roadstream/test/rig"
 )
@@ -17,18 +18,21 @@ func BenchmarkWear(b *testing.B) {
 	for _, name := range []string{"e.jsonl", "e.sqlite"} {
 		b.Run(name, func(b *testing.B) {
 			card := newDisk(b, "512M")
-			run := rig.Start(b, "run", "--live", street, "--camera", "fixed", "--max-lag", "1m",
-				"--out", card.path(name), "--out", "-")
-			rig.Await(b, "the first frames", func() bool { return len(run.Stdout.String()) > 10_000 })
-			written, printed := card.written(), len(run.Stdout.String())
+			run := rig.Start(b, "run", "--live", street, "--camera", "fixed", "--max-lag", "1m", "--out", card.path(name))
+			run.Says(`frame \d+`)
+			written := card.written()
 			time.Sleep(time.Minute)
 			written = card.written() - written
-			lines := run.Stdout.String()[printed:]
-			if run.Exited() {
-				b.Fatal("the camera stopped before the minute was over")
+			run.Signal(syscall.SIGINT)
+			run.Exits(0)
+			lines := rig.Run(b, "events", card.path(name)).Stdout.String()
+			frames := rig.OfType(rig.Parse(b, lines), event.Frame)
+			minutes := frames[len(frames)-1].Offset / 60
+			if minutes < 0.95 {
+				b.Fatal("the camera stopped, or fell behind, before the minute was over")
 			}
-			events := float64(len(lines))
-			b.ReportMetric(float64(strings.Count(lines, `"type":"frame"`))/60, "frames/s")
+			events := float64(len(lines)) / minutes
+			b.ReportMetric(float64(len(frames))/minutes/60, "frames/s")
 			b.ReportMetric(written/1e6, "MB/min")
 			b.ReportMetric(events/1e6, "events-MB/min")
 			b.ReportMetric(written/events, "x-events")
