@@ -224,8 +224,11 @@ func TestHoleInTheMiddle(t *testing.T) {
 		}
 		o.Skip = after
 		_, rest := whole(t, o)
-		for i := range min(len(rest), len(frames)-after) - 1 { // only the last frame's counts
-			rest[i].Patched = frames[after+i].Patched
+		// Up to the next key frame, FFmpeg 8's threads may garble the pictures in another way each time.
+		for i, frame := range frames[after:min(len(frames), after+len(rest))] {
+			if !slices.ContainsFunc(clean, func(f Frame) bool { return bytes.Equal(f.Image, frame.Image) }) {
+				rest[i].Image = frame.Image
+			}
 		}
 		if !reflect.DeepEqual(rest, frames[after:]) {
 			t.Error("it resumes with other frames")

@@ -129,7 +129,6 @@ type Frame struct {
 	// Missing is set if frames are missing just before this one.
 	Missing *Hole
 	// Patched says that FFmpeg has met damage in this frame or an earlier one, though it may have lost none.
-	// The codec's threads decide which frame is the first to have it, so it is good only for judging the whole file.
 	Patched bool
 }
 
