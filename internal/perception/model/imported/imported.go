@@ -55,7 +55,7 @@ func load(path, classes string) (*Detector, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, source, err := classNames(classes, file.Metadata["names"], count)
+	names, source, err := classNames(classes, file.Metadata, count)
 	if err != nil {
 		return nil, err
 	}

@@ -34,11 +34,12 @@ type box = geom.Box[float32]
 // The small models take 128×128, which makes 16² + 8² + 4² cells.
 const side, cells = 128, 336
 
+func field(to []byte, number protowire.Number, value []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(to, number, protowire.BytesType), value)
+}
+
 // save writes a graph, with metadata as pairs of key and value.
 func save(t *testing.T, g *onnx.Graph, metadata ...string) string {
-	field := func(to []byte, number protowire.Number, value []byte) []byte {
-		return protowire.AppendBytes(protowire.AppendTag(to, number, protowire.BytesType), value)
-	}
 	content := g.Encode().Bytes
 	for pair := range slices.Chunk(metadata, 2) {
 		content = field(content, 14, field(field(nil, 1, []byte(pair[0])), 2, []byte(pair[1])))
@@ -77,6 +78,42 @@ func transformer(logits table, mask ...onnx.Dim) *onnx.Graph {
 	}
 	g.Output("pred_boxes", g.Floats(rowsOf(3, 4, 0.5, 0.5, 0.25, 0.5).values, 1, 3, 4), onnx.Float)
 	g.Output("logits", g.Floats(logits.values, 1, 3, logits.columns), onnx.Float)
+	return g
+}
+
+// withWeight adds a weight that no node reads.
+func withWeight(t *testing.T, path, name string, length int) string {
+	tensor := protowire.AppendVarint([]byte{1 << 3}, uint64(length))
+	tensor = field(field(append(tensor, 2<<3, byte(onnx.Float)), 8, []byte(name)), 9, make([]byte, 4*length))
+	content := []byte(rig.Content(path))
+	for at := 0; ; {
+		number, _, size := protowire.ConsumeField(content[at:])
+		if number == 7 {
+			graph, _ := protowire.ConsumeBytes(content[at+1:])
+			return rig.File(t, "model.onnx", string(field(content[:at:at], 7, field(graph, 5, tensor))))
+		}
+		at += size
+	}
+}
+
+// rfDETR is as Roboflow exports it, and finds what transformer does.
+func rfDETR(logits table) *onnx.Graph {
+	g := onnx.New("rf")
+	g.Input("input", onnx.Float, 1, 3, side, side)
+	g.Output("dets", g.Floats(rowsOf(3, 4, 0.5, 0.5, 0.25, 0.5).values, 1, 3, 4), onnx.Float)
+	g.Output("labels", g.Floats(logits.values, 1, 3, logits.columns), onnx.Float)
+	return g
+}
+
+// ranked is as D-FINE's authors export it: it scales its boxes by the width and the height that it is told.
+func ranked(class int) *onnx.Graph {
+	g := onnx.New("ranked")
+	g.Input("images", onnx.Float, "N", 3, side, 2*side)
+	size := g.Cast(g.Input("orig_target_sizes", onnx.Int64, "N", 2), onnx.Float)
+	g.Output("labels", g.Ints([]int{class, 0}, 1, 2), onnx.Int64)
+	corners := g.Floats([]float32{0.375, 0.25, 0.625, 0.75, 0, 0, 0.1, 0.1}, 1, 2, 4)
+	g.Output("boxes", g.Mul(corners, g.Concat(1, size, size)), onnx.Float)
+	g.Output("scores", g.Floats([]float32{0.95, 0.01}, 1, 2), onnx.Float)
 	return g
 }
 
@@ -147,6 +184,10 @@ func TestLayouts(t *testing.T) {
 	// The frame is orange. These are the three planes at the input's centre, or just before it.
 	bgr, unit, normalised := []float32{0, 51, 255}, []float32{1, 0.2, 0}, []float32{2.249, -1.143, -1.804}
 	fixed, own := image.Pt(side, side), image.Pt(200, 400)
+	having := func(weight string, classes int) string {
+		return withWeight(t, save(t, transformer(logits(classes, min(3, classes-1), -5))), weight, 1)
+	}
+	const roboflow = `{"class_names": ["dog", "car"], "class_id_to_name": {"0": "dog", "1": "car"}}`
 
 	for name, c := range map[string]struct {
 		path, classes, family string
@@ -166,6 +207,15 @@ func TestLayouts(t *testing.T) {
 		"DETR with a mask": {save(t, transformer(logits(3, 1, 9), "batch", 64, 64)), "dog,car", "DETR", middle, normalised, own},
 		"RT-DETR":          {save(t, transformer(logits(80, 2, -5), "batch", "height", "width")), "", "RT-DETR", middle, unit, usualSize},
 		"Deformable DETR":  {save(t, transformer(logits(91, 3, -5))), "", "Conditional", middle, normalised, own},
+
+		"tuned, from transformers 4": {having("model.backbone.conv_encoder.model.conv1.weight", 2), "dog,car", "Conditional", middle, normalised, own},
+		"tuned Conditional DETR":     {having("model.input_projection.weight", 2), "dog,car", "Conditional", middle, normalised, own},
+		"tuned Deformable DETR":      {having("model.input_proj.0.0.weight", 80), strings.Repeat("dog,", 3) + "car" + strings.Repeat(",dog", 76), "Conditional", middle, normalised, own},
+		"tuned RT-DETR":              {having("model.encoder_input_proj.0.0.weight", 2), "dog,car", "RT-DETR", middle, unit, usualSize},
+		"RT-DETR with COCO's ids":    {having("model.enc_score_head.bias", 91), "", "RT-DETR", middle, unit, usualSize},
+		"own RF-DETR":                {save(t, rfDETR(logits(91, 3, -5))), "", "RF-DETR", middle, normalised, fixed},
+		"own RF-DETR, tuned":         {save(t, rfDETR(logits(3, 1, -5)), "rfdetr_inference", roboflow), "", "RF-DETR", middle, normalised, fixed},
+		"own D-FINE":                 {save(t, ranked(2)), "", "RT-DETR", middle, unit, image.Pt(2*side, side)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, graph := start(t, c.path, c.classes)
@@ -239,6 +289,9 @@ func TestRefusals(t *testing.T) {
 	}
 	three := save(t, yolo(onnx.Float, 1, rowsOf(cells, 8)))
 	whole := rig.Content(three)
+	huge := onnx.New("huge")
+	huge.Input("images", onnx.Float, 1, 3, side, side)
+	huge.Output("output", huge.Op("ConstantOfShape", nil, huge.List(1, 84, 5e6)), onnx.Float, 1, 84, int(5e6))
 	for _, c := range []struct{ path, classes, want string }{
 		{"absent.onnx", "", "model absent.onnx: no such file"},
 		{rig.File(t, "page.onnx", "<html>Not Found</html>"), "", "not an ONNX model"},
@@ -250,6 +303,11 @@ func TestRefusals(t *testing.T) {
 		{save(t, yolo(onnx.Float, 1, rowsOf(300, 6, 0.5, 0.5, 0.2, 0.2))), "", "no known layout"},
 		{save(t, yolo(onnx.Float, 1, rowsOf(cells, 85, 99, 99, 8, 8, 1))), "", "no known layout"},
 		{save(t, yolo(onnx.Float, 1, rowsOf(56, cells)), "author", "Ultralytics", "task", "pose"), "", `its task is "pose"`},
+		{save(t, huge), "", "[1 84 5000000] is too large"},
+		{simple("image", onnx.Float, 9999, 3, "height", "width"), "", "[9999 3 640 640] is too large"},
+		{save(t, transformer(logits(92, 3, 9), 1, 1<<40, 1<<40)), "", "is too large"},
+		{withWeight(t, save(t, ranked(2)), "model.decoder.dec_score_head.5.bias", 366), "", "366 classes, and no names"},
+		{save(t, rfDETR(logits(3, 1, -5))), "dog,car", `call any that is unused "none"`},
 		{three, "", "3 classes, and no names"},
 		{three, "car,bus", "2 names (car, bus), but the model has 3"},
 		{three, "cat,dog,bicycle", "none of its classes (cat, dog, bicycle) is a road user"},

@@ -15,7 +15,7 @@ import (
 	"roadstream/internal/perception/nn/onnx"
 )
 
-// input is what a model takes: a batch of pictures as three planes each, and perhaps a mask.
+// input is what a model takes: a batch of pictures as three planes each, and perhaps a mask or their sizes.
 type input struct {
 	ports  []onnx.Port
 	batch  int
@@ -28,13 +28,14 @@ func isPicture(p onnx.Port) bool {
 		p.Shape[3] != 3 // that would be a pixel's colours
 }
 
-func isMask(p onnx.Port) bool {
-	return p.Name == "pixel_mask" && len(p.Shape) == 3 &&
-		slices.Contains([]onnx.Type{onnx.Int64, onnx.Float, onnx.Half}, p.Type)
-}
+func isMask(p onnx.Port) bool { return p.Name == "pixel_mask" && len(p.Shape) == 3 }
+
+func isSizes(p onnx.Port) bool { return p.Name == "orig_target_sizes" && len(p.Shape) == 2 }
 
 func inputOf(file onnx.File) (in input, ok bool) {
-	pictures := slices.DeleteFunc(slices.Clone(file.Inputs), isMask)
+	pictures := slices.DeleteFunc(slices.Clone(file.Inputs), func(p onnx.Port) bool {
+		return (isMask(p) || isSizes(p)) && slices.Contains([]onnx.Type{onnx.Int64, onnx.Float, onnx.Half}, p.Type)
+	})
 	if len(pictures) != 1 || !isPicture(pictures[0]) {
 		return in, false
 	}
@@ -140,16 +141,29 @@ func (c colours) planes(frame picture.RGB, at placement) []float32 {
 	return planes
 }
 
+// shapeOf is the shape that a port is fed in, for pictures of a size.
+func (in input) shapeOf(port onnx.Port, size image.Point) []int {
+	switch {
+	case isMask(port):
+		return []int{in.batch, cmp.Or(port.Shape[1], size.Y), cmp.Or(port.Shape[2], size.X)}
+	case isSizes(port):
+		return []int{in.batch, 2}
+	}
+	return []int{in.batch, 3, size.Y, size.X}
+}
+
 // tensors makes the model's inputs from one picture. A fixed batch is filled with copies of it.
 func (in input) tensors(planes []float32, size image.Point) (tensors []inference.Tensor) {
 	if in.batch > 1 {
 		planes = slices.Repeat(planes, in.batch)
 	}
 	for _, port := range in.ports {
-		shape, values := []int{in.batch, 3, size.Y, size.X}, planes
-		if isMask(port) { // no pixel is padding
-			shape = []int{in.batch, cmp.Or(port.Shape[1], size.Y), cmp.Or(port.Shape[2], size.X)}
+		shape, values := in.shapeOf(port, size), planes
+		switch {
+		case isMask(port): // no pixel is padding
 			values = slices.Repeat([]float32{1}, shape[0]*shape[1]*shape[2])
+		case isSizes(port): // so that the boxes are in the input's pixels
+			values = slices.Repeat([]float32{float32(size.X), float32(size.Y)}, in.batch)
 		}
 		tensor := inference.Tensor{Shape: shape, Data: values}
 		switch port.Type {

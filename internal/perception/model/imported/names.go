@@ -23,15 +23,21 @@ const (
 )
 
 // classNames names a model's classes, and says where the names are from. A count of 0 is not known.
-func classNames(given, metadata string, count int) (names []string, source string, err error) {
+func classNames(given string, metadata map[string]string, count int) (names []string, source string, err error) {
 	coco80 := slices.DeleteFunc(slices.Clone(roaduser.COCO), func(name string) bool { return name == "" })
 	switch {
 	case given != "":
 		source = "--classes"
 		names, err = ReadNames(given)
-	case metadata != "":
+	case metadata["names"] != "":
 		source = "the model's metadata"
-		names, err = structuredNames(metadata)
+		names, err = structuredNames(metadata["names"])
+	case metadata["rfdetr_inference"] != "":
+		source = "the model's metadata"
+		names, err = structuredNames(metadata["rfdetr_inference"])
+		if len(names) == count-1 { // a fine-tuned head has one class to spare
+			names = append(names, "")
+		}
 	case count == 0 || count == len(coco80):
 		return coco80, "COCO, since the model has none", nil
 	case count == len(roaduser.COCO):
@@ -45,8 +51,8 @@ func classNames(given, metadata string, count int) (names []string, source strin
 	case len(names) == 0:
 		return nil, "", fmt.Errorf("%s has no names", source)
 	case count > 0 && len(names) != count:
-		return nil, "", fmt.Errorf("%s has %d names (%s), but the model has %d classes: name each one, in the model's order",
-			source, len(names), abridged(names), count)
+		return nil, "", fmt.Errorf("%s has %d names (%s), but the model has %d classes: "+
+			`name each one in the model's order, and call any that is unused "none"`, source, len(names), abridged(names), count)
 	}
 	return names, source, nil
 }
@@ -91,7 +97,7 @@ func listedNames(text string) ([]string, error) {
 }
 
 // structuredNames reads YAML, JSON or a Python literal: a list of names, or a map from numbers to names,
-// by itself or as in Ultralytics' data.yaml and transformers' config.json.
+// by itself or as in Ultralytics' data.yaml, transformers' config.json and RF-DETR's metadata.
 func structuredNames(text string) ([]string, error) {
 	var node yaml.Node
 	var value any
@@ -106,7 +112,7 @@ func structuredNames(text string) ([]string, error) {
 	}
 	var config map[string]yaml.Node
 	if node.Decode(&config) == nil {
-		for _, key := range []string{"names", "id2label"} {
+		for _, key := range []string{"names", "id2label", "class_id_to_name"} {
 			if inner, ok := config[key]; ok {
 				node = inner
 			}

@@ -1,8 +1,10 @@
 package imported
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"slices"
 	"strings"
 
@@ -33,24 +35,19 @@ func recognise(file onnx.File) (d *Detector, classes int, err error) {
 	if !ok {
 		return nil, 0, unknown(file, "it does not take one picture, as floats of the shape batch×3×height×width")
 	}
-	wanted := transformerOutputs(file)
-	if wanted == nil {
-		wanted = file.Outputs[:1] // some exports of YOLOv5 add each level's raw values
-	}
+	wanted, identify := layoutOf(file)
 	d = &Detector{model: file.Model(wanted...), input: in}
-	size := in.sizeOr(usualSize)
-	blank, err := runOnce(d.model, in.tensors(make([]float32, 3*size.X*size.Y), size))
+	blank, err := d.tryBlank(file)
 	if err != nil {
 		return nil, 0, fmt.Errorf("%w; %s", err, ports(file))
 	}
-	if slices.ContainsFunc(blank, func(t inference.Tensor) bool { return len(t.Shape) != 3 || t.Shape[0] != in.batch }) {
+	if len(blank[0].Shape) != 3 || slices.ContainsFunc(blank, func(t inference.Tensor) bool {
+		return len(t.Shape) < 2 || t.Shape[0] != in.batch
+	}) {
 		return nil, 0, unknown(file, "its output is not a table of boxes for each picture")
 	}
-	if len(blank) == 2 {
-		d.family, classes, ok = recogniseTransformer(file, blank[0], blank[1])
-	} else {
-		d.family, classes, ok = recogniseYOLO(blank[0], size)
-	}
+	size := in.sizeOr(usualSize)
+	d.family, classes, ok = identify(file, blank, size)
 	if !ok {
 		return nil, 0, unknown(file, fmt.Sprintf("its output for a picture of %d×%d, of the shape %v, is in no known layout",
 			size.X, size.Y, blank[0].Shape))
@@ -58,13 +55,75 @@ func recognise(file onnx.File) (d *Detector, classes int, err error) {
 	return d, classes, nil
 }
 
-func runOnce(model onnx.Model, inputs []inference.Tensor) ([]inference.Tensor, error) {
-	session, err := inference.Open(model, inference.Options{Device: inference.CPU})
+// identifier tells a model's family, and its number of classes, by its answer to a blank picture of a size.
+type identifier func(file onnx.File, blank []inference.Tensor, size image.Point) (f family, classes int, ok bool)
+
+// layoutOf chooses the outputs to read, with the boxes first.
+func layoutOf(file onnx.File) ([]onnx.Port, identifier) {
+	if outputs := outputsNamed(file, "pred_boxes", "logits"); outputs != nil {
+		return outputs, recogniseTransformer
+	}
+	if outputs := outputsNamed(file, "dets", "labels"); outputs != nil {
+		return outputs, recogniseRFDETR
+	}
+	if outputs := outputsNamed(file, "boxes", "scores", "labels"); outputs != nil && slices.ContainsFunc(file.Inputs, isSizes) {
+		return outputs, recogniseRanked
+	}
+	return file.Outputs[:1], recogniseYOLO // some exports of YOLOv5 add each level's raw values
+}
+
+// outputsNamed returns nil if any is missing.
+func outputsNamed(file onnx.File, names ...string) (outputs []onnx.Port) {
+	for _, name := range names {
+		i := slices.IndexFunc(file.Outputs, func(p onnx.Port) bool { return p.Name == name })
+		if i < 0 {
+			return nil
+		}
+		outputs = append(outputs, file.Outputs[i])
+	}
+	return outputs
+}
+
+// mostValues bounds a tensor, since a file of a few bytes can ask for any amount of memory.
+// It is twice the output of YOLOv5 for 16 pictures.
+const mostValues = 1 << 26
+
+func checkShapes(shapes [][]int) error {
+	for _, shape := range shapes {
+		values := 1.0
+		for _, side := range shape {
+			values *= float64(max(side, 1))
+		}
+		if values > mostValues {
+			return fmt.Errorf("a tensor of the shape %v is too large: the limit is %d values", shape, mostValues)
+		}
+	}
+	return nil
+}
+
+// tryBlank runs the model on a blank picture, unless its inputs or outputs are too large.
+func (d *Detector) tryBlank(file onnx.File) ([]inference.Tensor, error) {
+	size := d.input.sizeOr(usualSize)
+	var shapes [][]int
+	for _, port := range file.Inputs {
+		shapes = append(shapes, d.input.shapeOf(port, size))
+	}
+	for _, port := range file.Outputs {
+		shapes = append(shapes, port.Shape)
+	}
+	if err := checkShapes(shapes); err != nil {
+		return nil, err
+	}
+	session, err := inference.Open(d.model, inference.Options{Device: inference.CPU})
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
-	return session.Run(inputs...)
+	blank, err := session.Run(d.input.tensors(make([]float32, 3*size.X*size.Y), size)...)
+	for _, output := range blank {
+		shapes = append(shapes, output.Shape)
+	}
+	return blank, cmp.Or(err, checkShapes(shapes))
 }
 
 func checkPurpose(file onnx.File) error {
@@ -83,7 +142,7 @@ func checkPurpose(file onnx.File) error {
 
 func unknown(file onnx.File, why string) error {
 	return fmt.Errorf("%s; %s. Use an export of YOLOX, of Ultralytics' YOLO, or of DETR, "+
-		"RT-DETR or D-FINE from transformers", why, ports(file))
+		"RT-DETR, RF-DETR or D-FINE", why, ports(file))
 }
 
 func ports(file onnx.File) string {

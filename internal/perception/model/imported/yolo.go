@@ -9,6 +9,7 @@ import (
 	"roadstream/internal/clip/geom"
 	"roadstream/internal/perception/model/roaduser"
 	"roadstream/internal/perception/nn/inference"
+	"roadstream/internal/perception/nn/onnx"
 )
 
 // pyramids are the strides that a YOLO's levels can have: the usual ones, and with P6 or P2.
@@ -36,9 +37,9 @@ func grid(size image.Point, count int) []cell {
 }
 
 // recogniseYOLO tells the layouts apart by how many boxes they give, and by the range of their values.
-func recogniseYOLO(blank inference.Tensor, size image.Point) (f family, classes int, ok bool) {
+func recogniseYOLO(_ onnx.File, blank []inference.Tensor, size image.Point) (f family, classes int, ok bool) {
 	const anchors = 3 // to a cell, in YOLOv5
-	t := tableOf(blank)
+	t := tableOf(blank[0])
 	inPixels := func(t table) bool { _, most := t.span(0); return most > float32(size.X)/2 }
 	// Quantising can overshoot.
 	scored := func(t table) bool { least, most := t.span(4); return least >= 0 && most <= 1.01 }
@@ -138,16 +139,24 @@ func decodeSuppressed(outputs []inference.Tensor, at placement,
 		if row[4] < weakest {
 			continue
 		}
-		class := int(math.Round(float64(row[5])))
-		if class < 0 || class >= len(reader.Classes) {
-			return nil, fmt.Errorf("the model found class %d, but there are names for 0 to %d: give them all with --classes",
-				class, len(reader.Classes)-1)
+		class, err := classNumbered(row[5], reader)
+		if err != nil {
+			return nil, err
 		}
 		guess := roaduser.Guess{Box: geom.Box[float32](row)}
-		guess.Scores[reader.Classes[class]] = row[4]
+		guess.Scores[class] = row[4]
 		guesses = appendGuess(guesses, guess, 1, at)
 	}
 	return guesses, nil
+}
+
+func classNumbered(number float32, reader roaduser.Reader) (roaduser.Class, error) {
+	i := int(math.Round(float64(number)))
+	if i < 0 || i >= len(reader.Classes) {
+		return 0, fmt.Errorf("the model found class %d, but there are names for 0 to %d: give them all with --classes",
+			i, len(reader.Classes)-1)
+	}
+	return reader.Classes[i], nil
 }
 
 func exp(x float32) float32 { return float32(math.Exp(float64(x))) }

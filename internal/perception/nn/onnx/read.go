@@ -15,7 +15,8 @@ type File struct {
 	Producer        string
 	Inputs, Outputs []Port
 	Metadata        map[string]string
-	ExternalWeights bool // some lie in another file
+	Weights         map[string]int // the first side of each, by name
+	ExternalWeights bool           // some lie in another file
 }
 
 // Port is an input or an output.
@@ -46,17 +47,18 @@ func (p Port) String() string {
 func Read(content []byte) (File, error) {
 	model := message(content)
 	graph := model.last(7)
-	file := File{Bytes: content, Producer: string(model.last(2)), Metadata: map[string]string{}}
+	file := File{Bytes: content, Producer: string(model.last(2)), Metadata: map[string]string{}, Weights: map[string]int{}}
 	for _, entry := range model.all(14) {
 		file.Metadata[string(entry.last(1))] = string(entry.last(2))
 	}
-	weights := map[string]bool{}
 	for _, tensor := range graph.all(5) {
-		weights[string(tensor.last(8))] = true
+		sides := append(tensor.all(1), nil) // a scalar has none
+		file.Weights[string(tensor.last(8))] = sides[0].integer()
 		file.ExternalWeights = file.ExternalWeights || tensor.last(14).integer() == 1
 	}
 	for _, input := range graph.all(11) {
-		if port := readPort(input); !weights[port.Name] { // older files list their weights as inputs
+		port := readPort(input)
+		if _, isWeight := file.Weights[port.Name]; !isWeight { // older files list their weights as inputs
 			file.Inputs = append(file.Inputs, port)
 		}
 	}
