@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"iter"
 	"log/slog"
 	"math"
@@ -16,7 +17,6 @@ import (
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/formats/road"
-	"roadstream/internal/media/footage"
 	"roadstream/rules"
 )
 
@@ -27,18 +27,14 @@ type Dump struct {
 	path    string
 	options Options
 
-	converted  bool    // from another format
 	assumedFPS float64 // 0 if the rate was given
 }
 
 // OpenDump checks every line of a dump. Its frames are taken to be at options.FPS. If that
 // is 0, it warns that DefaultFPS is assumed.
 func OpenDump(path string, options Options) (*Dump, error) {
-	if err := road.CheckRegular(path); err != nil {
-		return nil, err
-	}
 	options.Foreign = cmp.Or(options.Foreign, new(interchange.Reading))
-	lines, converted, err := options.Foreign.OpenAsDump(path)
+	lines, _, err := options.Foreign.OpenAsDump(path)
 	if err != nil {
 		return nil, err
 	}
@@ -46,11 +42,11 @@ func OpenDump(path string, options Options) (*Dump, error) {
 	if err != nil {
 		return nil, err
 	}
-	dump := &Dump{file: file, path: path, options: options, converted: converted}
+	dump := &Dump{file: file, path: lines.Name(), options: options}
 	if options.FPS == 0 {
 		dump.options.FPS, dump.assumedFPS = DefaultFPS, DefaultFPS
 	}
-	if err := dump.listSources(); err != nil {
+	if err := dump.listSources(lines); err != nil {
 		dump.Close()
 		return nil, err
 	}
@@ -63,20 +59,18 @@ func OpenDump(path string, options Options) (*Dump, error) {
 // Close closes the file.
 func (d *Dump) Close() { _ = d.file.Close() }
 
-func (d *Dump) listSources() error {
+func (d *Dump) listSources(lines io.ReaderAt) error {
 	if err := d.file.CheckCrowding(wire.MaxBoxes); err != nil {
 		return err
 	}
-	content, err := footage.Digest(d.path)
-	if err != nil {
+	hash := sha256.New() // of the converted lines, for another format, since those depend on the flags too
+	if _, err := io.Copy(hash, io.NewSectionReader(lines, 0, math.MaxInt64)); err != nil {
 		return err
 	}
+	content := fmt.Sprintf("%x", hash.Sum(nil))
 	var size *wire.Footage
 	if foreign := d.options.Foreign; foreign.Width > 0 {
 		size = &wire.Footage{Width: foreign.Width, Height: foreign.Height}
-	}
-	if d.converted { // so its boxes depend on the flags too
-		content = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, content, *d.options.Foreign)))
 	}
 	skipping := 0
 	for _, video := range d.file.Videos() {

@@ -1,4 +1,4 @@
-"""Compiles the Go library into the wheel."""
+"""Compiles the Go library into the wheel, and adds the text of the default requirements."""
 
 import os
 import shutil
@@ -24,5 +24,6 @@ class GoLibrary(BuildHookInterface[BuilderConfig]):
         platform = sysconfig.get_platform().replace("-", "_")
         build_data.update(pure_python=False, tag=f"py3-none-{platform}")
         build_data["artifacts"].append(library.name)
+        build_data["force_include"][str(root.parent / "rules/road-r.txt")] = "roadstream/road-r.txt"
         for name in ("LICENSE", "NOTICE"):
             build_data["extra_metadata"][str(root.parent / name)] = name

@@ -53,7 +53,7 @@ type fusionFlag struct {
 }
 
 type classesFlag struct {
-	Classes string `setting:"classes,text" placeholder:"NAMES" help:"The class names of an ONNX model, or of COCO results: a file, or a list with commas. By default, the model's own, or else COCO's."`
+	Classes string `setting:"classes,text" placeholder:"NAMES" help:"The class names of an ONNX model, or of --detections: a file, or a list with commas. By default, the model's own, or else COCO's."`
 }
 
 func (f networkFlags) networkOptions(console *console) detect.Options {

@@ -39,8 +39,8 @@ func (*evalCommand) Help() string {
 
 func (c *evalCommand) Validate() error {
 	switch {
-	case slices.Contains([]string{c.Annotations, c.Detections, c.Tubes, c.Report, c.WeightsOut}, "-"):
-		return usage.Errorf("eval takes files, not -")
+	case slices.Contains([]string{c.Annotations, c.Tubes, c.Report, c.WeightsOut}, "-"):
+		return usage.Errorf("only --detections can be -; eval takes files for the rest")
 	case c.Published && c.Tubes != "":
 		return usage.Errorf("--published applies to linked tubes, not to those of --tubes")
 	case c.Report != "" && c.WeightsOut != "" && filepath.Clean(c.Report) == filepath.Clean(c.WeightsOut):

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"os/signal"
-	"slices"
 
 	"roadstream/event"
 	"roadstream/internal/formats/interchange"
@@ -23,8 +22,10 @@ import (
 type eventsCommand struct {
 	File     string `arg:"" optional:"" help:"A .jsonl, .msgpack or .sqlite file, or - for standard input. Without one, follow the broker."`
 	Readable bool   `help:"Print lines for people, without the frame events, in place of JSON."`
-	Format   string `enum:"json,csv,mot,coco" default:"json" help:"json; csv, with a row for each agent; or one video's boxes as mot, for MOTChallenge, or as coco results."`
+	Format   string `enum:"json,csv,mot,coco,coco-dataset" default:"json" help:"json; csv, with a row for each agent; or one video's boxes as mot, for MOTChallenge, as coco results, or as a coco-dataset."`
+	Images   string `env:"-" placeholder:"DIR" help:"With mot, coco or coco-dataset, also save each frame's picture in this folder."`
 	sourceSizeFlag
+	movedFlags
 	New     bool   `help:"Pass over the events that the broker already has."`
 	Durable string `placeholder:"NAME" help:"Carry on after the last event that was printed under this name."`
 
@@ -39,45 +40,43 @@ func (c *eventsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ofBoxes := c.Format != "json" && c.Format != "csv"
 	switch {
 	case c.File != "" && (c.New || c.Durable != ""):
 		return usage.Errorf("--new and --durable are for a broker, not a file")
 	case c.File == "" && c.NATS == "":
 		return usage.Errorf("give a FILE, or --nats URL")
+	case c.Readable && c.Format != "json":
+		return usage.Errorf("give either --readable or --format")
+	case c.Images != "" && (c.File == "" || !ofBoxes || c.SourceSize != ""):
+		return usage.Errorf("--images needs a FILE and --format mot, coco or coco-dataset, and takes no --source-size")
+	case ofBoxes:
+		return c.exportBoxes(ctx, wanted)
 	}
 	encoding, err := c.begin(wanted)
 	if err != nil {
 		return err
 	}
 	printer := sink.Print(stdout, encoding)
+	var unread error
 	if c.File != "" {
-		err = c.printFile(ctx, wanted, printer)
+		unread, err = c.printFile(ctx, wanted, printer)
 	} else {
 		err = c.serve(ctx, "events", func(b *bus.Bus) error { return c.follow(ctx, b, wanted, printer) })
 	}
-	err = cmp.Or(err, printer.Flush())
-	_, endErr := io.WriteString(stdout, c.boxes.End(err == nil))
-	return cmp.Or(err, endErr)
+	return cmp.Or(err, unread, printer.Flush())
 }
 
 // begin chooses the encoding, and prints its header if it has one.
 func (c *eventsCommand) begin(wanted event.Filter) (_ sink.Encoding, err error) {
 	switch {
-	case c.Readable && c.Format != "json":
-		return nil, usage.Errorf("give either --readable or --format")
 	case c.Readable:
 		return sink.ReadableAfter(wanted), nil
-	case c.Format == "json":
-		return sink.AppendJSON, nil
 	case c.Format == "csv":
 		_, err = io.WriteString(stdout, interchange.CSVHeader)
 		return interchange.AppendCSV, err
-	case len(wanted.Types) > 0 && !slices.Contains(wanted.Types, event.Frame):
-		return nil, usage.Errorf("--format %s is made of the frame events, which --type leaves out", c.Format)
 	}
-	c.boxes.COCO = c.Format == "coco"
-	c.boxes.Width, c.boxes.Height, err = c.sourceSize()
-	return c.boxes.Append, err
+	return sink.AppendJSON, nil
 }
 
 func (c *eventsCommand) follow(ctx context.Context, b *bus.Bus, wanted event.Filter, printer *sink.Printer) error {
@@ -105,10 +104,10 @@ func (c *eventsCommand) follow(ctx context.Context, b *bus.Bus, wanted event.Fil
 	return nil
 }
 
-func (c *eventsCommand) printFile(ctx context.Context, wanted event.Filter, printer *sink.Printer) error {
+// printFile returns why a part of the file is unread, apart from any error in printing the rest.
+func (c *eventsCommand) printFile(ctx context.Context, wanted event.Filter, printer *sink.Printer) (unread, err error) {
 	signal.Reset() // there is nothing to finish, and a read of standard input cannot be cancelled
 	caveats := &filter.Caveats{Filter: wanted}
-	var unread error
 	reader := eventfile.Reader{BeforeRead: printer.Flush}
 	reader.Query.Runs = eventfile.RunsOf(c.File, wanted.Sources...)
 	for e, err := range reader.Salvage(c.File) {
@@ -117,14 +116,14 @@ func (c *eventsCommand) printFile(ctx context.Context, wanted event.Filter, prin
 			break
 		}
 		if err := c.print(ctx, e, caveats, printer); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if err := printer.Flush(); err != nil {
-		return err
+		return nil, err
 	}
 	caveats.Close() // after the answer, where it will be seen
-	return unread
+	return unread, nil
 }
 
 func (c *eventsCommand) print(ctx context.Context, e *event.Event, caveats *filter.Caveats, printer *sink.Printer) error {

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"roadstream/internal/formats/classnames"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/logic/labelset"
-	"roadstream/internal/perception/model/imported"
 	"roadstream/internal/store/filter"
 	"roadstream/internal/support/usage"
 	"roadstream/rules"
@@ -21,20 +21,25 @@ func (f sourceSizeFlag) sourceSize() (width, height int, err error) {
 // foreignFlags are for detections in other tools' formats.
 type foreignFlags struct {
 	sourceSizeFlag
-	MOTAgent string `setting:"mot-agent" name:"mot-agent" default:"pedestrian" placeholder:"LABEL" help:"What the MOTChallenge rows are of, such as car. By default, pedestrians."`
+	MOTAgent   string `setting:"mot-agent" name:"mot-agent" placeholder:"LABEL" help:"What all the MOTChallenge rows are of, such as car. By default, each row's class, or else pedestrians."`
+	FirstClass *int   `setting:"first-class" enum:"0,1" placeholder:"0|1" help:"The number of the first class in the detections: 0 as in YOLO, or 1 as in COCO."`
 }
 
 func (f foreignFlags) foreign(classes string) (r interchange.Reading, err error) {
-	agents, err := filter.Labels(rules.Agent, []string{f.MOTAgent})
-	if err != nil || len(agents) != 1 {
-		return r, usage.Errorf("--mot-agent must be one of the agents %v, not %q", labelset.Agents.Names(), f.MOTAgent)
+	r.FirstClass = f.FirstClass
+	if f.MOTAgent != "" {
+		agents, err := filter.Labels(rules.Agent, []string{f.MOTAgent})
+		if err != nil || len(agents) != 1 {
+			return r, usage.Errorf("--mot-agent must be one of the agents %v, not %q", labelset.Agents.Names(), f.MOTAgent)
+		}
+		r.Agent = agents[0]
 	}
-	r.Agent = labelset.MustIndex(agents[0])
 	if classes != "" {
-		r.Classes, err = imported.ReadNames(classes)
+		names, err := classnames.Read(classes)
 		if err != nil {
 			return r, usage.Errorf("--classes: %w", err)
 		}
+		r.Classes, r.Numbered = names.List, names.Numbered
 	}
 	r.Width, r.Height, err = f.sourceSize()
 	return r, err

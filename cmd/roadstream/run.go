@@ -19,7 +19,7 @@ import (
 type runCommand struct {
 	Sources    []string `arg:"" optional:"" name:"source" sep:"none" help:"A video file, a card or other folder of videos, a folder of numbered frames, a ROAD dataset folder, an RTSP or HTTP URL, or /dev/videoN; NAME=SOURCE names it."`
 	Config     string   `env:"-" placeholder:"FILE" help:"A YAML file of flags, sources and outputs. The command line and the environment come before it."`
-	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video: a dump, MOTChallenge rows or COCO results."`
+	Detections string   `placeholder:"DUMP" help:"Take someone else's detections through correct and tube, in place of video: a dump, MOTChallenge rows or COCO results; - is standard input."`
 	foreignFlags
 	sinkFlags
 	tubeFlags

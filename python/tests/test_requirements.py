@@ -120,3 +120,7 @@ def test_a_signal_stops_a_call_that_would_never_end():
     with pytest.warns(match="waiting for the broker"), pytest.raises(KeyboardInterrupt):
         next(roadstream.subscribe("nats://127.0.0.1:1"))
     signal.signal(signal.SIGALRM, before)
+
+
+def test_the_package_has_the_text_of_the_default_requirements(road):
+    assert list(roadstream.Requirements(roadstream.ROAD_R)) == list(road)

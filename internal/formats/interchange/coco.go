@@ -3,20 +3,18 @@ package interchange
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
 
-	"roadstream/event"
-	"roadstream/internal/logic/labelset"
-	"roadstream/internal/perception/model/roaduser"
 	"roadstream/internal/support/textfile"
 )
 
 var (
-	isJSON = regexp.MustCompile(`\A(\[\s*[{\]]|\{\s*")`)
+	// isJSON also knows it after a comment or a title, so that the error is about those.
+	isJSON = regexp.MustCompile(`(?m)(^|\*/)\s*(\[\s*([{\]/#]|$)|\{\s*(["'/#]|$))`)
 	digits = regexp.MustCompile(`\d+`)
 )
 
@@ -26,6 +24,7 @@ type cocoResult struct {
 	Category *int            `json:"category_id"`
 	Box      []*float64      `json:"bbox"`
 	Score    *float64        `json:"score"`
+	Agent    string          `json:"agent"` // in our own results
 }
 
 // cocoFile is the form of COCO's annotations, in which some tools save results too.
@@ -41,76 +40,61 @@ type cocoFile struct {
 	} `json:"categories"`
 }
 
-func (r Reading) parseCOCO(text string) (found []detection, scored labelset.Mask, err error) {
+func (r Reading) parseCOCO(text string) (found []detection, classes numbering, err error) {
 	var file cocoFile
 	var into any = &file
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		into = &file.Results
 	}
 	if err := textfile.DecodeJSON([]byte(text), into); err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
-	classes := r.classesOf(file)
-	for _, class := range classes {
-		if class != roaduser.Other {
-			scored |= 1 << class.Agent()
-		}
+	if file.Results == nil {
+		return nil, nil, errors.New(`it is JSON, but not a list of COCO results, and it has no "annotations"`)
 	}
 	frames, err := file.frames()
-	if err != nil {
-		return nil, 0, err
+	if err != nil || len(frames) == 0 {
+		return nil, nil, err
 	}
 	for i, result := range file.Results {
 		d, err := result.detection(frames[i])
 		if err != nil {
-			return nil, 0, fmt.Errorf("result %d: %w", i+1, err)
+			return nil, nil, fmt.Errorf("result %d: %w", i+1, err)
 		}
-		class, named := classes[*result.Category]
-		switch {
-		case string(result.Video) != string(file.Results[0].Video):
-			return nil, 0, fmt.Errorf("result %d has another video_id than the first; give each video a file of its own", i+1)
-		case !named:
-			return nil, 0, fmt.Errorf("result %d: category %d has no name; give the names with --classes", i+1, *result.Category)
-		case class != roaduser.Other:
-			d.agent = class.Agent()
-			found = append(found, d)
+		if string(result.Video) != string(file.Results[0].Video) {
+			return nil, nil, fmt.Errorf("result %d has another video_id than the first; give each video a file of its own", i+1)
 		}
+		found = append(found, d)
 	}
-	if others := len(file.Results) - len(found); others > 0 {
-		slog.Info("leaving out the results that are no road users", "results", others, "of", len(file.Results))
-	}
-	return found, scored, nil
+	classes, err = r.categoriesOf(file, found)
+	return found, classes, err
 }
 
-// classesOf maps each category's id. Ids count from 1, unless a result shows that they count from 0.
-func (r Reading) classesOf(file cocoFile) map[int]roaduser.Class {
-	fromZero := slices.ContainsFunc(file.Results, func(c cocoResult) bool { return c.Category != nil && *c.Category == 0 })
-	names, first := r.Classes, 1
-	var ids []int
+// categoriesOf takes the names that were given, or else the file's own, or else COCO's. It may renumber what was found.
+func (r Reading) categoriesOf(file cocoFile, found []detection) (numbering, error) {
+	places := map[int]int{} // of each id in the file's categories
+	var listed numbering
+	for i, category := range file.Categories {
+		places[category.ID], listed = i, append(listed, cmp.Or(category.Name, "unnamed"))
+	}
+	var agents []string
+	for _, result := range file.Results {
+		agents = append(agents, result.Agent)
+	}
 	switch {
-	case names != nil && fromZero:
-		first = 0
-	case names != nil:
-	case file.Categories != nil:
-		for _, category := range file.Categories {
-			names, ids = append(names, category.Name), append(ids, category.ID)
+	case r.Classes == nil && listed != nil:
+		for i, d := range found {
+			place, named := places[d.class]
+			if !named {
+				return nil, fmt.Errorf("result %d: category %d has no name; give the names with --classes", i+1, d.class)
+			}
+			found[i].class = place
 		}
-	case fromZero:
-		slog.Warn("COCO has no category 0, so these are taken to be its 80 classes, counted from 0 as YOLO does; " +
-			"--classes names others")
-		names, first = slices.DeleteFunc(slices.Clone(roaduser.COCO), func(name string) bool { return name == "" }), 0
-	default:
-		names = roaduser.COCO[1:]
+		return listed, nil
+	case r.Classes == nil && !slices.Contains(agents, ""):
+		return numberNames(found, agents), nil
 	}
-	classes := map[int]roaduser.Class{}
-	for i, class := range roaduser.Classes(names) {
-		if ids != nil {
-			classes[ids[i]] = class
-		} else {
-			classes[first+i] = class
-		}
-	}
-	return classes
+	return r.numberingOf(classNumbers(found))
 }
 
 // frames returns each result's frame: the one number in which the images' names, or else their ids, differ.
@@ -153,26 +137,9 @@ func (c cocoResult) detection(number string) (d detection, err error) {
 	if !whole {
 		return d, fmt.Errorf("%.40s is too large for a frame's number", number)
 	}
-	d = detection{frame: frame, box: [4]float64{*c.Box[0], *c.Box[1], *c.Box[2], *c.Box[3]}, score: 1}
+	d = detection{frame: frame, box: [4]float64{*c.Box[0], *c.Box[1], *c.Box[2], *c.Box[3]}, score: 1, class: *c.Category}
 	if c.Score != nil {
 		d.score = *c.Score
 	}
 	return d, d.check()
-}
-
-var categoryOf = map[string]string{
-	"Ped": "person", "Cyc": "bicycle", "Car": "car", "Mobike": "motorcycle", "Bus": "bus",
-	"MedVeh": "truck", "LarVeh": "truck", "EmVeh": "truck", "TL": "traffic light", "OthTL": "traffic light",
-}
-
-func appendCOCO(record []byte, frame int, o *event.Object, box [4]float64) ([]byte, error) {
-	result, err := json.Marshal(struct {
-		Image    int        `json:"image_id"`
-		Category int        `json:"category_id"`
-		Box      [4]float64 `json:"bbox"`
-		Score    float64    `json:"score"`
-		Track    int        `json:"track_id"`
-		event.Labels
-	}{frame, slices.Index(roaduser.COCO, categoryOf[o.Agent]), box, o.Score, o.Tube, o.Labels})
-	return append(record, result...), err
 }

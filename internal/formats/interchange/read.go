@@ -1,8 +1,9 @@
-// Package interchange reads and writes the formats that other tools use: MOTChallenge rows, COCO results and CSV.
+// Package interchange reads and writes the formats that other tools use: MOTChallenge rows, COCO and CSV.
 package interchange
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"roadstream/internal/clip/geom"
 	"roadstream/internal/formats/road"
 	"roadstream/internal/logic/labelset"
+	"roadstream/internal/support/output"
 	"roadstream/internal/support/textfile"
 	"roadstream/internal/support/usage"
 	"roadstream/rules"
@@ -28,8 +30,12 @@ const maxFileBytes = 2 << 30
 // Reading says what other tools' detections leave unsaid.
 type Reading struct {
 	Width, Height int      // of the source; 0 if not given
-	Agent         int      // the label of every MOTChallenge row
-	Classes       []string // the names of COCO results' categories; nil is COCO's own
+	Agent         string   // of every MOTChallenge row; empty takes each row's class
+	Classes       []string // the classes' names, in order; nil is the file's own, or COCO's
+	Numbered      bool     // the names came with numbers, which are their places in Classes
+	FirstClass    *int     // 0 or 1, if it is given
+
+	path string
 }
 
 // detection is a box in the source's pixels.
@@ -37,62 +43,107 @@ type detection struct {
 	frame int        // perhaps from 0
 	box   [4]float64 // left, top, width, height
 	score float64
+	class int // in the file's numbering
 	agent int
 }
 
-// OpenAsDump opens a file of detections. If it is MOTChallenge rows or COCO results, the result is a
-// temporary dump of ROAD's labels under the same name, and converted is true.
+// OpenAsDump opens a file of detections, a pipe, or - for standard input, so that it can be read more than once.
+// If it is MOTChallenge rows or COCO results, the result is a temporary dump of ROAD's labels under the same name,
+// and converted is true.
 func (r Reading) OpenAsDump(path string) (dump *os.File, converted bool, err error) {
-	parse := r.parserOf(path)
-	if parse == nil {
-		dump, err = os.Open(path)
-		return dump, false, err
-	}
-	if r.Width == 0 {
-		return nil, false, usage.Errorf("%s has MOTChallenge rows or COCO results, whose boxes are in the video's pixels: "+
-			"give its size with --source-size, such as 1920x1080", path)
-	}
-	text, err := textfile.Read(path, maxFileBytes)
+	file, err := openSeekable(path)
 	if err != nil {
 		return nil, false, err
 	}
-	found, scored, err := parse(text)
-	if err == nil && len(found) == 0 {
-		err = errors.New("it holds no detections of road users")
+	r.path = file.Name()
+	parse, err := r.parserOf(file)
+	if parse == nil && err == nil {
+		return file, false, nil
 	}
-	if err != nil {
-		return nil, false, fmt.Errorf("%s: %w", path, err)
-	}
-	dump, err = unnamedFile(path)
+	defer file.Close()
 	if err != nil {
 		return nil, false, err
 	}
-	if err := r.writeDump(dump, tidied(path, found), scored); err != nil {
+	found, scored, err := parse.roadUsers(file)
+	if err != nil {
+		return nil, false, fmt.Errorf("%s: %w", r.path, err)
+	}
+	dump, err = unnamedFile(r.path)
+	if err != nil {
+		return nil, false, err
+	}
+	if err := r.writeDump(dump, tidied(r.path, found), scored); err != nil {
 		return nil, false, errors.Join(err, dump.Close())
 	}
 	return dump, true, nil
 }
 
-type parser func(text string) (found []detection, scored labelset.Mask, err error)
-
-// parserOf returns nil for anything but those two formats.
-func (r Reading) parserOf(path string) parser {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
+// openSeekable copies what is not a regular file into a temporary one.
+func openSeekable(path string) (file *os.File, err error) {
+	if path == "-" {
+		file, path = os.Stdin, "stdin"
+	} else if file, err = os.Open(path); err != nil {
+		return nil, err
+	} else if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		return file, nil
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(textfile.AsUTF8(bufio.NewReader(file)), 4096))
-	switch text := strings.TrimSpace(string(start)); {
-	case isJSON.MatchString(text):
-		return r.parseCOCO
-	case isMOT(text):
-		return r.parseMOT
+	spool, err := unnamedFile(path)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	_, err = io.Copy(spool, file)
+	_, seekErr := spool.Seek(0, io.SeekStart)
+	if err := cmp.Or(err, seekErr); err != nil {
+		return nil, errors.Join(err, spool.Close())
+	}
+	return spool, nil
+}
+
+// readText reads at most so many bytes, and leaves the file's position as it is.
+func readText(file *os.File, limit int64) ([]byte, error) {
+	return io.ReadAll(textfile.AsUTF8(bufio.NewReader(io.NewSectionReader(file, 0, limit))))
+}
+
+type parser func(text string) (found []detection, classes numbering, err error)
+
+// parserOf returns nil for what may be a dump.
+func (r Reading) parserOf(file *os.File) (parse parser, _ error) {
+	start, err := readText(file, 1<<14)
+	switch {
+	case err != nil:
+		return nil, err
+	case output.HasEvents(start) || output.IsDatabase(start) || bytes.HasPrefix(start, []byte("source,run,seq,")):
+		return nil, usage.Errorf("%s holds events, not detections; a run saves its detections with --out FILE.txt, "+
+			"and `roadstream events FILE --format coco` gives the boxes of events", r.path)
+	case isJSON.Match(start):
+		parse = r.parseCOCO
+	case isMOT(string(start)):
+		parse = r.parseMOT
+	}
+	if parse != nil && r.Width == 0 {
+		return nil, usage.Errorf("%s has MOTChallenge rows or COCO results, whose boxes are in the video's pixels: "+
+			"give its size with --source-size, such as 1920x1080", r.path)
+	}
+	return parse, nil
+}
+
+func (parse parser) roadUsers(file *os.File) (found []detection, scored labelset.Mask, err error) {
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		return nil, 0, errors.New("it is over the limit of 2 GiB")
+	}
+	text, err := readText(file, maxFileBytes)
+	if err != nil {
+		return nil, 0, err
+	}
+	found, classes, err := parse(string(text))
+	if err == nil {
+		found, scored, err = classes.roadUsers(found)
+	}
+	if err == nil && len(found) == 0 {
+		err = errors.New("it holds no detections of road users")
+	}
+	return found, scored, err
 }
 
 // tidied sorts by frame, counts frames from 1, and brings the scores within 0 to 1.

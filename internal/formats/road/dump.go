@@ -34,14 +34,6 @@ type group struct {
 	sum        uint64 // of its lines' numbers
 }
 
-// CheckRegular refuses what IndexDump could not read twice. Opening a named pipe would block.
-func CheckRegular(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s: a detection dump must be a regular file, not a folder or a pipe", path)
-	}
-	return nil
-}
-
 // IndexDump checks every line of a file, and takes it over.
 func IndexDump(file *os.File) (*Dump, error) {
 	d := &Dump{file: file}

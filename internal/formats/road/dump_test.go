@@ -59,9 +59,6 @@ func save(t testing.TB, content string) string {
 
 // openDump takes the steps that ingest does.
 func openDump(path string) (*Dump, error) {
-	if err := CheckRegular(path); err != nil {
-		return nil, err
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -162,7 +159,7 @@ func TestBadDumpsAreRefusedOnOpening(t *testing.T) {
 		save(t, "a,b,c,d,e,f,g,Car,Ped\n"+good):         ":1: the header has Car as field 8",
 		save(t, strings.Replace(good, "0.9", "NaN", 1)): ":1: field 7",
 		save(t, "\xff\xfev\x00"):                        ":1: the file is UTF-16",
-		t.TempDir():                                     "regular file",
+		t.TempDir():                                     "is a directory",
 		filepath.Join(t.TempDir(), "absent"):            "no such file",
 	} {
 		if _, err := openDump(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {

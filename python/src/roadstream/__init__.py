@@ -2,6 +2,6 @@
 
 from ._events import Row, read, subscribe
 from ._library import RoadstreamWarning
-from ._requirements import Explanation, Requirement, Requirements
+from ._requirements import ROAD_R, Explanation, Requirement, Requirements
 
-__all__ = ["Explanation", "Requirement", "Requirements", "RoadstreamWarning", "Row", "read", "subscribe"]
+__all__ = ["ROAD_R", "Explanation", "Requirement", "Requirements", "RoadstreamWarning", "Row", "read", "subscribe"]

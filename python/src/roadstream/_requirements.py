@@ -19,6 +19,9 @@ Scores = NDArray[np.floating[Any]]
 FilePath = str | os.PathLike[str]
 Weights = ArrayLike | Mapping[str, float] | FilePath
 
+ROAD_R = Path(__file__).with_name("road-r.txt")
+"""The text of the default requirements, to read or to start your own from."""
+
 
 @dataclass(frozen=True)
 class Requirement:

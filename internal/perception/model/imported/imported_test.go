@@ -333,23 +333,6 @@ func TestDigestFollowsTheClasses(t *testing.T) {
 	}
 }
 
-func TestNamesAsPeopleSaveThem(t *testing.T) {
-	for name, content := range map[string]string{
-		"plain.names":  "person\ntraffic light\ncar",
-		"windows.txt":  "\ufeffperson \r\ntraffic light\r\ncar\r\n\r\n",
-		"numbered.txt": "# classes\n2: car\n0: person\n1: traffic light\n",
-		"sheet.csv":    "0;\"person\"\n1;\"traffic light\"\n2;\"car\"\n;\n",
-		"line.txt":     "['person', 'traffic light', 'car']\n",
-		"data.yaml":    "nc: 3\nnames:\n  0: person\n  1: traffic light\n  2: car\n",
-		"older.yml":    "names: [person, traffic light, car]",
-		"config.json":  "{\n\t\"id2label\": {\"0\": \"person\", \"2\": \"car\", \"1\": \"traffic light\"},\n\t\"note\": \"\\ud83d\\ude97\"\n}",
-	} {
-		if got, err := ReadNames(rig.File(t, name, content)); err != nil || !slices.Equal(got, []string{"person", "traffic light", "car"}) {
-			t.Errorf("%s: got %q, %v", name, got, err)
-		}
-	}
-}
-
 func TestRealModels(t *testing.T) {
 	for name, family := range map[string]string{"yolox_nano": "YOLOX", "yolox_nano_any_size": "YOLOX", "yolo11n_int8": "YOLOv8"} {
 		d, graph := start(t, rig.Data(t, "../models/"+name+".onnx"), "")
