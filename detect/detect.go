@@ -30,6 +30,7 @@ type Options struct {
 	GPU         int       // which one
 	GPUMemory   int64     // the most bytes that CUDA may take for each network; 0 is no limit
 	InFlight    int       // clips to process at once; 0 is 3 on a GPU, and 1 or 2 on the CPU
+	Replay      bool      // no camera waits for an answer, so each core may take a clip of its own
 	Threads     int       // on the CPU; 0 is all cores
 	DetectEvery int       // frames from one key frame to the next; 0 is once a clip. 3D-RetinaNet detects in all of them
 	Progress    io.Writer // where a download reports

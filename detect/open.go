@@ -19,6 +19,9 @@ import (
 	"roadstream/internal/support/usage"
 )
 
+// maxInFlight is about as many clips as one broker and one tube can keep up with.
+const maxInFlight = 32
+
 // Open loads the network. A missing runtime or device is found before any download.
 func Open(ctx context.Context, options Options) (*Detector, error) {
 	device, err := options.device()
@@ -65,6 +68,9 @@ func startWithScene(ctx context.Context, kind model, net network, head *trained,
 	options Options, device inference.Options) (*Detector, error) {
 	// A small network keeps its threads waiting, and the flow that follows it has only one. A second clip fills the cores.
 	if device.Device == inference.CPU && runtime.GOMAXPROCS(0) > 1 {
+		if options.Replay && options.Threads == 0 {
+			options.InFlight = cmp.Or(options.InFlight, min(runtime.GOMAXPROCS(0), maxInFlight))
+		}
 		options.InFlight = cmp.Or(options.InFlight, 2)
 		device.Threads = options.threads()
 	}

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"roadstream/event"
+	"roadstream/internal/media/decode"
 	"roadstream/internal/source/card"
 	"roadstream/internal/support/pack"
+	"roadstream/internal/support/wait"
 )
 
 // openCard returns a source for each drive that the outputs lack. A prefix is the NAME of NAME=FOLDER.
@@ -31,16 +33,23 @@ func openCard(ctx context.Context, prefix string, found *card.Contents, options 
 	logCard(found, listed, drives, held)
 	faults := slices.Concat(found.Unlisted, lossesOf(listed, drives))
 	var sources []*Source
-	for _, drive := range drives {
+	probes := options.probeDrives(ctx, drives)
+	for i, drive := range drives {
 		name, err := options.fullName(strings.TrimPrefix(prefix+"-"+drive.Name(), "-"))
 		if err != nil {
 			return nil, err
 		}
-		source := openDrive(ctx, name, drive, options)
+		source := openDrive(name, drive, probes[i], options)
 		source.aliases = append(source.aliases, prefix)
 		sources = append(sources, source)
 	}
 	return sources, cmp.Or(context.Cause(ctx), errors.Join(faults...))
+}
+
+func (o Options) probeDrives(ctx context.Context, drives []card.Drive) []decode.Info {
+	probes := make([]decode.Info, len(drives))
+	wait.Each(len(drives), decode.AtOnce(), func(i int) { probes[i] = probeSegment(ctx, drives[i].Segments[0], o) })
+	return probes
 }
 
 func (o Options) listing() card.Options {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -172,6 +173,20 @@ func TestEachCameraIsASourceAndOnlyTheFrontFacesForwards(t *testing.T) {
 		"20260301_120000 3 ", "20260301_120000-track2 4 other",
 	}) {
 		t.Errorf("the sources are %q", got)
+	}
+}
+
+func TestDrivesWithLockedFootageComeFirst(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	card := film(t, "20260301_080000_NF.mp4 0 1", "20260301_090000_NF.mp4 0 10", "20260301_090001_EF.mp4 10 2",
+		"20260301_100000_NF.mp4 0 3", "20260301_110000_F.mp4 0 4", "RO/20260301_110000_F.mp4 0 4")
+	var got []string
+	for _, source := range openAll(t, card, cardOptions(0), 4) {
+		_, frames, _ := playAll(t, source)
+		got = append(got, fmt.Sprint(source.Name()[11:13], ":", len(frames)))
+	}
+	if want := []string{"09:12", "11:4", "08:1", "10:3"}; !slices.Equal(got, want) {
+		t.Errorf("the drives' hours and frames are %q, want %q", got, want)
 	}
 }
 

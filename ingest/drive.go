@@ -26,24 +26,25 @@ type drive struct {
 	info     decode.Info // of the first file, which sets the size and the bars for all
 	decoding *decode.Options
 	files    []event.File // set once the frames are counted
+	ahead    *readAhead
+	next     *drive // that is to be played after it; may be nil
 }
 
-func openDrive(ctx context.Context, name string, found card.Drive, options Options) *Source {
+// openDrive takes what a probe of the first file has found.
+func openDrive(name string, found card.Drive, info decode.Info, options Options) *Source {
 	content := sha256.New()
 	fmt.Fprintln(content, options.setClock(&found))
 	for _, s := range found.Segments {
 		fmt.Fprintln(content, s.ID, s.Index, s.Lead)
 	}
 	options.logDrive("a drive", name, found)
-	first := found.Segments[0]
 	options.Start = found.Start
-	info := probeSegment(ctx, first, options)
 	options.Width, options.Height = info.FrameWidth, info.FrameHeight
 	fmt.Fprint(content, pictureDigest(info))
-	d := drive{Drive: found, name: name, options: options, info: info, decoding: new(settled(options.decoding(""), info))}
+	d := &drive{Drive: found, name: name, options: options, info: info, decoding: new(settled(options.decoding(""), info))}
 	source := &Source{
-		name: name, origin: first.Path, fingerprint: options.fingerprint(fmt.Sprintf("%x", content.Sum(nil))), ofCard: true,
-		clips: d.clips, clipsAfter: d.clipsAfter, decoding: d.decoding, assumedFPS: assumedFPS(info),
+		name: name, origin: found.Segments[0].Path, fingerprint: options.fingerprint(fmt.Sprintf("%x", content.Sum(nil))),
+		drive: d, clips: d.clips, decoding: d.decoding, assumedFPS: assumedFPS(info),
 	}
 	source.frames, _ = found.Length()
 	source.seenBy(found)
@@ -51,7 +52,7 @@ func openDrive(ctx context.Context, name string, found card.Drive, options Optio
 }
 
 // clips must decode the drive from its start to find a clip. A resumed run uses clipsAfter.
-func (d drive) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
+func (d *drive) clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 	return func(yield func(*wire.Clip) bool) {
 		number := 0
 		for clip := range d.clipsAfter(ctx, -1) {
@@ -180,10 +181,9 @@ func (p *player) playFile(ctx context.Context, i int) error {
 		placed := micros(file.Offset + max(offset-file.Skip, float64(number-repeated-1)*1e-3))
 		return wire.Moment{Number: number + shift, Offset: placed, Time: p.options.timeAt(placed), Position: track.At(offset)}
 	}
-	decoding := *p.decoding
-	decoding.Input, decoding.Track, decoding.SourceFPS = segment.Path, segment.Index, segment.SourceFPS
-	decoding.Origin, decoding.After = file.Offset-file.Skip, max(repeated, p.reached-shift)
-	for frame, err := range framesOf(ctx, decoding) {
+	decodings := p.upcoming(i)
+	decodings[0].After = max(repeated, p.reached-shift)
+	for frame, err := range p.ahead.frames(ctx, decodings) {
 		if err != nil || ctx.Err() != nil {
 			return errors.Join(err, context.Cause(ctx))
 		}

@@ -69,6 +69,7 @@ func Open(ctx context.Context, arguments []string, options Options) (sources []*
 	if err := cmp.Or(checkNames(sources), options.assignCameras(sources, len(skipped) == 0 && !held.passedOver.Load())); err != nil {
 		return nil, nil, err
 	}
+	queueDrives(sources)
 	options.warnOfTimes(sources)
 	options.startReceiver(ctx, sources)
 	return sources, skipped, context.Cause(ctx)
@@ -182,7 +183,7 @@ func (o Options) warnOfTimes(sources []*Source) {
 			slog.Warn("the footage does not give its frame rate, so one is assumed; set it with --source-fps",
 				"source", source.name, "fps", source.assumedFPS)
 		}
-		if !source.live && !source.ofCard {
+		if !source.live && source.drive == nil {
 			replays = append(replays, source.name)
 		}
 	}

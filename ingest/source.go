@@ -29,10 +29,10 @@ type Source struct {
 	detector    *wire.Detector // of a dump, whose clips hold boxes
 	recording   bool           // behind a URL
 	assumedFPS  float64
-	locked      bool // all of it, by its camera
-	ofCard      bool
+	locked      bool          // all of it, by its camera
 	ofDataset   bool          // with every frame
 	file        *file         // nil unless it is one file or folder of frames
+	drive       *drive        // nil unless it is of a card
 	footage     *wire.Footage // nil if it is not known before the first clip
 	camera      wire.Camera
 	decoding    *decode.Options    // those that its clips go by; nil for a dump
@@ -40,7 +40,6 @@ type Source struct {
 	evidence    *evidence.Folder   // nil unless it keeps clips
 	recorder    *evidence.Recorder // of its current run
 	clips       func(ctx context.Context, from int) iter.Seq[*wire.Clip]
-	clipsAfter  func(ctx context.Context, frame int) iter.Seq[*wire.Clip] // optional: a quicker way to resume
 }
 
 // Name is what events call the source.
@@ -82,10 +81,10 @@ func (s *Source) Clips(ctx context.Context, from int) iter.Seq[*wire.Clip] {
 
 // ClipsAfter is Clips for a caller who knows the last frame of the clips before. A drive then skips its earlier files.
 func (s *Source) ClipsAfter(ctx context.Context, from, frame int) iter.Seq[*wire.Clip] {
-	if s.clipsAfter == nil || from == 0 {
+	if s.drive == nil || from == 0 {
 		return s.Clips(ctx, from)
 	}
-	return s.described(s.clipsAfter(ctx, frame))
+	return s.described(s.drive.clipsAfter(ctx, frame))
 }
 
 func (s *Source) described(clips iter.Seq[*wire.Clip]) iter.Seq[*wire.Clip] {

@@ -86,7 +86,7 @@ func TestTheCommandLineComesFirstAndThenTheEnvironment(t *testing.T) {
 	t.Setenv("ROADSTREAM_RIG", "environment")
 	text := oneCamera + "rig: file\nwindow: 5\nquality: 80\nsafety: yes\nout:\n  - to: a.jsonl\n    only: incidents\n"
 	run := mustConfigure(t, text, "--rig", "line", "--out", "b.jsonl", "/dev/video1")
-	got := []any{run.Rig, run.Window, run.Quality, run.Safety, run.Out, run.Sources}
+	got := []any{run.Rig, *run.Window, run.Quality, run.Safety, run.Out, run.Sources}
 	if want := []any{"line", 6, "80", true, []string{"b.jsonl"}, []string{"/dev/video1"}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

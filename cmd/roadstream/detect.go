@@ -34,7 +34,7 @@ type detectFlags struct {
 	precisionFlags
 	RoadModel   string `placeholder:"DIR" help:"A folder with the model.safetensors of facebook/dinov2-small, which finds the road, in place of the download."`
 	DetectEvery uint8  `setting:"detect-every" placeholder:"N" help:"Run the detector on one frame in N, and carry its boxes to the others by optical flow. By default, once a clip; 1 is every frame."`
-	InFlight    uint8  `placeholder:"N" help:"Clips to process at once. By default, 3 on a GPU; on the CPU, 1 for 3D-RetinaNet and 2 for the others."`
+	InFlight    uint8  `placeholder:"N" help:"Clips to process at once. By default, 3 on a GPU; on the CPU, 1 for 3D-RetinaNet and 2 for the others, or one for each core in a run of files."`
 }
 
 type networkFlags struct {

@@ -71,7 +71,7 @@ type ingestFlags struct {
 	StartTime time.Time `setting:"start-time" placeholder:"TIME" help:"When a file's first frame was captured, such as 2026-03-01T09:30:00Z. It overrides GPS, the name and creation_time."`
 	Timezone  string    `setting:"timezone" placeholder:"ZONE" help:"The zone of the times in files' names, such as Europe/London, UTC or +01:00. By default, this machine's."`
 	Rig       string    `setting:"rig" placeholder:"NAME" help:"Puts NAME- before every source's name."`
-	Window    int       `default:"4" help:"Clips that a source may have in flight. Keep it above the number of detect workers."`
+	Window    *int      `placeholder:"4" help:"Clips that a source may have in flight. Keep it above the number of detect workers. In a run of files, it grows with --in-flight."`
 
 	Live          bool          `help:"Play files in real time, as a camera would."`
 	MaxLag        time.Duration `default:"2s" help:"How far behind a live source may fall before it sheds its oldest clips."`
@@ -98,8 +98,8 @@ func (f ingestFlags) sourceOptions() (options ingest.Options, err error) {
 		return options, usage.Errorf("--fps must be 0, or 0.001 to 1000, not %g", options.FPS)
 	case f.SourceFPS != 0 && !validFPS(f.SourceFPS):
 		return options, usage.Errorf("--source-fps must be 0.001 to 1000, not %g", f.SourceFPS)
-	case f.Window < 1 || f.Window > pipeline.MaxWindow:
-		return options, usage.Errorf("--window must be 1 to %d, not %d", pipeline.MaxWindow, f.Window)
+	case f.Window != nil && (*f.Window < 1 || *f.Window > pipeline.MaxWindow):
+		return options, usage.Errorf("--window must be 1 to %d, not %d", pipeline.MaxWindow, *f.Window)
 	case f.MaxLag <= 0:
 		return options, usage.Errorf("--max-lag must be more than 0, not %v", f.MaxLag)
 	case f.CameraTimeout <= 0:
@@ -179,7 +179,8 @@ func parseZone(name string) (*time.Location, error) {
 }
 
 func (f ingestFlags) stage(sources []*ingest.Source, meter *progress.Sources) pipeline.Ingest {
-	in := pipeline.Ingest{Window: f.Window, Settings: func(name string) map[string]string { return f.settingsFor(name, sources) }}
+	in := pipeline.Ingest{Window: *cmp.Or(f.Window, new(0))}
+	in.Settings = func(name string) map[string]string { return f.settingsFor(name, sources) }
 	in.Progress = func(source pipeline.Source, frame int) { meter.Note(source.Name(), frame) }
 	for _, source := range sources {
 		in.Sources = append(in.Sources, source)

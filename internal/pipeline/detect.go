@@ -31,8 +31,12 @@ func Detect(ctx context.Context, b *bus.Bus, detector Worker) error {
 	defer stop()
 
 	w := &workerLoop{name: "detect", bus: b, from: bus.Clips, to: bus.Detections, worker: detector, turns: turns}
+	return w.work(ctx, inFlight(detector))
+}
+
+func inFlight(detector Worker) int {
 	if parallel, ok := detector.(interface{ InFlight() int }); ok {
-		return w.work(ctx, parallel.InFlight())
+		return parallel.InFlight()
 	}
-	return w.work(ctx, 1)
+	return 1
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -19,7 +20,7 @@ var ErrPaused = errors.New("paused before the end; the same command carries on f
 type Ingest struct {
 	Sources  []Source
 	Settings func(source string) map[string]string // optional; the flags that change its events
-	Window   int                                   // how many clips a source may be ahead of tube
+	Window   int                                   // how many clips a source may be ahead of tube; 0 is the default
 	Progress func(source Source, frame int)        // optional; called from several goroutines
 }
 
@@ -71,7 +72,7 @@ func (in Ingest) settingsFor(source string) map[string]string {
 func (in Ingest) feed(ctx context.Context, runs []*Run, room func(context.Context) error) error {
 	errs := make([]error, len(runs))
 	feed := func(i int) {
-		errs[i] = runs[i].Feed(ctx, in.Window, func(frame int) {
+		errs[i] = runs[i].Feed(ctx, cmp.Or(in.Window, defaultWindow), func(frame int) {
 			if in.Progress != nil {
 				in.Progress(runs[i].source, frame)
 			}

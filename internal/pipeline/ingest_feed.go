@@ -18,6 +18,7 @@ type FailedError struct{ Detail string }
 func (e *FailedError) Error() string { return e.Detail }
 
 const (
+	defaultWindow = 4
 	// Boxes are small and pass quickly, so a dump needs more in flight to keep the stages busy.
 	detectedWindow = 64
 	// drainTimeout is how long a live run's last clips have to pass once it is told to stop.

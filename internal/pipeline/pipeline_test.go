@@ -175,6 +175,28 @@ func TestOrderIsRestoredAndTheWindowHolds(t *testing.T) {
 	}
 }
 
+type wideDetector struct{ detector }
+
+func (wideDetector) InFlight() int { return 16 }
+
+func TestOneReplayKeepsSixteenWorkersBusy(t *testing.T) {
+	t.Parallel()
+	var arrived atomic.Int64
+	corrector, err := pipeline.NewCorrector(t.Context(), correct.Options{Rules: rules.Default()})
+	rig.Must(t, err)
+	p := pipeline.Pipeline{Corrector: corrector, Replace: true}
+	p.Sources = []pipeline.Source{&source{name: "v", clips: 40}}
+	p.Detector = wideDetector{detector{before: func(clip *wire.Clip) error {
+		arrived.Add(1)
+		rig.Await(t, "a clip for each worker", func() bool { return arrived.Load() >= 16 })
+		if clip.Number == 1 {
+			rig.Await(t, "the others to go on without a slow one", func() bool { return arrived.Load() == 40 })
+		}
+		return nil
+	}}}
+	rig.Must(t, p.RunEmbedded(t.Context(), pipeline.Embedded{State: t.TempDir()}))
+}
+
 func TestAClipThatAlwaysFailsBecomesAGap(t *testing.T) {
 	s := newSite(t)
 	var flaked atomic.Bool

@@ -138,9 +138,11 @@ func TestAKillInTheMiddleOfADriveResumesToTheSameEvents(t *testing.T) {
 		files[fmt.Sprintf("20260301_0930%02d_NF.mp4", second)] = video
 	}
 	card := cardOf(t, files)
+	t.Setenv("GOMAXPROCS", "2")
 	want, arguments := importing(t, card, model)
 	rig.Run(t, arguments...)
 
+	t.Setenv("GOMAXPROCS", "8") // so that several files are decoded at once
 	got, arguments := importing(t, card, model, "--window", "1")
 	run := rig.Start(t, arguments...)
 	rig.Await(t, "the second file", func() bool { return strings.Contains(rig.Content(got), `"frame":43,`) })

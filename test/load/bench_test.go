@@ -44,8 +44,8 @@ type arrival struct {
 	at time.Time
 }
 
-// watch plays cameras through separate stages, and returns when each event reached a subscriber.
-func watch(b *testing.B, s *site, detector sleeper, arguments []string) []arrival {
+// subscribe plays cameras through separate stages, and returns when each event reached a subscriber.
+func subscribe(b *testing.B, s *site, detector sleeper, arguments []string) []arrival {
 	connection, err := bus.Connect(b.Context(), bus.Options{URL: s.url})
 	rig.Must(b, err)
 	defer connection.Close()
@@ -83,7 +83,7 @@ func percentile(times []time.Duration, share float64) float64 {
 func BenchmarkLatency(b *testing.B) {
 	const stride, clipBytes = 6, 900_000
 	s := newSite(b)
-	arrivals := watch(b, s, sleeper{}, cameras(1, footage(b, "1280x960", 12, 120)))
+	arrivals := subscribe(b, s, sleeper{}, cameras(1, footage(b, "1280x960", 12, 120)))
 	var latencies []time.Duration
 	for i := stride - 1; i+wire.ClipLength-stride < len(arrivals); i += stride {
 		eighth := arrivals[i+wire.ClipLength-stride]
@@ -121,7 +121,7 @@ func BenchmarkLag(b *testing.B) {
 		b.Run(fmt.Sprint(inference), func(b *testing.B) {
 			var lags []time.Duration
 			frames := map[string]float64{}
-			for _, e := range watch(b, newSite(b), sleeper{inference}, cameras(sources, footage(b, "320x240", 12, 60))) {
+			for _, e := range subscribe(b, newSite(b), sleeper{inference}, cameras(sources, footage(b, "320x240", 12, 60))) {
 				lags = append(lags, e.at.Sub(time.UnixMicro(e.Time)))
 				frames[e.Source]++
 			}

@@ -36,6 +36,7 @@ func Open(ctx context.Context, options detect.Options, sources []*ingest.Source)
 			return nil, err
 		}
 	}
+	options.Replay = len(files) > 0 && len(files) == len(sources)
 	detector, err := detect.Open(ctx, options)
 	if err != nil {
 		return nil, err

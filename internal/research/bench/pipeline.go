@@ -16,9 +16,6 @@ import (
 	"roadstream/sink"
 )
 
-// window is the default of --window.
-const window = 4
-
 // timePipeline times a source's way through the stages and a broker on disk, into a .jsonl file, with the
 // default settings of `roadstream run`. The source is cut off after the given time.
 func timePipeline(ctx context.Context, source pipeline.Source, detector pipeline.Worker, limit time.Duration) (Speed, error) {
@@ -39,7 +36,7 @@ func timePipeline(ctx context.Context, source pipeline.Source, detector pipeline
 
 	sent := &excerpt{Source: source, limit: limit}
 	p := pipeline.Pipeline{
-		Ingest:   pipeline.Ingest{Sources: []pipeline.Source{sent}, Window: window},
+		Ingest:   pipeline.Ingest{Sources: []pipeline.Source{sent}},
 		Detector: detector, Corrector: corrector, Replace: true,
 		Targets: []sink.Target{{Name: "bench", Events: output.(sink.EventWriter)}},
 	}

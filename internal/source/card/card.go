@@ -19,6 +19,7 @@ import (
 
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
+	"roadstream/internal/support/wait"
 )
 
 // Options say what the files cannot.
@@ -86,7 +87,7 @@ func List(ctx context.Context, found *Contents, options Options) (*Card, error) 
 		card.held = func(Segment) bool { return false }
 	}
 	if segments := card.read(ctx, found, options); ctx.Err() == nil {
-		card.sortOut(segments)
+		card.sortOutInRounds(segments, decode.AtOnce())
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -155,15 +156,21 @@ func newSegment(path string, n name, options Options) *Segment {
 	return s
 }
 
-// survey reads the segments' headers, with one child for each rate.
+// survey reads the segments' headers, with a few children for each rate.
 func survey(ctx context.Context, segments []*Segment, count bool) ([]decode.Header, []error) {
 	headers, errs := make([]decode.Header, len(segments)), make([]error, len(segments))
 	byRate := map[float64][]int{}
 	for i, segment := range segments {
 		byRate[segment.SourceFPS] = append(byRate[segment.SourceFPS], i)
 	}
-	for rate, indices := range byRate {
-		batch := decode.Survey{SourceFPS: rate, Count: count}
+	var batches [][]int
+	atOnce := decode.AtOnce()
+	for _, indices := range byRate {
+		batches = slices.AppendSeq(batches, slices.Chunk(indices, (len(indices)+atOnce-1)/atOnce))
+	}
+	wait.Each(len(batches), atOnce, func(b int) {
+		indices := batches[b]
+		batch := decode.Survey{SourceFPS: segments[indices[0]].SourceFPS, Count: count}
 		for _, i := range indices {
 			batch.Paths = append(batch.Paths, segments[i].Path)
 		}
@@ -171,7 +178,7 @@ func survey(ctx context.Context, segments []*Segment, count bool) ([]decode.Head
 		for k, i := range indices {
 			headers[i], errs[i] = read[k], failed[k]
 		}
-	}
+	})
 	return headers, errs
 }
 

@@ -140,6 +140,11 @@ func (d Drive) Pieces(limit int, wanted func(Segment, event.File) bool) (pieces 
 	return pieces
 }
 
+// IsCounted reports whether the drive's lengths are exact.
+func (d Drive) IsCounted() bool {
+	return !slices.ContainsFunc(d.Segments, func(s Segment) bool { return !s.Counted })
+}
+
 // Counted returns the drive with its lengths made exact, by reading the files that have no index.
 func (d Drive) Counted(ctx context.Context) (Drive, error) {
 	d.Segments = slices.Clone(d.Segments)

@@ -50,7 +50,7 @@ func sorted(t testing.TB, files ...string) *Card {
 		created, _ := time.Parse(time.RFC3339, fields[2])
 		segments = append(segments, s.tracks(decode.Header{Created: created, Sound: fields[2] != "silent", Tracks: []decode.Track{track}}, options)...)
 	}
-	card.sortOut(segments)
+	card.sortOutInRounds(segments, 4)
 	return card
 }
 

@@ -7,6 +7,11 @@ func (s Segment) LockedAt(offset float64) bool {
 	return s.event || slices.ContainsFunc(s.locked, func(span [2]float64) bool { return span[0] <= offset && offset < span[1] })
 }
 
+// HasLocked reports whether the camera locked any of the drive's footage.
+func (d Drive) HasLocked() bool {
+	return slices.ContainsFunc(d.Segments, func(s Segment) bool { return s.event || len(s.locked) > 0 })
+}
+
 // Locked reports whether the camera locked a file that is a source by itself.
 func Locked(path string) bool { return nameAlone(path).event }
 

@@ -60,10 +60,10 @@ func TestEachVideoIsLoggedWithoutATerminal(t *testing.T) {
 	console, drawn := screen(t, false)
 	sources := OfSources(console, []video{"a", "b"})
 	sources.Note("a", 40) // resumed
-	sources.Note("a", 100)
+	sources.Note("a", 70) // and broke off
 	sources.Note("b", 0)
 	sources.Summarise()
-	want := `(?s)\[1/2\] a: frame 100 of 100, 100%.*in all 50%.*\[2/2\] b: frame 0 .*sources=2 source_frames=60 `
+	want := `(?s)\[1/2\] a: frame 70 of 100, 70%.*in all 35%.*\[2/2\] b: frame 0 .*in all 50%.*sources=2 source_frames=30 `
 	if !regexp.MustCompile(want).MatchString(log.String()) || drawn() != "" {
 		t.Errorf("logged %s and drew %q", &log, drawn())
 	}

@@ -26,6 +26,7 @@ type Sources struct {
 	byName  map[string]Source
 	reached map[string]int
 	gained  int    // frames passed since the meter began, which leaves out those before a resume
+	file    string // the last one noted
 	video   string // the last one shown; each gets a line, however short it is
 }
 
@@ -48,6 +49,12 @@ func (s *Sources) Note(name string, frame int) {
 	}
 	if before, known := s.reached[name]; known {
 		s.gained += max(frame-before, 0)
+	}
+	if !source.Live() && name != s.file {
+		if s.file != "" { // it has ended, perhaps early, and none of it is left to do
+			s.reached[s.file] = s.byName[s.file].Frames()
+		}
+		s.file = name
 	}
 	s.reached[name] = frame
 	wait := logEvery

@@ -1,9 +1,11 @@
-// Package wait has the ways of waiting that a context can cut short.
+// Package wait has the ways of waiting for time, for a context, and for work.
 package wait
 
 import (
 	"context"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // For sleeps. If ctx ends first, it returns the cause.
@@ -34,4 +36,14 @@ func Over(signal <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+// Each calls do for every index below count, at most so many at once, and returns when all have.
+func Each(count, atOnce int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i := range count {
+		group.Go(func() error { do(i); return nil })
+	}
+	_ = group.Wait() // none fails
 }
