@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -52,27 +51,38 @@ func read(given string) (Names, error) {
 	return listedNames(text)
 }
 
-var numbered = regexp.MustCompile(`^"?(\d+)"?[\s:,;.=]+(\S.*)$`)
+var numbered = regexp.MustCompile(`^"?(\d+(?:\.\d+(?:[eE][+-]?\d+)?)?)"?[\s:,;.=]+(\S.*)$`)
+
+// noName is an empty line, a comment or a fence of Markdown.
+var noName = regexp.MustCompile("^($|#|```)")
 
 // listedNames reads a name on each line, perhaps after its number, or else one line of names.
 func listedNames(text string) (Names, error) {
 	bare := func(s string) string { return strings.Trim(strings.TrimSpace(s), " \t,;\"'[]") }
 	names := slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }),
-		func(line string) bool { return bare(line) == "" || strings.HasPrefix(bare(line), "#") })
+		func(line string) bool { return noName.MatchString(bare(line)) })
 	if len(names) == 1 {
 		names = strings.Split(strings.NewReplacer(";", ",", "\t", ",").Replace(strings.TrimRight(names[0], " \t,;")), ",")
 	}
-	byNumber := map[string]string{}
-	for i, name := range names {
-		if parts := numbered.FindStringSubmatch(strings.TrimSpace(name)); parts != nil {
+	var unnumbered []string
+	byNumber, stray := map[string]string{}, ""
+	for _, line := range names {
+		parts := numbered.FindStringSubmatch(strings.TrimSpace(line))
+		switch {
+		case parts != nil && byNumber[parts[1]] == "":
 			byNumber[parts[1]] = bare(parts[2])
+		case len(byNumber) > 0: // those before the numbers are a title or a header
+			stray = line
 		}
-		names[i] = bare(name)
+		unnumbered = append(unnumbered, bare(line))
 	}
-	if len(byNumber) == len(names) {
-		return inOrder(byNumber)
+	switch {
+	case 2*len(byNumber) < len(names) || len(byNumber) == 1 && len(names) > 1: // a name may begin with a number
+		return Names{List: unnumbered}, nil
+	case stray != "":
+		return Names{}, fmt.Errorf("%.40q lacks a number of its own, which the other names have", stray)
 	}
-	return Names{List: names}, nil
+	return inOrder(byNumber)
 }
 
 // Parse reads YAML, JSON or a Python literal: a list of names, or a map from numbers to names,
@@ -115,8 +125,8 @@ var errNoNames = errors.New(`expected a list of names or a map from class number
 func inOrder(byNumber map[string]string) (Names, error) {
 	var names []string
 	for key, name := range byNumber {
-		number, err := strconv.Atoi(key)
-		if err != nil || number < 0 || number >= mostClasses {
+		number, whole := textfile.WholeNumber(key)
+		if !whole || number < 0 || number >= mostClasses {
 			return Names{}, errNoNames
 		}
 		names = append(names, make([]string, max(0, number+1-len(names)))...)

@@ -16,6 +16,8 @@ func TestNamesAsPeopleSaveThem(t *testing.T) {
 		"windows.txt":  "\ufeffperson \r\ntraffic light\r\ncar\r\n\r\n",
 		"numbered.txt": "# classes\n2: car\n0: person\n1: traffic light\n",
 		"sheet.csv":    "0;\"person\"\n1;\"traffic light\"\n2;\"car\"\n;\n",
+		"header.csv":   "sep=,\nid,name\n0,person\n1.0,traffic light\n2.0E+00,car\n",
+		"pasted.txt":   "```\nperson\ntraffic light\ncar\n```\n",
 		"line.txt":     "['person', 'traffic light', 'car']\n",
 		"data.yaml":    "nc: 3\nnames:\n  0: person\n  1: traffic light\n  2: car\n",
 		"older.yml":    "names: [person, traffic light, car]",
@@ -30,6 +32,17 @@ func TestNamesAsPeopleSaveThem(t *testing.T) {
 		if err != nil || !slices.Equal(got.List, []string{"person", "traffic light", "car"}) || got.Numbered != numbered {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
+	}
+}
+
+func TestNumbersAreOnAllNamesOrNone(t *testing.T) {
+	for _, list := range []string{"0 person,1 bicycle,car", "0 person,1 bicycle,1 car"} {
+		if _, err := Read(list); err == nil || !strings.Contains(err.Error(), `car" lacks a number`) {
+			t.Errorf("%s: got %v", list, err)
+		}
+	}
+	if got, err := Read("car,3 wheeler"); err != nil || !slices.Equal(got.List, []string{"car", "3 wheeler"}) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
