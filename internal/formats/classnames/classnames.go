@@ -51,7 +51,7 @@ func read(given string) (Names, error) {
 	return listedNames(text)
 }
 
-var numbered = regexp.MustCompile(`^"?(\d+(?:\.\d+(?:[eE][+-]?\d+)?)?)"?[\s:,;.=]+(\S.*)$`)
+var numbered = regexp.MustCompile(`^"?(\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)"?[\s:,;.=]+(\S.*)$`)
 
 // noName is an empty line, a comment or a fence of Markdown.
 var noName = regexp.MustCompile("^($|#|```)")

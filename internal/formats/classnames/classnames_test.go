@@ -16,7 +16,7 @@ func TestNamesAsPeopleSaveThem(t *testing.T) {
 		"windows.txt":  "\ufeffperson \r\ntraffic light\r\ncar\r\n\r\n",
 		"numbered.txt": "# classes\n2: car\n0: person\n1: traffic light\n",
 		"sheet.csv":    "0;\"person\"\n1;\"traffic light\"\n2;\"car\"\n;\n",
-		"header.csv":   "sep=,\nid,name\n0,person\n1.0,traffic light\n2.0E+00,car\n",
+		"header.csv":   "sep=,\nid,name\n0,person\n1.0,traffic light\n2E+00,car\n",
 		"pasted.txt":   "```\nperson\ntraffic light\ncar\n```\n",
 		"line.txt":     "['person', 'traffic light', 'car']\n",
 		"data.yaml":    "nc: 3\nnames:\n  0: person\n  1: traffic light\n  2: car\n",

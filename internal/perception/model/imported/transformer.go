@@ -63,14 +63,14 @@ func recogniseRFDETR(_ onnx.File, blank []inference.Tensor, _ image.Point) (f fa
 	return f, logits.columns, ok
 }
 
-var classBias = regexp.MustCompile(`dec_score_head\.\d+\.bias$`)
+var classBias = regexp.MustCompile(`_score_head(\.\d+)?\.bias$`)
 
 // recogniseRanked knows the export of RT-DETR's and D-FINE's authors, which ranks its own boxes.
 // Only a weight tells how many classes it has.
 func recogniseRanked(file onnx.File, blank []inference.Tensor, _ image.Point) (f family, classes int, ok bool) {
 	for name, length := range file.Weights {
 		if classBias.MatchString(name) {
-			classes = length
+			classes = max(classes, length) // the encoder's head may have only one
 		}
 	}
 	f = family{"RT-DETR or D-FINE", square, rgbUnit, decodeRanked, roaduser.Reader{SameObject: 0.7}}
