@@ -83,7 +83,7 @@ func (o Options) of(argument string) Options {
 func (o Options) decoding(input string) decode.Options {
 	return decode.Options{
 		Input: input, FPS: o.FPS, SourceFPS: o.SourceFPS, Width: o.Width, Height: o.Height, Quality: o.Quality,
-		FindPicture: !o.asStored, Certificates: o.certificate,
+		FindPicture: !o.asStored, Approximate: !o.asStored && o.Quality > 0, Certificates: o.certificate,
 	}
 }
 

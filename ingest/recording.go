@@ -17,7 +17,8 @@ func openRecording(ctx context.Context, name, input string, options Options) *So
 		return nil
 	}
 	decoding := options.decoding(input)
-	decoding.OnlyRecording, decoding.Timeout, decoding.FindPicture = true, options.Timeout, false
+	decoding.OnlyRecording, decoding.Timeout = true, options.Timeout
+	decoding.FindPicture, decoding.Approximate = false, false
 	decoder, err := decode.Open(ctx, decoding)
 	if err != nil {
 		return nil

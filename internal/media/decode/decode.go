@@ -52,6 +52,9 @@ type Options struct {
 	UpsideDown bool
 	// Quality is the JPEG quality, from 1 to 100; 0 gives lossless PNG.
 	Quality int
+	// Approximate lets the pixels differ from the source's by about as much as JPEG changes them, to save work. While
+	// nothing moves, frames repeat one Image. It needs a Quality.
+	Approximate bool
 	// Skip is the number of sampled frames to discard first, in order to resume.
 	Skip int
 	// After is the number of the last frame to discard. Those frames are not counted by Skip.

@@ -80,6 +80,7 @@ type packet struct {
 	corrupt     bool // by FFmpeg's flag
 	afterError  bool // the demuxer failed on the way to it
 	afterZeros  bool // or it passed over zeros
+	spared      bool // the codec was allowed to skip it
 }
 
 func (p packet) free() {

@@ -127,11 +127,17 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 		return io.EOF
 	}
 
-	if s, seeks := src.(seeker); seeks && o.From > frame.Offset {
-		s.seek(o.From)
-	}
 	sampler := newSampler(info.FPS, o.FPS)
 	sampler.beginAt(o.Origin, info.FPS)
+	if s, seeks := src.(seeker); seeks && o.From > frame.Offset {
+		s.seek(o.From)
+	} else if v, isVideo := src.(*video); isVideo {
+		v.spareUnsampled(sampler, o.Origin)
+	}
+	var held *holder
+	if o.Approximate {
+		held = new(holder)
+	}
 	sampled, lastSent, packets := 0, time.Now(), packetsOf(src, o, info)
 	for ; err == nil; frame, err = src.step() {
 		if o.Until > 0 && frame.Offset >= o.Until {
@@ -144,13 +150,15 @@ func produce(src source, o Options, probe bool, queue chan<- pending) error {
 				hole.Frames = max(1, int(math.Round(float64(hole.Frames)*o.FPS/info.FPS)))
 			}
 		}
-		wanted = wanted && frame.Offset >= o.From && frame.Number > o.After
-		if wanted {
+		due := wanted && frame.Offset >= o.From && frame.Number > o.After
+		if due {
 			sampled++
 		}
 		switch {
-		case wanted && sampled > o.Skip:
-			queue <- start(frame, shape.take(src), packets(frame))
+		case due && sampled > o.Skip:
+			queue <- start(frame, shape.take(src), packets(frame), held)
+		case wanted && held != nil: // a run that resumes must hold the same images
+			queue <- discarded(start(frame, shape.take(src), noPackets, held))
 		case time.Since(lastSent) > o.timeout()/100:
 			busy()
 		default:
@@ -203,8 +211,8 @@ type shaper struct {
 	quality       int
 }
 
-// start fills in the frame's image and packets in the background.
-func start(f Frame, encode func() ([]byte, error), packets func() ([]Packet, error)) pending {
+// start fills in the frame's image and packets in the background. Held may be nil.
+func start(f Frame, encode func() ([]byte, error), packets func() ([]Packet, error), held *holder) pending {
 	done := make(chan error, 1)
 	go func() {
 		var errs [2]error
@@ -212,8 +220,24 @@ func start(f Frame, encode func() ([]byte, error), packets func() ([]Packet, err
 		f.Packets, errs[1] = packets()
 		done <- cmp.Or(errs[:]...)
 	}()
-	return func() (message, error) { return message{Frame: &f}, <-done }
+	return func() (message, error) {
+		err := <-done
+		if err == nil && held != nil {
+			f.Image = held.hold(f.Offset, f.Image)
+		}
+		return message{Frame: &f}, err
+	}
 }
+
+// discarded ignores an error, as one that mattered would have ended the run which is now resumed.
+func discarded(work pending) pending {
+	return func() (message, error) {
+		_, _ = work()
+		return message{}, nil
+	}
+}
+
+func noPackets() ([]Packet, error) { return nil, nil }
 
 // take takes hold of the current frame. Its result does the rest of the work, on any goroutine.
 func (s shaper) take(src source) func() ([]byte, error) {

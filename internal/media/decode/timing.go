@@ -143,12 +143,14 @@ func newSampler(sourceFPS, fps float64) *sampler {
 // beginAt counts as served the ticks that came before an offset.
 func (s *sampler) beginAt(offset, sourceFPS float64) {
 	if offset > 0 {
-		s.tick = math.Floor((offset - 1/sourceFPS + s.early) * s.fps)
+		s.tick = s.tickAt(offset - 1/sourceFPS)
 	}
 }
 
+func (s *sampler) tickAt(offset float64) float64 { return math.Floor((offset + s.early) * s.fps) }
+
 func (s *sampler) takes(offset float64) bool {
-	tick := math.Floor((offset + s.early) * s.fps)
+	tick := s.tickAt(offset)
 	if s.fps != 0 && tick <= s.tick {
 		return false
 	}

@@ -26,6 +26,7 @@ type video struct {
 	file    *os.File // nil behind HTTP
 	endless bool
 	tap     *tap
+	sparer  sparer
 
 	clock     clock
 	last      Frame
@@ -70,6 +71,7 @@ func (v *video) open(url string, o Options) (source, error) {
 	v.track.fps = cmp.Or(v.track.fps, assumedFPS)
 	v.clock.interval, v.fedDTS = 1/v.track.fps, math.NaN()
 	v.tap = newTap(o, stream)
+	v.skipFiltersIfUnseen(o)
 	return v, nil
 }
 
@@ -94,6 +96,7 @@ func (v *video) step() (Frame, error) {
 		if !v.decode() {
 			return Frame{}, v.end()
 		}
+		v.countSpared()
 		pts = v.framePTS()
 		if v.damage.joinLost { // nothing says how long the loss was, so it is given the place of one frame
 			v.clock.skipOne(pts)
@@ -156,7 +159,10 @@ func (v *video) feed() {
 	}
 	p, more := v.demuxer.next()
 	defer p.free()
-	v.fedDTS = p.dts
+	v.fedDTS, v.context.skip_frame = p.dts, C.AVDISCARD_DEFAULT
+	if p.spared = v.sparer.spares(p, v.clock.interval); p.spared {
+		v.context.skip_frame = C.AVDISCARD_NONREF
+	}
 	if C.avcodec_send_packet(v.context, p.data) < 0 {
 		v.damage.undecodable = damageWindow
 	}
