@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"bytes"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -17,9 +18,13 @@ const maxPixels = 1920 * 1088
 // for a network.
 func decodeAll(images [][]byte, bars wire.Bars) ([]picture.RGB, error) {
 	frames := make([]picture.RGB, len(images))
+	repeats := func(i int) bool { return i > 0 && bytes.Equal(images[i], images[i-1]) }
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, image := range images {
+		if repeats(i) {
+			continue
+		}
 		group.Go(func() error {
 			frame, err := cvimage.Decode(image)
 			if frame = frame.Inside(bars.Side, bars.Top); frame.Width*frame.Height > maxPixels {
@@ -34,6 +39,9 @@ func decodeAll(images [][]byte, bars wire.Bars) ([]picture.RGB, error) {
 		return nil, err
 	}
 	for i, frame := range frames {
+		if repeats(i) {
+			frame = frames[i-1]
+		}
 		frames[i] = cvimage.Resize(frame, frames[0].Width, frames[0].Height)
 	}
 	return frames, nil

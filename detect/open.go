@@ -16,6 +16,7 @@ import (
 	"roadstream/internal/perception/model/retinanet"
 	"roadstream/internal/perception/nn/inference"
 	"roadstream/internal/perception/nn/layer"
+	"roadstream/internal/perception/scene"
 	"roadstream/internal/support/usage"
 )
 
@@ -92,7 +93,8 @@ func startWithScene(ctx context.Context, kind model, net network, head *trained,
 		d.Close()
 		return nil, err
 	}
-	d.detector = lights{perceiver{frameDetector: d.detector, road: road, every: options.DetectEvery}}
+	d.detector = lights{perceiver{frameDetector: d.detector, road: road, every: options.DetectEvery,
+		agents: new(memo[wire.Detections]), roads: new(memo[scene.Road])}}
 	if kind.tight {
 		d.detector = withMargins{d.detector}
 	}

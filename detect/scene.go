@@ -2,8 +2,10 @@ package detect
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
+	"roadstream/internal/clip/geom"
 	"roadstream/internal/clip/wire"
 	"roadstream/internal/media/picture"
 	"roadstream/internal/perception/estimate"
@@ -40,10 +42,13 @@ type perceiver struct {
 	frameDetector detector
 	road          roadModel
 	every         int // frames from one key frame to the next; 0 is as few as will do
+
+	agents *memo[wire.Detections]
+	roads  *memo[scene.Road]
 }
 
 func (p perceiver) describe(camera wire.Camera) description {
-	digest := fmt.Sprint("sightings ", p.every)
+	digest := fmt.Sprint("sightings of paired clips ", p.every)
 	if p.road != nil {
 		digest += " road " + p.road.Digest()
 	}
@@ -56,34 +61,31 @@ func (perceiver) reads(int) int { return wire.ClipLength }
 
 func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) (err error) {
 	var road scene.Road
-	if p.road != nil && clip.Camera.Mount == wire.Forward {
-		if road, err = p.road.Find(pictures[len(clip.Frames)/2]); err != nil {
-			return err
-		}
-	}
-	detected := make([]bool, len(clip.Frames))
-	observe := func(groups [][]int) (*scene.Scene, error) {
+	observe := func(groups [][]int, roadIn int) (*scene.Scene, error) {
 		for _, group := range groups {
-			if key := middle(group); !detected[key] {
-				if err := p.frameDetector.detect(&wire.Clip{Frames: clip.Frames[key : key+1]}, pictures[key:key+1]); err != nil {
-					return nil, err
-				}
-				detected[key] = true
+			key := middle(group)
+			if clip.Frames[key].Seen, err = p.findAgents(clip, pictures[key]); err != nil {
+				return nil, err
 			}
+		}
+		road, err = p.findRoad(clip, pictures[roadIn])
+		if own := len(clip.Frames) / 2; err == nil && road != nil && isAtKerb(clip.Frames[own].Seen.Boxes, road) {
+			road, err = p.findRoad(clip, pictures[own])
+		}
+		if err != nil {
+			return nil, err
 		}
 		return scene.Observe(clip, pictures, road), nil
 	}
 	offsets := clip.Offsets()[:len(clip.Frames)]
 	groups := groupsOf(offsets, p.every)
-	seen, err := observe(groups)
+	seen, err := observe(groups, roadPicture(clip))
 	if closer := groupsOf(offsets, everyInDanger); err == nil && p.every == 0 && len(closer) > len(groups) && seen.Threatens() {
 		groups = closer
 		for i := range clip.Frames {
-			if !slices.ContainsFunc(groups, func(group []int) bool { return middle(group) == i }) {
-				clip.Frames[i].Seen = wire.Detections{}
-			}
+			clip.Frames[i].Seen = wire.Detections{}
 		}
-		seen, err = observe(groups)
+		seen, err = observe(groups, len(clip.Frames)/2)
 	}
 	if err != nil {
 		return err
@@ -93,6 +95,45 @@ func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) (err error) {
 	}
 	seen.Report(clip.Frames)
 	return p.checkSight(clip, pictures, road)
+}
+
+// findAgents returns boxes that the caller may change.
+func (p perceiver) findAgents(clip *wire.Clip, in picture.RGB) (wire.Detections, error) {
+	found, err := p.agents.of(clip.Run, in, func() (wire.Detections, error) {
+		alone := wire.Clip{Frames: make([]wire.Frame, 1)}
+		err := p.frameDetector.detect(&alone, []picture.RGB{in})
+		return alone.Frames[0].Seen, err
+	})
+	found.Boxes = slices.Clone(found.Boxes)
+	for i, box := range found.Boxes {
+		found.Boxes[i].Scores = slices.Clone(box.Scores)
+	}
+	return found, err
+}
+
+func (p perceiver) findRoad(clip *wire.Clip, in picture.RGB) (scene.Road, error) {
+	if p.road == nil || clip.Camera.Mount != wire.Forward {
+		return nil, nil
+	}
+	return p.roads.of(clip.Run, in, func() (scene.Road, error) { return p.road.Find(in) })
+}
+
+// roadPicture is the picture to find the road in. The road keeps its place in the view, so clips go in pairs, and
+// both take a picture that they share.
+func roadPicture(clip *wire.Clip) int {
+	const furthest = 0.3 // seconds from the clip's middle
+	offsets, own, shared := clip.Offsets(), len(clip.Frames)/2, clip.Number%2*len(clip.Frames)
+	if overlaps := len(offsets) > len(clip.Frames); !overlaps || math.Abs(offsets[shared]-offsets[own]) > furthest {
+		return own
+	}
+	return shared
+}
+
+// isAtKerb reports whether someone is so near the road's edge that a quarter of a second may decide which side it is.
+func isAtKerb(boxes []wire.Box, road scene.Road) bool {
+	return slices.ContainsFunc(boxes, func(box wire.Box) bool {
+		return box.Agent() == pedestrian && box.Agentness > 0.5 && math.Abs(road.Under(geom.Float64(box.Corners))-0.5) < 0.2
+	})
 }
 
 // longestCarry is in seconds. Optical flow loses too many boxes beyond it, so a low --fps gets more key frames.

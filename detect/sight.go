@@ -73,9 +73,8 @@ func (p perceiver) checkSight(clip *wire.Clip, pictures []picture.RGB, road scen
 	if !due || clip.Upright.AsIs >= 1 || isBlank(pictures[key]) {
 		return nil
 	}
-	turned := wire.Clip{Frames: make([]wire.Frame, 1)}
-	err := p.frameDetector.detect(&turned, []picture.RGB{pictures[key].Turned()})
-	clip.Upright.Tried, clip.Upright.Turned = true, sureAgents(turned.Frames[0].Seen.Boxes)
+	turned, err := p.findAgents(clip, pictures[key].Turned())
+	clip.Upright.Tried, clip.Upright.Turned = true, sureAgents(turned.Boxes)
 	return err
 }
 

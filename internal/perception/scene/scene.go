@@ -6,6 +6,7 @@
 package scene
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 	"roadstream/internal/perception/scene/paint"
 )
 
-// Road is where the roadway is in a clip's middle picture. Places are shares of its width and height.
+// Road is where the roadway is at about the middle of a clip. Places are shares of its width and height.
 type Road interface {
 	// At is the probability that a point is on the roadway.
 	At(x, y float64) float64
@@ -86,7 +87,11 @@ func observe(clip *wire.Clip, pictures []picture.RGB, road Road, minAgentness fl
 	s.offsets = s.offsets[:min(len(s.offsets), len(pictures))]
 	grays := make([]flow.Gray, len(s.offsets))
 	for i := range grays {
-		grays[i] = flow.ToGray(pictures[i])
+		if i > 0 && bytes.Equal(pictures[i].Pix, pictures[i-1].Pix) {
+			grays[i] = grays[i-1]
+		} else {
+			grays[i] = flow.ToGray(pictures[i])
+		}
 	}
 	s.follow(clip.Frames, grays, minAgentness)
 	s.findEgomotion(grays, len(clip.Frames)/2)

@@ -1,7 +1,6 @@
 package scene
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -43,8 +42,9 @@ func (e *egomotion) estimateSpeed(pictures []flow.Gray, offsets []float64, l len
 		speeds = append(speeds, speed)
 	}
 	costs := make([]float64, len(speeds))
+	spots := e.groundSpots(pictures[0], l, isRoad)
 	for i, turn := range e.turns {
-		samples := e.sampleGround(pictures, i+1, turn, l, isRoad)
+		samples := e.sampleGround(spots, pictures, i+1, turn)
 		for k, speed := range speeds {
 			costs[k] += e.disagreement(samples, pictures[i], l, speed*(offsets[i+1]-offsets[i])/cameraHeight)
 		}
@@ -57,26 +57,43 @@ func (e *egomotion) estimateSpeed(pictures []flow.Gray, offsets []float64, l len
 	}
 }
 
-// sampleGround takes the spots in the lanes ahead whose brightness changes most in the way that they move.
-func (e *egomotion) sampleGround(pictures []flow.Gray, in int, turn rotation, l lens, isRoad func(flow.Point) bool) (samples []groundSample) {
+// groundSpot is a place on the road in the lanes ahead, with its neighbours in the way that it moves.
+type groundSpot struct {
+	outward             ray
+	here, before, after flow.Point
+}
+
+func (e *egomotion) groundSpots(picture flow.Gray, l lens, isRoad func(flow.Point) bool) (spots []groundSpot) {
 	const nearest, farthest, widest = 0.4, 0.06, 3.5 // the first two below the horizon; the last in camera heights
-	picture, other := pictures[in], pictures[(in+len(pictures)/2)%len(pictures)]
 	for down := farthest; down < nearest; down += 0.005 {
 		for right := -widest * down; right < widest*down; right += 0.012 {
 			outward := ray{right, down}
-			at := e.heading.plus(outward)
-			step := outward.times(0.004 / outward.length())
-			here, before, after := l.point(at), l.point(at.minus(step)), l.point(at.plus(step))
-			if picture.Contains(before) && picture.Contains(after) && isRoad(here) {
-				brightness := picture.At(here)
-				// An edge that is still there half a clip away is the bonnet's, or a reflection.
-				contrast := min(math.Abs(picture.At(after)-picture.At(before)), math.Abs(other.At(here)-brightness))
-				samples = append(samples, groundSample{outward, turn.shift(at), brightness, contrast})
+			at, step := e.heading.plus(outward), outward.times(0.004/outward.length())
+			spot := groundSpot{outward, l.point(at), l.point(at.minus(step)), l.point(at.plus(step))}
+			if picture.Contains(spot.before) && picture.Contains(spot.after) && isRoad(spot.here) {
+				spots = append(spots, spot)
 			}
 		}
 	}
-	slices.SortFunc(samples, func(a, b groundSample) int { return cmp.Compare(b.contrast, a.contrast) })
-	return samples[:min(len(samples), groundSamples)]
+	return spots
+}
+
+// sampleGround takes the spots whose brightness changes most in the way that they move.
+func (e *egomotion) sampleGround(spots []groundSpot, pictures []flow.Gray, in int, turn rotation) (samples []groundSample) {
+	picture, other := pictures[in], pictures[(in+len(pictures)/2)%len(pictures)]
+	contrasts := make([]float64, len(spots))
+	for i, s := range spots {
+		// An edge that is still there half a clip away is the bonnet's, or a reflection.
+		contrasts[i] = min(math.Abs(picture.At(s.after)-picture.At(s.before)), math.Abs(other.At(s.here)-picture.At(s.here)))
+	}
+	ranked := slices.Clone(contrasts)
+	slices.Sort(ranked)
+	for i, s := range spots {
+		if contrasts[i] > 0 && contrasts[i] >= ranked[max(len(ranked)-groundSamples, 0)] {
+			samples = append(samples, groundSample{s.outward, turn.shift(e.heading.plus(s.outward)), picture.At(s.here), contrasts[i]})
+		}
+	}
+	return samples
 }
 
 // disagreement compares the samples with where they were before the car advanced so many camera heights.

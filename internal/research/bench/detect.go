@@ -8,6 +8,9 @@ import (
 	"log/slog"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync/atomic"
 	"time"
 
 	"roadstream/ingest"
@@ -66,11 +69,16 @@ func (p Plan) measureDetector(ctx context.Context, video *Video, scratch string)
 		Name: detector.Name(), Device: detector.Device(), Stride: p.Stride, InFlight: detector.InFlight(),
 		Precision: detector.Precision(), Untrained: p.Untrained, SecondsToReady: time.Since(began).Seconds(),
 	}
+	var answered atomic.Int64
 	answer := func() error {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		return detector.Process(&wire.Clip{Frames: make([]wire.Frame, p.Stride), Images: images})
+		// Two clips overlap, as in a drive. Each pair is a run of its own, or the detector would remember its pictures.
+		n := int(answered.Add(1) - 1)
+		clip := &wire.Clip{Run: strconv.Itoa(n / 2), Number: n + 1, Frames: make([]wire.Frame, p.Stride)}
+		clip.Images = slices.Concat(images, images)[n%2*p.Stride:][:len(images)]
+		return detector.Process(clip)
 	}
 
 	began = time.Now()

@@ -3,7 +3,6 @@ package layer
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"roadstream/internal/perception/nn/onnx"
 )
@@ -70,7 +69,9 @@ func (f *Filter) quantised(inputStep float32) (weight []int8, steps []float32, b
 	for c := range f.Out {
 		largest, offset := float32(1e-12), float32(0)
 		for _, w := range f.Row(c) {
-			largest = max(largest, w, -w)
+			if w > largest || -w > largest { // max would be several times slower, for the sake of NaN
+				largest = max(w, -w)
+			}
 		}
 		if f.Bias != nil {
 			offset = f.Bias[c] / inputStep
@@ -123,15 +124,8 @@ func (s *Survey) Note(ends []float32) {
 // LinearInt8 is a dense layer, whose weight has a row for each output. It needs no calibration, since
 // the runtime scales each input by its own range.
 func (g *Graph) LinearInt8(x onnx.Value, weight, bias []float32) onnx.Value {
-	outputs, inputs := len(bias), len(weight)/len(bias)
-	levels, steps := make([]int8, len(weight)), make([]float32, outputs)
-	for out := range outputs {
-		row := weight[out*inputs:][:inputs]
-		steps[out] = max(slices.Max(row), -slices.Min(row), 1e-20) / maxWeight
-		for in, w := range row {
-			levels[in*outputs+out] = int8(math.RoundToEven(float64(w / steps[out])))
-		}
-	}
-	return g.Op(onnx.Microsoft+"DynamicQuantizeMatMul",
-		nil, x, g.Constant(onnx.Int8, levels, inputs, outputs), g.Floats(steps, outputs), "", g.Floats(bias, outputs))
+	outputs := len(bias)
+	levels, steps, _ := (&Filter{Out: outputs, Weight: weight}).quantised(1)
+	columns := g.Transpose(g.Constant(onnx.Int8, levels, outputs, len(weight)/outputs), 1, 0)
+	return g.Op(onnx.Microsoft+"DynamicQuantizeMatMul", nil, x, columns, g.Floats(steps, outputs), "", g.Floats(bias, outputs))
 }

@@ -2,6 +2,7 @@
 package flow
 
 import (
+	"bytes"
 	"math"
 
 	"roadstream/internal/clip/wire"
@@ -80,8 +81,11 @@ func extend(paths []Path, pictures []Gray, from, to int) {
 			live, points = append(live, &paths[i]), append(points, paths[i].At[from])
 		}
 	}
-	there := lucasKanade(pictures[from], pictures[to], points)
-	back := lucasKanade(pictures[to], pictures[from], there)
+	there, back := points, points
+	if !bytes.Equal(pictures[from].Pix, pictures[to].Pix) {
+		there = lucasKanade(pictures[from], pictures[to], points)
+		back = lucasKanade(pictures[to], pictures[from], there)
+	}
 	for i, path := range live {
 		if pictures[to].Contains(there[i]) && back[i].distance(points[i]) < 1+0.05*there[i].distance(points[i]) {
 			path.At[to] = there[i]
