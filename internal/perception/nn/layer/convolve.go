@@ -40,6 +40,8 @@ func (g *Graph) Convolve(x Maps, f *Filter, step Step) Maps {
 		x = g.surveyed(f.Name+" in", x)
 	}
 	switch {
+	case g.gainsByWinograd(f, step):
+		y.Value, step.Rectify = g.winograd(x, f, step.Rectify), false
 	case f.Frames == 1:
 		y.Value = g.convolvePlane(x, f, step)
 	case g.gainsInTime(x, f, step):
@@ -63,8 +65,9 @@ func (g *Graph) Convolve(x Maps, f *Filter, step Step) Maps {
 }
 
 func (g *Graph) convolvePlane(x Maps, f *Filter, step Step) onnx.Value {
-	if g.gainsByWinograd(f, step) {
-		return g.winograd(x, f)
+	if g.ForCPU && f.Side == 1 && step.Stride > 1 { // the runtime is slow to step over a large map for each filter
+		every := onnx.Attrs{"kernel_shape": []int{1, 1}, "strides": []int{step.Stride, step.Stride}}
+		x.Value, step.Stride = g.Op("MaxPool", every, x.Value), 1
 	}
 	inputs := []onnx.Value{x.Value,
 		g.shared(f, "weight", func() onnx.Value { return g.Reals(f.Weight, f.Out, f.In, f.Side, f.Side) })}

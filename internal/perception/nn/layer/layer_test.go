@@ -105,10 +105,11 @@ func TestEveryArithmeticConvolves(t *testing.T) {
 	for i, c := range []convolution{
 		{2, 7, 10, filter(104, 112, 1, 3), layer.Step{Rectify: true}}, // Winograd, with ragged tiles
 		{1, 1, 1, filter(104, 112, 1, 3), layer.Step{}},
-		{8, 3, 2, filter(128, 24, 3, 1), layer.Step{}}, // Winograd in time
+		{8, 3, 2, filter(64, 24, 3, 1), layer.Step{}}, // Winograd in time
 		{4, 3, 2, filter(128, 24, 3, 1), layer.Step{Rectify: true}},
 		{8, 3, 5, filter(6, 8, 5, 1), layer.Step{FrameStride: 2}},
 		{2, 7, 6, filter(8, 8, 1, 3), layer.Step{Stride: 2}},
+		{2, 7, 6, filter(16, 16, 1, 1), layer.Step{Stride: 2}},
 		{2, 7, 6, filter(8, 8, 1, 3), layer.Step{Dilation: 2}},
 	} {
 		want, survey := c.byDefinition(), new(layer.Survey)

@@ -22,11 +22,11 @@ var points = [patch - 1]float64{0, 0.625, -0.625, 1.5, -1.5}
 // Narrow filters spend more on the transforms than they save. Wide ones meet small maps, and their
 // weights, which grow fourfold, would cost more to read.
 func (g *Graph) gainsByWinograd(f *Filter, step Step) bool {
-	return g.ForCPU && g.Precision != FP16 && f.Side == 3 && step.Stride == 1 && step.Dilation == 1 &&
-		min(f.In, f.Out) >= 100 && max(f.In, f.Out) <= 256
+	return g.ForCPU && g.Precision != FP16 && f.Frames == 1 && f.Side == 3 &&
+		step.Stride == 1 && step.Dilation == 1 && min(f.In, f.Out) >= 100 && max(f.In, f.Out) <= 512
 }
 
-func (g *Graph) winograd(x Maps, f *Filter) onnx.Value {
+func (g *Graph) winograd(x Maps, f *Filter, rectify bool) onnx.Value {
 	forth, spread, back := toomCook()
 	table := g.Transpose(x.Value, 0, 2, 3, 1)
 	t := g.tiling(x, table)
@@ -35,18 +35,17 @@ func (g *Graph) winograd(x Maps, f *Filter) onnx.Value {
 	transform := g.shared(nil, "forth", func() onnx.Value { return g.Floats(squared(forth), patch*patch, patch*patch) })
 	spectra := g.MatMul(transform, g.Reshape(patches, patch*patch, -1))
 	weights := g.shared(f, "spectra",
-		func() onnx.Value { return g.Attach(f.spectra(squared(spread)), patch*patch, f.In, f.Out) })
+		func() onnx.Value { return g.Attach(f.spectra(squared(spread), f.Out, 1), patch*patch, f.In, f.Out) })
 	products := g.MatMul(g.Reshape(spectra, patch*patch, -1, f.In), weights)
 	tiles := g.MatMul(g.Floats(squared(back), tile*tile, patch*patch), g.Reshape(products, patch*patch, -1))
-	return g.Transpose(g.biased(g.Gather(g.Reshape(tiles, -1, f.Out), 0, t.cells), f), 0, 3, 1, 2)
-}
-
-// biased adds f's bias to a value that has its channels last.
-func (g *Graph) biased(y onnx.Value, f *Filter) onnx.Value {
-	if f.Bias == nil {
-		return y
+	y := g.Gather(g.Reshape(tiles, -1, f.Out), 0, t.cells)
+	if f.Bias != nil {
+		y = g.Add(y, g.bias(f))
 	}
-	return g.Add(y, g.bias(f))
+	if rectify { // here, so that the runtime can merge the transposition into the next layer's change of layout
+		y = g.Relu(y)
+	}
+	return g.Transpose(y, 0, 3, 1, 2)
 }
 
 // tiling holds the indices that cut maps of one size into tiles, and put them together again.
@@ -131,14 +130,14 @@ func squared(m [][]float64) (flat []float32) {
 	return flat
 }
 
-// spectra returns the transformed weights: an In × Out matrix for each row of the transform.
-func (f *Filter) spectra(spread []float32) []float32 {
+// spectra returns the transformed weights: a matrix for each row of the transform, laid out by the strides given.
+func (f *Filter) spectra(spread []float32, inStride, outStride int) []float32 {
 	pairs, count := f.In*f.Out, f.Frames*f.Side*f.Side
 	taps := make([]float32, len(f.Weight))
 	for out := range f.Out {
 		for in := range f.In {
 			for k, w := range f.Weight[(out*f.In+in)*count:][:count] {
-				taps[k*pairs+in*f.Out+out] = w
+				taps[k*pairs+in*inStride+out*outStride] = w
 			}
 		}
 	}
@@ -160,37 +159,46 @@ func (f *Filter) spectra(spread []float32) []float32 {
 	return spectra
 }
 
-// A narrow filter saves little, and meets maps so large that their transform would set the peak of memory.
+// A narrow filter spends more on the transforms than it saves.
 func (g *Graph) gainsInTime(x Maps, f *Filter, step Step) bool {
 	return g.ForCPU && g.Precision != FP16 && f.Frames == 3 && f.Side == 1 &&
-		step.FrameStride == 1 && x.Frames%tile == 0 && f.Out >= 128
+		step.FrameStride == 1 && x.Frames%tile == 0 && f.Out >= 64
 }
 
 // winogradInTime is F(4, 3) for a 3×1×1 filter: six products for four frames, in place of twelve.
+// The maps stay on the right of each product, which the runtime cuts into blocks that fit the cache.
 func (g *Graph) winogradInTime(x Maps, f *Filter) onnx.Value {
 	forth, spread, back := toomCook()
-	tiles := x.Frames / tile
-	mix, unmix := make([]float32, patch*tiles*x.Frames), make([]float32, x.Frames*patch*tiles)
-	for row := range patch * tiles {
-		point, first := row/tiles, row%tiles*tile
-		for i, factor := range forth[point] {
-			if frame := first + i - 1; frame >= 0 && frame < x.Frames {
-				mix[row*x.Frames+frame] = float32(factor)
+	weights := g.Attach(f.spectra(flattened(spread), 1, f.In), patch, f.Out, f.In)
+	frames := g.Reshape(x.Value, x.Frames, -1)
+	var tiles []onnx.Value
+	for first := 0; first < x.Frames; first += tile { // one at a time, since these spectra set the peak of memory
+		mix := make([]float32, patch*x.Frames)
+		for point, factors := range forth {
+			for i, factor := range factors {
+				if frame := first + i - 1; frame >= 0 && frame < x.Frames {
+					mix[point*x.Frames+frame] = float32(factor)
+				}
 			}
 		}
-		for i := range tile {
-			unmix[(first+i)*patch*tiles+row] = float32(back[i][point])
-		}
+		spectra := g.MatMul(g.Floats(mix, patch, x.Frames), frames)
+		products := g.MatMul(weights, g.Reshape(spectra, patch, f.In, -1))
+		tiles = append(tiles, g.MatMul(g.Floats(flattened(back), tile, patch), g.Reshape(products, patch, -1)))
 	}
-	var flat []float32
-	for _, factor := range slices.Concat(spread...) {
+	y := tiles[0]
+	if len(tiles) > 1 {
+		y = g.Concat(0, tiles...)
+	}
+	y = g.unflatten(y, Maps{Frames: x.Frames, Channels: f.Out}, x.Value)
+	if f.Bias != nil {
+		y = g.Add(y, g.Floats(f.Bias, f.Out, 1, 1))
+	}
+	return y
+}
+
+func flattened(m [][]float64) (flat []float32) {
+	for _, factor := range slices.Concat(m...) {
 		flat = append(flat, float32(factor))
 	}
-
-	table := g.Transpose(x.Value, 0, 2, 3, 1)
-	spectra := g.MatMul(g.Floats(mix, patch*tiles, x.Frames), g.Reshape(table, x.Frames, -1))
-	products := g.MatMul(g.Reshape(spectra, patch, -1, f.In), g.Attach(f.spectra(flat), patch, f.In, f.Out))
-	y := g.MatMul(g.Floats(unmix, x.Frames, patch*tiles), g.Reshape(products, patch*tiles, -1))
-	y = g.Op("Reshape", nil, y, g.Concat(0, g.List(x.Frames), g.Shape(x.Value, 2, 4), g.List(f.Out)))
-	return g.Transpose(g.biased(y, f), 0, 3, 1, 2)
+	return flat
 }
