@@ -23,7 +23,7 @@ type benchCommand struct {
 }
 
 func (*benchCommand) Help() string {
-	return "With neither --model nor --open, the detector is a seeded I3D-50: full-size, but untrained."
+	return "With neither --model nor --open, the detector is a seeded I3D-50 for ROAD-R: full-size, but untrained."
 }
 
 func (c *benchCommand) Validate() error {

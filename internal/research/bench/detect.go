@@ -44,7 +44,7 @@ func (p Plan) measureDetector(ctx context.Context, video *Video, scratch string)
 	if p.Untrained {
 		slog.Info("making a seeded, untrained network")
 		model = filepath.Join(scratch, "seeded.safetensors")
-		if err := (seeded.Network{}).Save(model); err != nil {
+		if err := (seeded.Network{RoadR: true}).Save(model); err != nil {
 			return Detection{}, err
 		}
 	}
