@@ -91,12 +91,5 @@ func (l ledger) save(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := output.WriteFile(ledgerPath(path), append(text, '\n')); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path)) // the rename survives a power cut only once this is synced
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return output.WriteFile(ledgerPath(path), append(text, '\n'))
 }

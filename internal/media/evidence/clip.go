@@ -11,6 +11,7 @@ import (
 	"roadstream/event"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
+	"roadstream/internal/support/output"
 )
 
 // What Matroska adds at most to a packet, with its entry in the index, and to a file.
@@ -56,7 +57,7 @@ func (c *clip) save() error {
 	}
 	switch {
 	case isNew && err == nil:
-		return syncFolder(c.folder.Path)
+		return output.Sync(c.folder.Path)
 	case isNew && c.file != nil:
 		_ = os.Remove(c.path()) // the first error says more
 	}
@@ -92,7 +93,7 @@ func (c *clip) raise(severity event.Severity) error {
 	if errors.Is(err, os.ErrNotExist) { // it has been dropped
 		return nil
 	}
-	return cmp.Or(err, syncFolder(c.folder.Path))
+	return cmp.Or(err, output.Sync(c.folder.Path))
 }
 
 // close reports no error, since all that matters has been saved.

@@ -20,6 +20,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/media/footage"
+	"roadstream/internal/support/output"
 )
 
 // reserve is how many bytes of the disk are left for the events.
@@ -66,21 +67,9 @@ func (f *Folder) create() error {
 	}
 	err := os.MkdirAll(f.Path, 0o777)
 	for _, parent := range parents {
-		err = cmp.Or(err, syncFolder(parent))
+		err = cmp.Or(err, output.Sync(parent))
 	}
 	return err
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	if err := folder.Sync(); !errors.Is(err, unix.EINVAL) { // by which a file system says that it has no such thing
-		return err
-	}
-	return nil
 }
 
 // A stored clip is one that is in the folder.
@@ -124,11 +113,7 @@ func (f *Folder) spend(size int64, severity event.Severity, write func() error) 
 }
 
 // freeBytes is a variable, for tests.
-var freeBytes = func(path string) (free int64, known bool) {
-	var disk unix.Statfs_t
-	known = unix.Statfs(path, &disk) == nil && disk.Blocks > 0
-	return int64(disk.Bavail) * int64(disk.Bsize), known //nolint:unconvert // on 32 bits
-}
+var freeBytes = output.FreeBytes
 
 // list gives the clips in the order in which they go: the least severe, and of those the oldest.
 func (f *Folder) list() (clips []stored, total int64, err error) {

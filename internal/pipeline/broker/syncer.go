@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"roadstream/internal/pipeline/bus"
+	"roadstream/internal/support/output"
 	"roadstream/internal/support/wait"
 )
 
@@ -99,7 +98,7 @@ func (s *syncer) syncIfDue(moment time.Time, urgent bool) (next <-chan struct{},
 			return s.next, due, nil
 		}
 		s.wrote = began
-		if err := syncPath(path); err != nil {
+		if err := output.Sync(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, 0, err
 		}
 	}
@@ -127,16 +126,4 @@ func (s *syncer) versions() map[string]version {
 		return nil
 	})
 	return versions
-}
-
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err == nil {
-		err = errors.Join(file.Sync(), file.Close())
-	}
-	// Some file systems cannot sync a folder.
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) {
-		return nil
-	}
-	return err
 }

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 	codes "modernc.org/sqlite/lib"
+
+	"roadstream/internal/support/output"
 )
 
 // Size returns the bytes that the database takes, once its log has been written into it.
@@ -19,11 +20,8 @@ func (r Reader) Size() (bytes uint64, err error) {
 // withRoom does work that needs free space beside the database. If it lacks that, the error says how much.
 func (d *DB) withRoom(bytes uint64, work func() error) error {
 	needs := fmt.Sprintf("it needs about %s of free space", humanize.Bytes(bytes))
-	var disk syscall.Statfs_t
-	if syscall.Statfs(filepath.Dir(d.path), &disk) == nil && disk.Blocks > 0 {
-		if free := disk.Bavail * uint64(disk.Bsize); free < bytes {
-			return fmt.Errorf("%s, and the disk has %s", needs, humanize.Bytes(free))
-		}
+	if free, known := output.FreeBytes(filepath.Dir(d.path)); known && uint64(free) < bytes {
+		return fmt.Errorf("%s, and the disk has %s", needs, humanize.Bytes(uint64(free)))
 	}
 	err := work()
 	if mayBeFull(err) {

@@ -82,7 +82,8 @@ func WriteFile(path string, content []byte) error {
 	})
 }
 
-// WriteWhole gives fill a file that appears whole or not at all, with the permissions of any that it replaces.
+// WriteWhole gives fill a file that appears durably, and whole or not at all, with the permissions of any that it
+// replaces.
 func WriteWhole(path string, fill func(io.Writer) error) error {
 	var claims Claims
 	defer claims.Release()
@@ -109,5 +110,8 @@ func (c *Claims) WriteWhole(path string, fill func(io.Writer) error) error {
 	if err := errors.Join(err, draft.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft.Name()))
 	}
-	return os.Rename(draft.Name(), path)
+	if err := os.Rename(draft.Name(), path); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(path))
 }
