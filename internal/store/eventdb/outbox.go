@@ -1,5 +1,15 @@
 package eventdb
 
+// owedRuns leaves out what a killed import has left of its files, and of the runs that a server has had whole, which
+// have the highest seq.
+const owedRuns = `SELECT run FROM outbox WHERE target GLOB '*://*' AND seq < 0x7fffffffffffffff`
+
+// IsOwed reports whether a webhook or a broker is still owed some of a run.
+func (d *DB) IsOwed(run string) (bool, error) {
+	runs, err := d.names(owedRuns+` AND run = ?`, run)
+	return len(runs) > 0, err
+}
+
 // Outbox returns what each output is owed: some runs, each after a seq. An output may be listed with none.
 func Outbox(path string) (map[string]map[string]uint64, error) {
 	r, err := OpenReader(path)
@@ -7,8 +17,7 @@ func Outbox(path string) (map[string]map[string]uint64, error) {
 		return nil, err
 	}
 	defer r.Close()
-	var kept bool
-	if err := r.pool.QueryRow(`SELECT user_version >= 3 FROM pragma_user_version`).Scan(&kept); !kept {
+	if kept, err := r.keepsSummaries(); !kept {
 		return nil, err
 	}
 	outbox, target, run, seq := map[string]map[string]uint64{}, "", "", uint64(0)

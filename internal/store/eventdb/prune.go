@@ -40,7 +40,7 @@ func (r Reader) PlanPruning(before time.Time, trustClock bool) (plan []Pruning, 
 	current, err := r.keepsSummaries()
 	query := "SELECT run, source, false, false FROM runs ORDER BY rowid"
 	if current {
-		query = `SELECT run, source, coalesce(stored <= ?, false), run IN (SELECT run FROM outbox)
+		query = `SELECT run, source, coalesce(stored <= ?, false), run IN (` + owedRuns + `)
 			FROM runs WHERE pruned IS NULL ORDER BY rowid`
 	}
 	type candidate struct {

@@ -82,7 +82,7 @@ func TestADriveIsPrunedOnlyIfItIsOldAndSettled(t *testing.T) {
 		unfinished[:len(unfinished)-1], drive("headless", newYear, frames)[1:])
 	path := stored(t, events)
 	value(t, path, fmt.Sprintf(`UPDATE runs SET stored = %d + iif(run IN ('reset clock', 'no clock'), 1, -1);
-		INSERT INTO outbox (target, run, seq) VALUES ('hook', 'owed', 3)`, cutoff.UnixMicro()))
+		INSERT INTO outbox (target, run, seq) VALUES ('http://hook', 'owed', 3)`, cutoff.UnixMicro()))
 	for trustClock, want := range map[bool][]string{
 		false: {"", "", StoredRecently, StoredRecently, Owed, Unfinished, Headless},
 		true:  {"", "", "", Timeless, Owed, Unfinished, Headless},

@@ -6,12 +6,6 @@ import (
 	"roadstream/event"
 )
 
-// IsOwed reports whether a webhook or a broker is still owed some of a run.
-func (d *DB) IsOwed(run string) (bool, error) {
-	targets, err := d.names(`SELECT target FROM outbox WHERE run = ?`, run)
-	return len(targets) > 0, err
-}
-
 // Replace puts other events in the place of a run's, and flushes: all of them, or none. The run keeps its row in runs,
 // unless no event is left. The events may come from another Reader of this database, which sees the old ones.
 func (d *DB) Replace(run string, events iter.Seq2[*event.Event, error]) error {
