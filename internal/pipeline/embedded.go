@@ -118,6 +118,6 @@ func (p Pipeline) runOn(ctx context.Context, server *broker.Broker, storage bus.
 		return false, err
 	}
 	err = p.Run(ctx, b)
-	left, _ := serversCursors(healthy, b) // a broker that fails says so itself
+	left, _ := cursorsWith[cursor](healthy, b, "Server") // a broker that fails says so itself
 	return p.Inherits && len(left) > 0, err
 }

@@ -25,6 +25,12 @@ const (
 func (p Pipeline) feedUntilWhole(ctx, stages context.Context, b *bus.Bus, runs, orphans []*Run) ([]*copier, error) {
 	for earliest, repeats := len(runs), 0; ; {
 		sinks := p.copiersOf(b, selectRuns(slices.Concat(runs, orphans)))
+		if p.Inherits {
+			follow := func(ctx context.Context) error { return p.followLeftOut(ctx, b, sinks) }
+			if err := b.Retry(ctx, "find the servers that are left out", follow); err != nil {
+				return sinks, err
+			}
+		}
 		err := p.pass(ctx, stages, runs, sinks)
 		lack, incomplete := errors.AsType[*incompleteError](err)
 		if !incomplete {

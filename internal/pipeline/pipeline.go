@@ -22,7 +22,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 
 	"roadstream/internal/pipeline/bus"
 	"roadstream/internal/store/archive"
@@ -85,13 +84,6 @@ func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	defer afterDrainTimeout(ctx, stages.abort)()
 	if err := closeOrphans(ctx, orphans); err != nil {
 		return err
-	}
-	if p.Inherits {
-		sinks := p.copiersOf(b, selectRuns(slices.Concat(runs, orphans)))
-		follow := func(ctx context.Context) error { return p.followLeftOut(ctx, b, sinks) }
-		if err := b.Retry(ctx, "find the servers that are left out", follow); err != nil {
-			return err
-		}
 	}
 	if p.Archive != nil {
 		if err := p.settle(ctx, b, runs); err != nil {

@@ -40,37 +40,25 @@ func (p Pipeline) settle(ctx context.Context, b *bus.Bus, runs []*Run) error {
 
 // migrateOutboxes moves to the archive what release 5422360 kept in its sinks' cursors.
 func (p Pipeline) migrateOutboxes(ctx context.Context, b *bus.Bus) error {
-	keys, err := b.Keys(ctx, bus.Cursors)
-	for _, key := range keys {
-		var value any
-		if _, err := b.Get(ctx, bus.Cursors, key, &value); err != nil {
-			return err
-		}
-		if fields, _ := value.(map[string]any); fields["Owed"] == nil {
-			continue
-		}
-		var stored struct {
-			Owed watermark.Runs
-			watermark.Marks
-		}
-		revision, err := b.Get(ctx, bus.Cursors, key, &stored)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(stored.Owed, p.Archive.Has) { // so it is another archive's, on a shared broker
+	all, err := cursorsWith[struct {
+		Owed watermark.Runs
+		watermark.Marks
+	}](ctx, b, "Owed")
+	for _, stored := range all {
+		if !slices.ContainsFunc(stored.value.Owed, p.Archive.Has) { // so it is another archive's, on a shared broker
 			continue
 		}
 		output := ""
 		for _, target := range p.Targets {
-			if keyOf(target.Name+" append") == key {
+			if keyOf(target.Name+" append") == stored.key {
 				output = target.OutboxName()
 			}
 		}
-		p.Archive.Inherit(output, key, stored.Owed, stored.Marks)
+		p.Archive.Inherit(output, stored.key, stored.value.Owed, stored.value.Marks)
 		if err := p.Archive.SaveOutbox(); err != nil {
 			return bus.Fatal(err)
 		}
-		if err := b.Delete(ctx, bus.Cursors, key, revision); err != nil {
+		if err := b.Delete(ctx, bus.Cursors, stored.key, stored.revision); err != nil {
 			return err
 		}
 	}

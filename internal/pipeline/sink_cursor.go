@@ -22,13 +22,40 @@ type cursor struct {
 	Stored  time.Time // of the message before it
 	Missed  tally
 	Origins jetstore.Origins // on a hub, how far it has come in each vehicle's own stream
-	Server  string           `msgpack:",omitempty"` // the scheme and host, if the output is a webhook or a broker
+	Server  string           `msgpack:",omitempty"` // the name in an outbox, if the output is a webhook or a broker
 	Output  []byte           `msgpack:"Bookmark"`   // the output's own cursor
 
 	watermark.Marks
 }
 
 func keyOf(name string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(name))) }
+
+// storedCursor is one that an earlier process left in the broker.
+type storedCursor[T any] struct {
+	value    T
+	key      string
+	revision uint64
+}
+
+// cursorsWith returns those that have a field. The table has other kinds of value too.
+func cursorsWith[T any](ctx context.Context, b *bus.Bus, field string) (found []storedCursor[T], err error) {
+	keys, err := b.Keys(ctx, bus.Cursors)
+	for _, key := range keys {
+		var value any
+		if _, err := b.Get(ctx, bus.Cursors, key, &value); err != nil {
+			return nil, err
+		}
+		if fields, _ := value.(map[string]any); fields[field] == nil {
+			continue
+		}
+		stored := storedCursor[T]{key: key}
+		if stored.revision, err = b.Get(ctx, bus.Cursors, key, &stored.value); err != nil {
+			return nil, err
+		}
+		found = append(found, stored)
+	}
+	return found, err
+}
 
 // load reads the stored cursor. Without one, the copier is at its beginning.
 func (c *copier) load(ctx context.Context) (err error) {
@@ -41,7 +68,7 @@ func (c *copier) load(ctx context.Context) (err error) {
 	}
 	c.cursor.From = cmp.Or(c.cursor.From, c.first)
 	if address.IsURL(c.label) {
-		c.cursor.Server = c.label
+		c.cursor.Server = c.target.OutboxName()
 	}
 	return err
 }

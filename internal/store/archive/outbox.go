@@ -29,15 +29,16 @@ func ServerName(url, filter string) string {
 	return fmt.Sprintf("%s %.4x %s", address.Redact(url), sha256.Sum256([]byte(url)), strings.TrimSpace(filter))
 }
 
-func isServer(output string) bool { return address.IsURL(hostOf(output)) }
+func isServer(output string) bool { return address.IsURL(HostOf(output)) }
 
-func hostOf(server string) string {
+// HostOf returns the scheme and host in a [ServerName].
+func HostOf(server string) string {
 	host, _, _ := strings.Cut(server, " ")
 	return host
 }
 
-// succeeds reports whether a server may be an earlier one, with another token or another filter.
-func succeeds(server, earlier string) bool {
+// Succeeds reports whether a server may be an earlier one, with another token or another filter.
+func Succeeds(server, earlier string) bool {
 	now, then := strings.SplitN(server, " ", 3), strings.SplitN(earlier, " ", 3)
 	return then[0] == unknownServer || len(then) == 3 && now[0] == then[0] && (now[1] == then[1] || now[2] == then[2])
 }
@@ -50,7 +51,7 @@ func (o Outbox) owesAnything() bool {
 func (o Outbox) Creditor() string {
 	for output, runs := range o {
 		if isServer(output) && slices.ContainsFunc(slices.Collect(maps.Values(runs)), func(seq uint64) bool { return seq != paid }) {
-			return hostOf(output)
+			return HostOf(output)
 		}
 	}
 	return ""
@@ -126,7 +127,7 @@ func (a *Archive) Address(outputs []string, drop bool) {
 		}
 		owed, followed := a.owedSources(earlier), false
 		for _, server := range newcomers {
-			if isServer(earlier) && succeeds(server, earlier) {
+			if isServer(earlier) && Succeeds(server, earlier) {
 				for run, seq := range a.outbox[earlier] {
 					a.note(server, run, seq)
 				}
@@ -136,14 +137,14 @@ func (a *Archive) Address(outputs []string, drop bool) {
 		switch {
 		case !isServer(earlier) || followed && len(owed) == 0:
 		case followed:
-			slog.Warn("what an earlier address was owed goes to the new one", "host", hostOf(earlier), "sources", some(owed))
+			slog.Warn("what an earlier address was owed goes to the new one", "host", HostOf(earlier), "sources", some(owed))
 		case len(owed) == 0:
 			continue
 		case drop:
-			slog.Warn("dropping the events that a server was owed", "host", hostOf(earlier), "sources", some(owed))
+			slog.Warn("dropping the events that a server was owed", "host", HostOf(earlier), "sources", some(owed))
 		default:
 			slog.Warn("a server that is not given now is still owed events; it gets them when it is given again, "+
-				"or --drop-owed drops them", "host", hostOf(earlier), "sources", some(owed))
+				"or --drop-owed drops them", "host", HostOf(earlier), "sources", some(owed))
 			continue
 		}
 		delete(a.outbox, earlier)

@@ -2,13 +2,12 @@ package archive
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"roadstream/event"
 	"roadstream/internal/media/footage"
 	"roadstream/internal/media/footage/sample"
+	"roadstream/internal/store/verdict"
 )
 
 // key names one track of one recording, wherever its file is and however well that was copied.
@@ -20,13 +19,13 @@ type key struct {
 // record says which runs have each piece of footage.
 type record struct {
 	parts  map[key][]*part   // the oldest first
-	copies map[key]*part     // the files that were passed over for a part, and may outlast it on a card
+	copies map[key]bool      // the files that were passed over for a part, and may outlast it on a card
 	ids    map[string]string // from a file's ID to its key's
 	named  map[string][]event.File
 }
 
 func recordOf(runs []*run) *record {
-	r := &record{map[key][]*part{}, map[key]*part{}, map[string]string{}, map[string][]event.File{}}
+	r := &record{map[key][]*part{}, map[key]bool{}, map[string]string{}, map[string][]event.File{}}
 	for _, run := range runs {
 		run.parts = run.judge()
 		for _, p := range run.parts {
@@ -40,34 +39,29 @@ func (r *record) add(p *part) {
 	file := p.file
 	p.key = r.keyOf(file, func() string { return file.Sample })
 	r.parts[p.key] = append(r.parts[p.key], p)
+	content, name := verdict.KeysOf(file)
 	if r.ids[file.ID] == "" {
-		r.ids[file.ID], r.named[nameOf(file)] = p.key.id, append(r.named[nameOf(file)], file)
+		r.ids[file.ID], r.named[name] = p.key.id, append(r.named[name], file)
 	}
-	if content, place, _ := strings.Cut(file.ID, "-"); place != "" {
+	if content != file.ID {
 		r.ids[content+"-"] = cmp.Or(r.ids[content+"-"], p.key.id)
 	}
 	if file.Sample != "" && p.isWhole() { // earlier releases took a file for a copy by its name alone
 		for _, id := range file.Copies {
-			r.copies[key{id, file.Track}] = p
+			r.copies[key{id, file.Track}] = true
 		}
 	}
 }
 
-// nameOf is equal for a file's bad and good copies.
-func nameOf(file event.File) string {
-	_, place, _ := strings.Cut(file.ID, "-")
-	return filepath.Base(file.Path) + " " + place
-}
-
 // keyOf knows a file that has gained or lost the time in its name, and another copy of one by its sample.
 func (r *record) keyOf(file event.File, sampleOf func() string) key {
-	content, place, _ := strings.Cut(file.ID, "-")
+	content, name := verdict.KeysOf(file)
 	renamed := r.ids[content]
-	if place == "" {
+	if content == file.ID {
 		renamed = r.ids[content+"-"]
 	}
 	id := cmp.Or(r.ids[file.ID], renamed)
-	if namesakes := r.named[nameOf(file)]; id == "" && len(namesakes) > 0 {
+	if namesakes := r.named[name]; id == "" && len(namesakes) > 0 {
 		ours := sampleOf()
 		if i := slices.IndexFunc(namesakes, func(f event.File) bool { return sample.SameRecording(ours, f.Sample) }); i >= 0 {
 			id = r.ids[namesakes[i].ID]
@@ -100,7 +94,8 @@ func (a *Archive) Holds(file event.File, located func() bool) bool {
 	defer a.mutex.Unlock()
 	g := a.given[k]
 	if g == nil || g.path != file.Path && g.held { // of two copies, either may be the better
-		g = &given{path: file.Path, name: nameOf(file), held: a.isHeld(k, file)}
+		_, name := verdict.KeysOf(file)
+		g = &given{path: file.Path, name: name, held: a.isHeld(k, file)}
 		a.given[k] = g
 	}
 	g.located = located
@@ -117,7 +112,7 @@ func (a *Archive) isHeld(k key, file event.File) bool {
 	case a.Redo:
 		return false
 	case p == nil:
-		return a.record.copies[k] != nil
+		return a.record.copies[k]
 	case p.run.lackedRoadModel() && a.HasRoadModel():
 		return false
 	case p.isWhole():
