@@ -46,6 +46,7 @@ func BenchmarkWholeRun(b *testing.B) {
 	footage := map[string]string{
 		"1080p":      driving,
 		"1080p-no-B": encode("1080p-no-B", "-bf 0"+h264, "-i", driving),
+		"open-road":  encode("open-road", "-t 28 -vf crop=640:360,scale=1920:1080,framerate=30 -bf 0"+h264, "-i", rig.Data(b, "ordinary/udacity.mp4")),
 		"4K":         encode("4K", "-vf scale=3840:2160"+hevc, "-i", driving),
 		"parked": encode("parked", "-vf trim=start_frame=330:end_frame=331,loop=840:1,setpts=N/30/TB,noise=alls=6:allf=t"+h264,
 			"-i", driving),
