@@ -91,6 +91,14 @@ def test_pycocotools_takes_the_export_and_so_do_we(events, command, tmp_path):
     assert json.loads(again) == json.loads(results.read_text())
 
 
+def test_pycocotools_opens_the_dataset(events, command, tmp_path):
+    (tmp_path / "dataset.json").write_text(command("events", events, "--format", "coco-dataset"))
+    dataset = COCO(tmp_path / "dataset.json")
+    boxes = dataset.loadAnns(dataset.getAnnIds(catIds=dataset.getCatIds(["Ped"]), iscrowd=False))
+    assert [(box["image_id"], box["attributes"]["track_id"], *box["bbox"]) for box in boxes] == TRUTH
+    assert [(image["id"], image["width"]) for image in dataset.imgs.values()] == [(frame, 1920) for frame in FRAMES]
+
+
 def test_a_durable_subscriber_carries_on(binary, command, detections, events, tmp_path):
     arguments = [binary, "broker", "--listen", "127.0.0.1:0", "--state", tmp_path]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as broker:

@@ -119,7 +119,8 @@ func Parse(text string) (Names, error) {
 	return inOrder(byNumber)
 }
 
-var errNoNames = errors.New(`expected a list of names or a map from class numbers to names, by itself or under "names" or "id2label"`)
+var errNoNames = errors.New("expected a list of names or a map from class numbers to names, " +
+	`by itself or under "names" or "id2label"`)
 
 // inOrder leaves a number that is skipped without a name.
 func inOrder(byNumber map[string]string) (Names, error) {

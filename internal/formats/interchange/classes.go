@@ -34,7 +34,8 @@ func (n numbering) showsTraffic(numbers []int) bool {
 func (r Reading) numberingOf(numbers []int) (numbering, error) {
 	zero, one := numbering(r.Classes), fromOne(r.Classes)
 	if r.Classes == nil {
-		zero, one = slices.DeleteFunc(slices.Clone(roaduser.COCO), func(name string) bool { return name == "" }), roaduser.COCO
+		one = roaduser.COCO
+		zero = slices.DeleteFunc(slices.Clone(one), func(name string) bool { return name == "" })
 	}
 	switch {
 	case zero[0] == "": // the names have numbers of their own
@@ -76,7 +77,8 @@ func numberNames(found []detection, names []string) numbering {
 	return n
 }
 
-// roadUsers gives each detection its agent, and leaves out those that have none. scored has every agent of the numbering.
+// roadUsers gives each detection its agent, and leaves out those that have none.
+// scored has every agent of the numbering.
 func (n numbering) roadUsers(found []detection) (kept []detection, scored labelset.Mask, err error) {
 	classes := roaduser.Classes(n)
 	for _, class := range classes {

@@ -62,7 +62,8 @@ func (r Reading) parseCOCO(text string) (found []detection, classes numbering, e
 			return nil, nil, fmt.Errorf("result %d: %w", i+1, err)
 		}
 		if string(result.Video) != string(file.Results[0].Video) {
-			return nil, nil, fmt.Errorf("result %d has another video_id than the first; give each video a file of its own", i+1)
+			return nil, nil, fmt.Errorf("result %d has another video_id than the first; "+
+				"give each video a file of its own", i+1)
 		}
 		found = append(found, d)
 	}

@@ -152,7 +152,8 @@ func numberAt(cells []string, i int) float64 {
 // challengeClasses are those of the labels.txt that CVAT and Datumaro save beside gt.txt, or else MOTChallenge's own.
 func (r Reading) challengeClasses(found []detection) (numbering, error) {
 	names, err := classnames.Names{List: motClasses}, error(nil)
-	if path := filepath.Join(filepath.Dir(r.path), "labels.txt"); filepath.Base(r.path) == "gt.txt" && output.Head(path) != nil {
+	path := filepath.Join(filepath.Dir(r.path), "labels.txt")
+	if filepath.Base(r.path) == "gt.txt" && output.Head(path) != nil {
 		names, err = classnames.Read(path)
 	}
 	for i := range found {

@@ -38,7 +38,8 @@ func classNames(given string, metadata map[string]string, count int) (names []st
 		return nil, "", fmt.Errorf("%s has no names", source)
 	case count > 0 && len(names) != count:
 		return nil, "", fmt.Errorf("%s has %d names (%s), but the model has %d classes: "+
-			`name each one in the model's order, and call any that is unused "none"`, source, len(names), abridged(names), count)
+			`name each one in the model's order, and call any that is unused "none"`,
+			source, len(names), abridged(names), count)
 	}
 	return names, source, nil
 }

@@ -66,7 +66,8 @@ func layoutOf(file onnx.File) ([]onnx.Port, identifier) {
 	if outputs := outputsNamed(file, "dets", "labels"); outputs != nil {
 		return outputs, recogniseRFDETR
 	}
-	if outputs := outputsNamed(file, "boxes", "scores", "labels"); outputs != nil && slices.ContainsFunc(file.Inputs, isSizes) {
+	takesSizes := slices.ContainsFunc(file.Inputs, isSizes)
+	if outputs := outputsNamed(file, "boxes", "scores", "labels"); outputs != nil && takesSizes {
 		return outputs, recogniseRanked
 	}
 	return file.Outputs[:1], recogniseYOLO // some exports of YOLOv5 add each level's raw values
