@@ -1,9 +1,9 @@
 package main
 
 import (
-	"roadstream/internal/formats/classnames"
 	"roadstream/internal/formats/interchange"
 	"roadstream/internal/logic/labelset"
+	"roadstream/internal/perception/model/classnames"
 	"roadstream/internal/store/filter"
 	"roadstream/internal/support/usage"
 	"roadstream/rules"

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"roadstream/event"
-	"roadstream/internal/formats/classnames"
+	"roadstream/internal/perception/model/classnames"
 	"roadstream/internal/support/output"
 	"roadstream/internal/support/textfile"
 	"roadstream/internal/support/usage"

@@ -108,6 +108,11 @@ func agents(t *testing.T, r Reading, classes, tail string) string {
 
 var agentName = regexp.MustCompile(`[A-Z][A-Za-z]+`)
 
+// matches takes the agents whole, or a part of an error, which is in lower case.
+func matches(got, want string) bool {
+	return got == want || !agentName.MatchString(want) && strings.Contains(got, want)
+}
+
 func TestClassesAreNeverGuessed(t *testing.T) {
 	const asks = "give --first-class 0"
 	for _, c := range []struct {
@@ -139,7 +144,7 @@ func TestClassesAreNeverGuessed(t *testing.T) {
 			r.Classes = strings.Split(c.names, ",")
 		}
 		for _, tail := range []string{"", "0.9,C", "0.9,C,-1", "0.9,C,-1,-1"} {
-			if got := agents(t, r, c.numbers, tail); got != c.want && !(strings.Contains(c.want, "class") && strings.Contains(got, c.want)) {
+			if got := agents(t, r, c.numbers, tail); !matches(got, c.want) {
 				t.Errorf("%+v, in %q: got %s", c, tail, got)
 			}
 		}
@@ -156,7 +161,7 @@ func TestWhatFollowsARowsScore(t *testing.T) {
 		{"2 car", "0.9,C", "column 8 is not a class"},
 		{"-1 0", "0.9,C", "class -1 has no name"},
 	} {
-		if got := agents(t, wide, c.classes, c.tail); got != c.want && !(c.want[0] >= 'a' && strings.Contains(got, c.want)) {
+		if got := agents(t, wide, c.classes, c.tail); !matches(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

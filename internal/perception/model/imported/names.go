@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"roadstream/internal/formats/classnames"
+	"roadstream/internal/perception/model/classnames"
 	"roadstream/internal/perception/model/roaduser"
 )
 
