@@ -289,9 +289,12 @@ func TestRefusals(t *testing.T) {
 	}
 	three := save(t, yolo(onnx.Float, 1, rowsOf(cells, 8)))
 	whole := rig.Content(three)
-	huge := onnx.New("huge")
-	huge.Input("images", onnx.Float, 1, 3, side, side)
-	huge.Output("output", huge.Op("ConstantOfShape", nil, huge.List(1, 84, 5e6)), onnx.Float, 1, 84, int(5e6))
+	huge := func(declared ...onnx.Dim) string {
+		g := onnx.New("huge")
+		g.Input("images", onnx.Float, 1, 3, side, side)
+		g.Output("output", g.Op("ConstantOfShape", nil, g.List(1, 84, 5e6)), onnx.Float, declared...)
+		return save(t, g)
+	}
 	for _, c := range []struct{ path, classes, want string }{
 		{"absent.onnx", "", "model absent.onnx: no such file"},
 		{rig.File(t, "page.onnx", "<html>Not Found</html>"), "", "not an ONNX model"},
@@ -303,7 +306,8 @@ func TestRefusals(t *testing.T) {
 		{save(t, yolo(onnx.Float, 1, rowsOf(300, 6, 0.5, 0.5, 0.2, 0.2))), "", "no known layout"},
 		{save(t, yolo(onnx.Float, 1, rowsOf(cells, 85, 99, 99, 8, 8, 1))), "", "no known layout"},
 		{save(t, yolo(onnx.Float, 1, rowsOf(56, cells)), "author", "Ultralytics", "task", "pose"), "", `its task is "pose"`},
-		{save(t, huge), "", "[1 84 5000000] is too large"},
+		{huge(1, 84, int(5e6)), "", "[1 84 5000000] is too large"},
+		{huge(), "", "is smaller than requested bytes"},
 		{simple("image", onnx.Float, 9999, 3, "height", "width"), "", "[9999 3 640 640] is too large"},
 		{save(t, transformer(logits(92, 3, 9), 1, 1<<40, 1<<40)), "", "is too large"},
 		{withWeight(t, save(t, ranked(2)), "model.decoder.dec_score_head.5.bias", 366), "", "366 classes, and no names"},

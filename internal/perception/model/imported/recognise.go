@@ -115,7 +115,7 @@ func (d *Detector) tryBlank(file onnx.File) ([]inference.Tensor, error) {
 	if err := checkShapes(shapes); err != nil {
 		return nil, err
 	}
-	session, err := inference.Open(d.model, inference.Options{Device: inference.CPU})
+	session, err := inference.Open(d.model, inference.Options{Device: inference.CPU, Trial: true})
 	if err != nil {
 		return nil, err
 	}

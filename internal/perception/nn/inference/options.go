@@ -40,6 +40,7 @@ type Options struct {
 	Threads int    // CPU threads for one run; GOMAXPROCS when 0
 	GPU     int    // which one, as CUDA numbers them
 	Memory  int64  // the most bytes that CUDA may take for one model; 0 is no limit
+	Trial   bool   // the model is unknown, so its tensors may take only 1.5 GiB on the CPU
 	Half    bool   // the model is in float16, which NVIDIA's providers must be told
 }
 

@@ -67,6 +67,13 @@ func open(model onnx.Model, opts Options) (*Session, error) {
 	if err != nil {
 		return nil, oneLine(err)
 	}
+	if opts.Trial {
+		unshare, err := shareTrialArena(settings)
+		if err != nil {
+			return nil, oneLine(err)
+		}
+		defer unshare() // the session keeps it
+	}
 	s, inputs := &Session{device: opts.Device, outputs: len(model.Outputs)}, slices.Clone(model.Inputs)
 	for _, a := range model.Attachments {
 		inputs = append(inputs, a.Name)
@@ -80,6 +87,19 @@ func open(model onnx.Model, opts Options) (*Session, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// shareTrialArena bounds a session's memory, which the runtime allows only for an arena that it shares.
+func shareTrialArena(settings *ort.SessionOptions) (unshare func(), err error) {
+	const exactly = 1 // as it grows
+	arena, err := ort.NewArenaCfg(3<<29, exactly, -1, -1)
+	if err != nil {
+		return nil, err
+	}
+	defer arena.Destroy()
+	memory, _ := ort.GetMemoryInfo() // the runtime has started
+	return func() { _ = ort.UnregisterAllocator(memory) }, cmp.Or(
+		settings.AddSessionConfigEntry("session.use_env_allocators", "1"), ort.CreateAndRegisterAllocator(memory, arena))
 }
 
 // attach copies tensors out of Go's heap, where the collector would let as much garbage gather beside them.
