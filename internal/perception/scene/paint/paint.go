@@ -34,7 +34,6 @@ type View struct {
 // Lane is the painted lines beside the car. Its zero value has none.
 type Lane struct {
 	curves [2]curve // left and right
-	shared shape    // that of both lines, if they were found to have one
 }
 
 // curve is a line that was found, unless its offset is 0.
@@ -61,12 +60,6 @@ func (c curve) at(row float64) float64 {
 // where paint was seen.
 func (l Lane) At(row float64) (left, right float64) {
 	return l.curves[0].at(row), l.curves[1].at(row)
-}
-
-// Meeting measures the horizon's row, and the column that the lane points at beside the car: where the
-// lines would meet if they did not bend. It needs both lines, on ground that is flat.
-func (l Lane) Meeting() (row, column float64, ok bool) {
-	return l.shared.horizon, l.shared.heading, l.shared != shape{}
 }
 
 // sides are the signs of the left and the right line's offsets.
@@ -105,7 +98,6 @@ func Find(pictures []picture.RGB, key int, view View) (lane Lane) {
 		return Lane{}
 	}
 	if flat {
-		lane.shared = pair.shape
 		left.top = min(left.top, right.top) // one line shows where the other goes, behind a car or between dashes
 		right.top = left.top
 	}

@@ -153,10 +153,6 @@ func TestDrawnRoads(t *testing.T) {
 			t.Run(fmt.Sprintf("%s, guesses off by %v", name, off), func(t *testing.T) {
 				lane := paint.Find(pictures, key, paint.View{Horizon: horizon + off*height, Heading: heading + off*width/2})
 				c.check(t, lane, c.left, c.right, 30)
-				row, column, ok := lane.Meeting()
-				if ok == math.IsNaN(c.left+c.right) || ok && math.Hypot((row-horizon)/height, (column-heading)/width) > 0.015 {
-					t.Errorf("the lines meet at row %.0f and column %.0f (%v)", row, column, ok)
-				}
 			})
 		}
 	}
