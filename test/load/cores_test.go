@@ -1,8 +1,10 @@
 package load_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -45,7 +47,7 @@ func openCard(t testing.TB, video string, drives, filesEach int, options ingest.
 }
 
 // replay is `run --safety` into a database, with another detector.
-func replay(t testing.TB, sources []*ingest.Source, detector pipeline.Worker) {
+func replay[S pipeline.Source](t testing.TB, sources []S, detector pipeline.Worker) {
 	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelError))
 	corrector, err := pipeline.NewCorrector(t.Context(), correct.Options{Rules: rules.Default(), Policy: correct.Likelihood, Threshold: 0.5})
 	rig.Must(t, err)
@@ -78,19 +80,15 @@ func costOf(work func()) cost {
 	return cost{spent(syscall.RUSAGE_SELF) - own, spent(syscall.RUSAGE_CHILDREN) - children, time.Since(began).Seconds()}
 }
 
-// recalled gives the answers that a detector has given, at no cost.
-type recalled struct {
-	*detect.Detector
+// prepared is a source whose clips have been decoded and detected already, and the detector that passes them on.
+type prepared struct {
+	pipeline.Source
+	pipeline.Worker
 	clips []*wire.Clip
 }
 
-func (r recalled) Process(clip *wire.Clip) error {
-	answer := *r.clips[clip.Number]
-	answer.Source, answer.Run, answer.Number = clip.Source, clip.Run, clip.Number
-	*clip = answer
-	r.Stamp(clip)
-	return nil
-}
+func (p prepared) Clips(context.Context, int) iter.Seq[*wire.Clip] { return slices.Values(p.clips) }
+func (prepared) Process(*wire.Clip) error                          { return nil }
 
 // BenchmarkCores measures each part of an import by itself, and works out how much faster 16 cores would be than
 // one, on eight hours of one-minute files. docs/benchmarks.md explains the model.
@@ -116,16 +114,18 @@ func BenchmarkCores(b *testing.B) {
 	track := costOf(findTrack).clock
 	decoding := costOf(func() { clips = slices.Collect(sources[0].Clips(b.Context(), 0)) })
 	var detecting, slowest float64
-	for _, clip := range clips {
+	for i, clip := range clips {
+		clip.Number = i
 		took := costOf(func() { rig.Must(b, detector.Process(clip)) }).own
 		detecting, slowest = detecting+took, max(slowest, took)
 	}
-	rest := costOf(func() { replay(b, sources, recalled{detector, clips}) }).own
+	done := prepared{sources[0], detector, clips}
+	rest := decoding.own + costOf(func() { replay(b, []prepared{done}, done) }).own
 
 	const hours = 8
 	minutes := clips[0].Footage.Files[0].Duration / 60
 	decoder, detection, serial := decoding.children/minutes, detecting/minutes, rest/minutes+track // for each file
-	decoderCores := min(decoding.children/decoding.clock, 2)
+	decoderCores := min(max(decoding.children/decoding.clock, 1), 2)                               // under 1 only if the machine is busy
 	open := opening.own + opening.children
 	pause := open + 3*track + slowest // between two drives
 	all := decoder + detection + serial
