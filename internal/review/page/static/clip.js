@@ -1,28 +1,21 @@
 // An item's clip, which loops from a little before it to a little after.
 
-import { clamp, element, fromTemplate, part, percent, write } from "./dom.js";
-import { Frames } from "./frames.js";
-import { shapeOf } from "./incidents.js";
-import { Player } from "./player.js";
+import { clamp, fromTemplate, part, percent, write } from "./dom.js";
 import { Screen } from "./screen.js";
 import { scrubs } from "./scrub.js";
 import { get } from "./server.js";
+import { incidentMarks } from "./timeline.js";
 import { fineClock } from "./words.js";
 
 const marginSeconds = 2;
 
 export class Clip {
 	root = fromTemplate("clip");
-	#screen = new Screen(part(this.root, ".screen"), () => this.toggle());
-	#resizes = new ResizeObserver(() => this.#repaint());
 	/** @type {Timeline} */
 	#timeline;
-	/** What was last painted, so that a paused clip does no work. */
-	#painted = "";
 	#animation = 0;
-	#shape;
+	#screen;
 	#player;
-	#frames;
 	#from = 0;
 	#to = 0;
 
@@ -32,29 +25,22 @@ export class Clip {
 	 */
 	constructor(item, drive) {
 		[this.#from, this.#to] = [Math.max(item.start - marginSeconds, 0), Math.min(item.end + marginSeconds, drive.length)];
-		this.#shape = shapeOf(drive);
 		this.#timeline = { incidents: item.incidents, gaps: [], blind: [], tubes: [] };
-		this.#frames = new Frames(drive.id, () => this.#repaint());
-		this.#player = new Player(part(this.root, ".stage"), drive);
+		this.#screen = new Screen(part(this.root, ".screen"), drive, () => this.toggle());
+		this.#player = this.#screen.player;
 		this.#player.seek(this.#from);
 		this.#player.play(true);
 
 		part(this.root, ".play").onclick = () => this.toggle();
 		scrubs(part(this.root, ".track"), this.#player, (share) => this.#from + share * (this.#to - this.#from));
-		for (const { start, end, severity } of item.incidents) {
-			const mark = element("span", `incident ${severity}`);
-			Object.assign(mark.style, { left: percent(this.#shareOf(start)), width: percent(this.#shareOf(end) - this.#shareOf(start)) });
-			part(this.root, ".strip").append(mark);
-		}
+		part(this.root, ".strip").append(...incidentMarks(item.incidents, { start: this.#from, end: this.#to }));
 		if (drive.gaps > 0) get("timeline", { drive: drive.id }).then(({ gaps }) => Object.assign(this.#timeline, { gaps }), console.warn);
-		this.#resizes.observe(part(this.root, ".stage"));
 		this.#animate();
 	}
 
 	close() {
 		cancelAnimationFrame(this.#animation);
-		this.#resizes.disconnect();
-		this.#player.close();
+		this.#screen.close();
 		this.root.remove();
 	}
 
@@ -66,17 +52,8 @@ export class Clip {
 	/** @param {number} direction -1 or 1 */
 	async step(direction) {
 		this.#player.play(false);
-		const offset = await this.#frames.neighbour(this.#player.offset, direction);
+		const offset = await this.#screen.frames.neighbour(this.#player.offset, direction);
 		this.#player.seek(clamp(offset ?? this.#player.offset + direction, this.#from, this.#to));
-	}
-
-	/** @param {number} offset */
-	#shareOf(offset) {
-		return clamp((offset - this.#from) / (this.#to - this.#from || 1), 0, 1);
-	}
-
-	#repaint() {
-		this.#painted = "";
 	}
 
 	#animate() {
@@ -88,25 +65,14 @@ export class Clip {
 			player.seek(this.#from);
 			player.play(true);
 		}
-		const { shot, offset, playing, waiting, problem } = player;
-		const frames = this.#frames.near(shot?.offset ?? offset);
-		const state = [offset, shot?.offset, Boolean(shot?.picture), playing, waiting, problem].join();
-		if (state === this.#painted) return;
-		this.#painted = state;
-
-		const screen = part(this.root, ".screen");
-		screen.style.setProperty("--shape", String(shot?.picture ? shot.picture.displayWidth / shot.picture.displayHeight : this.#shape));
-		screen.ariaBusy = String(waiting || !frames);
-		write(part(screen, ".overlay"), [problem, this.#frames.problem].filter(Boolean).join(" "));
-		if (shot) this.#screen.paint(shot, this.#involved(frames ?? []), this.#timeline, 0);
-		part(this.root, ".play").ariaLabel = playing ? "Pause" : "Play";
-		part(this.root, ".knob").style.left = percent(this.#shareOf(offset));
-		write(part(this.root, ".place-in-drive"), fineClock(offset));
+		if (!this.#screen.update(this.#timeline, { trim: (frame) => this.#involved(frame) })) return;
+		part(this.root, ".play").ariaLabel = player.playing ? "Pause" : "Play";
+		part(this.root, ".knob").style.left = percent(clamp((player.offset - this.#from) / (this.#to - this.#from || 1), 0, 1));
+		write(part(this.root, ".place-in-drive"), fineClock(player.offset));
 	}
 
-	/** The frames with only the item's agents, since other boxes would draw the eye from them. @param {RoadEvent[]} frames */
-	#involved(frames) {
-		const tubes = new Set(this.#timeline.incidents.map(({ tube }) => tube));
-		return frames.map((frame) => ({ ...frame, objects: frame.objects?.filter(({ tube }) => tubes.has(tube)) }));
+	/** A frame with only the item's agents, since other boxes would draw the eye from them. @param {RoadEvent} frame */
+	#involved(frame) {
+		return { ...frame, objects: frame.objects?.filter(({ tube }) => this.#timeline.incidents.some((incident) => incident.tube === tube)) };
 	}
 }

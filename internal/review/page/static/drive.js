@@ -4,10 +4,8 @@ import { addressedMoment, momentAddress } from "./address.js";
 import { Controls } from "./controls.js";
 import { fillFigures, fillSentences, fromTemplate, part, write } from "./dom.js";
 import { Feed } from "./feed.js";
-import { Frames } from "./frames.js";
-import { IncidentList, shapeOf } from "./incidents.js";
+import { IncidentList } from "./incidents.js";
 import { Inspector } from "./inspector.js";
-import { Player } from "./player.js";
 import { RouteView } from "./route.js";
 import { Screen } from "./screen.js";
 import { get, reasonOf } from "./server.js";
@@ -25,17 +23,15 @@ export class DriveView {
 	timeline = { incidents: [], gaps: [], blind: [], tubes: [] };
 	/** The moment that was last gone to. @type {import("./address.js").Moment | undefined} */
 	moment;
-	inspector = new Inspector(this.root, () => this.#repaint());
-	#incidents = new IncidentList(part(this.root, "#incidents-panel"), 500);
-	#screen = new Screen(part(this.root, ".screen"), (tube) => this.#press(tube));
+	inspector = new Inspector(this.root, () => this.#screen.repaint());
+	#incidents = new IncidentList(part(this.root, "#incidents-panel"));
 	#route = new RouteView(part(this.root, ".route"), (offset) => this.player.seek(offset));
-	/** What was last painted, so that a paused page does no work. */
-	#painted = "";
 	/** @type {RoadEvent | null | undefined} */
 	#inspected = null;
 	#problem = "";
 	#retry = 0;
 	#animation = 0;
+	#screen;
 	#feed;
 	#controls;
 	#timer;
@@ -43,12 +39,12 @@ export class DriveView {
 	/** @param {Drive} drive */
 	constructor(drive) {
 		this.drive = drive;
-		this.player = new Player(part(this.root, ".stage"), drive);
-		this.frames = new Frames(drive.id, () => this.#repaint());
+		this.#screen = new Screen(part(this.root, ".screen"), drive, (tube) => this.#press(tube));
+		this.player = this.#screen.player;
+		this.frames = this.#screen.frames;
 		this.lanes = new TimelineView(part(this.root, ".timeline"), this.player, drive.id);
 		this.#feed = new Feed(part(this.root, "#events-panel"), drive.id, () => this.player.offset);
 		this.#controls = new Controls(this);
-		new ResizeObserver(() => this.#repaint()).observe(part(this.root, ".stage"));
 		this.#timer = setInterval(() => {
 			this.player.tick(); // a hidden tab draws no frames, but its video plays on
 			this.nameMoment();
@@ -62,7 +58,7 @@ export class DriveView {
 		clearTimeout(this.#retry);
 		cancelAnimationFrame(this.#animation);
 		this.#controls.close();
-		this.player.close();
+		this.#screen.close();
 		this.root.remove();
 	}
 
@@ -110,14 +106,14 @@ export class DriveView {
 			this.timeline = timeline;
 			this.lanes.show(timeline);
 			this.#route.show(route, timeline.incidents);
-			this.#incidents.show(timeline.incidents, [drive]);
+			this.#incidents.show(timeline.incidents, drive);
 			this.#problem = "";
 		} catch (error) {
 			this.#problem = `The timeline is missing. ${reasonOf(error)}`;
 			clearTimeout(this.#retry);
 			if (root.isConnected) this.#retry = setTimeout(() => this.#load(), retryMilliseconds);
 		}
-		this.#repaint();
+		this.#screen.repaint();
 	}
 
 	/** @param {number} tube */
@@ -127,33 +123,11 @@ export class DriveView {
 		if (tube) this.inspector.choose(tube);
 	}
 
-	#repaint() {
-		this.#painted = "";
-	}
-
 	#animate() {
 		this.#animation = requestAnimationFrame(() => this.#animate());
 		const { player } = this;
 		player.tick();
-		const frames = this.frames.near(player.shot?.offset ?? player.offset);
-		const state = [
-			player.offset,
-			player.shot?.offset,
-			Boolean(player.shot?.picture),
-			player.playing,
-			player.waiting,
-			player.problem,
-			this.frames.problem,
-		].join();
-		if (state === this.#painted) return;
-		this.#painted = state;
-
-		const picture = player.shot?.picture;
-		const screen = part(this.root, ".screen");
-		screen.style.setProperty("--shape", String(picture ? picture.displayWidth / picture.displayHeight : shapeOf(this.drive)));
-		screen.ariaBusy = String(player.waiting || !frames);
-		write(part(screen, ".overlay"), [player.problem, this.frames.problem, this.#problem].filter(Boolean).join(" "));
-		if (player.shot) this.#screen.paint(player.shot, frames ?? [], this.timeline, this.inspector.tube);
+		if (!this.#screen.update(this.timeline, { chosen: this.inspector.tube, problem: this.#problem })) return;
 
 		const { frame } = this.#screen;
 		if (frame !== this.#inspected) {

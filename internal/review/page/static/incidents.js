@@ -6,7 +6,8 @@ import { loadStill } from "./stills.js";
 import { whyNoIncidents } from "./summary.js";
 import { dateInWords, fineClock, measures, say, severityTag, speedInWords, tubeTag } from "./words.js";
 
-const pageSize = 48;
+/** How many tiles are shown at first, and how many more at each asking. */
+const [firstPage, pageSize] = [500, 48];
 
 /** @param {Incident} incident */
 export const incidentAddress = ({ drive, start, tube }) => playAddress(drive, start, tube);
@@ -54,16 +55,13 @@ export function closeUp(picture, [x1, y1, x2, y2]) {
 
 /**
  * @param {Incident} incident
- * @param {Drive | undefined} drive
+ * @param {Drive} drive
  */
 function tile(incident, drive) {
-	const { rule, start, end, open, time, position, source, object } = incident;
+	const { rule, start, end, open, time, position, object } = incident;
 	const picture = thumbnail(incident.picture, drive);
 	if (object) closeUp(part(picture, ".picture"), object.box);
-	picture.append(
-		element("span", "badge origin-name", source),
-		element("span", "badge", open ? "not cleared" : `${(end - start).toFixed(1)} s`),
-	);
+	picture.append(element("span", "badge", open ? "not cleared" : `${(end - start).toFixed(1)} s`));
 	const when = [time ? dateInWords(time) : `at ${fineClock(start)}`, ...(position ? [speedInWords(position.speed)] : [])];
 	const who = object ? say(object.agent) : "own vehicle";
 	const text = element(
@@ -73,7 +71,7 @@ function tile(incident, drive) {
 		element("p", "facts", severityTag(incident), object ? tubeTag(object) : "", [who, ...measures(incident)].join(" · ")),
 		element("p", "dim", when.join(" · ")),
 	);
-	const made = drive?.playable ? link(incidentAddress(incident), "tile", picture, text) : element("div", "tile", picture, text);
+	const made = link(incidentAddress(incident), "tile", picture, text);
 	made.title = incidentInWords(incident);
 	Object.assign(made.dataset, { start: String(start), end: String(end) });
 	return made;
@@ -81,45 +79,32 @@ function tile(incident, drive) {
 
 /** Tiles, a page at a time, since the server decodes a picture for each. */
 export class IncidentList {
-	/** @type {Incident[]} */
-	#incidents = [];
-	/** @type {Drive[]} */
-	#drives = [];
-	#most;
+	#most = firstPage;
 	#root;
 
-	/**
-	 * @param {HTMLElement} root holds .tiles, .more and .empty
-	 * @param {number} first how many to show at first
-	 */
-	constructor(root, first) {
-		this.#most = first;
+	/** @param {HTMLElement} root holds .tiles, .more and .empty */
+	constructor(root) {
 		this.#root = root;
-		part(root, ".more").onclick = () => {
-			this.#most += pageSize;
-			this.show(this.#incidents, this.#drives);
-		};
 	}
 
 	/**
 	 * @param {Incident[]} incidents
-	 * @param {Drive[]} drives those in which they were looked for
+	 * @param {Drive} drive
 	 */
-	show(incidents, drives) {
-		[this.#incidents, this.#drives] = [incidents, drives];
+	show(incidents, drive) {
 		fill(
 			part(this.#root, ".tiles"),
 			incidents.slice(0, this.#most),
-			({ drive, tube, rule, start, open }) => [drive, tube, start, open, rule].join(),
-			(incident) =>
-				tile(
-					incident,
-					drives.find(({ id }) => id === incident.drive),
-				),
+			({ tube, rule, start, open }) => [tube, start, open, rule].join(),
+			(incident) => tile(incident, drive),
 		);
+		part(this.#root, ".more").onclick = () => {
+			this.#most += pageSize;
+			this.show(incidents, drive);
+		};
 		const left = incidents.length - this.#most;
 		write(part(this.#root, ".more"), left > 0 ? `Show more (${left.toLocaleString()} left)` : "");
-		const why = incidents.length === 0 && drives.length > 0 ? whyNoIncidents(drives) : [];
+		const why = incidents.length === 0 ? whyNoIncidents(drive) : [];
 		fill(part(this.#root, ".empty"), why, String, (text) => element(text === why[0] ? "h3" : "p", "", text));
 	}
 

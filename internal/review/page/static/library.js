@@ -1,11 +1,12 @@
 // The list of drives, newest first.
 
 import { addressedChoices, amendAddress, momentAddress } from "./address.js";
-import { element, fill, fillFigures, fillSentences, fromTemplate, part, percent, write } from "./dom.js";
+import { fill, fillFigures, fillSentences, fromTemplate, part, write } from "./dom.js";
 import { Filters } from "./filters.js";
 import { thumbnail } from "./incidents.js";
 import { addressOf, get, reasonOf } from "./server.js";
 import { agentsOf, caveatsOf, figuresOf } from "./summary.js";
+import { incidentMarks } from "./timeline.js";
 import { count, dateInWords } from "./words.js";
 
 const drivesPerPage = 100;
@@ -89,10 +90,5 @@ async function markIncidents(strip) {
 	if (!drive) return;
 	/** @type {Incident[]} */
 	const own = drive.incidents > 0 ? await get("incidents", { drive: drive.id }) : [];
-	const marks = own.map(({ start, end, severity }) => ({ severity, from: start / drive.length, share: (end - start) / drive.length }));
-	fill(strip, marks, JSON.stringify, ({ severity, from, share }) => {
-		const mark = element("span", `incident ${severity}`);
-		Object.assign(mark.style, { left: percent(from), width: percent(share) });
-		return mark;
-	});
+	strip.replaceChildren(...incidentMarks(own, { start: 0, end: drive.length }));
 }

@@ -2,7 +2,9 @@
 
 import { find, part, write } from "./dom.js";
 import { draw, trailSeconds, tubeUnder } from "./draw.js";
-import { agentsBetween, slack } from "./frames.js";
+import { agentsBetween, Frames, slack } from "./frames.js";
+import { shapeOf } from "./incidents.js";
+import { Player } from "./player.js";
 import { addViewingButtons } from "./viewing.js";
 import { gapInWords } from "./words.js";
 
@@ -11,18 +13,57 @@ export class Screen {
 	frame;
 	/** @type {Agent[]} */
 	#agents = [];
+	/** What was last painted, so that a paused picture does no work. */
+	#painted = "";
+	#resizes = new ResizeObserver(() => this.repaint());
 	#root;
 	#canvas;
+	#shape;
 
 	/**
 	 * @param {HTMLElement} root
+	 * @param {Drive} drive
 	 * @param {(tube: number) => void} onPress with the tube that was pressed, or 0
 	 */
-	constructor(root, onPress) {
+	constructor(root, drive, onPress) {
+		this.player = new Player(part(root, ".stage"), drive);
+		this.frames = new Frames(drive.id, () => this.repaint());
 		this.#root = root;
+		this.#shape = shapeOf(drive);
 		this.#canvas = find(root, "canvas", HTMLCanvasElement);
 		this.#canvas.onclick = (click) => onPress(tubeUnder(this.#canvas, click, this.#agents));
+		this.#resizes.observe(part(root, ".stage"));
 		addViewingButtons(root);
+	}
+
+	close() {
+		this.#resizes.disconnect();
+		this.player.close();
+	}
+
+	repaint() {
+		this.#painted = "";
+	}
+
+	/**
+	 * Shows where the player is, and reports whether that is new.
+	 * @param {Timeline} timeline
+	 * @param {{chosen?: number, problem?: string, trim?: (frame: RoadEvent) => RoadEvent}} options
+	 */
+	update(timeline, { chosen = 0, problem = "", trim }) {
+		const { shot, offset, playing, waiting } = this.player;
+		const frames = this.frames.near(shot?.offset ?? offset);
+		const problems = [this.player.problem, this.frames.problem, problem].filter(Boolean).join(" ");
+		const picture = shot?.picture;
+		const state = [offset, shot?.offset, Boolean(picture), playing, waiting, problems].join();
+		if (state === this.#painted) return false;
+		this.#painted = state;
+
+		this.#root.style.setProperty("--shape", String(picture ? picture.displayWidth / picture.displayHeight : this.#shape));
+		this.#root.ariaBusy = String(waiting || !frames);
+		write(part(this.#root, ".overlay"), problems);
+		if (shot) this.#paint(shot, (trim ? frames?.map(trim) : frames) ?? [], timeline, chosen);
+		return true;
 	}
 
 	/**
@@ -31,7 +72,7 @@ export class Screen {
 	 * @param {Timeline} timeline
 	 * @param {number} chosen
 	 */
-	paint({ picture, offset }, frames, { gaps, incidents }, chosen) {
+	#paint({ picture, offset }, frames, { gaps, incidents }, chosen) {
 		const index = frames.findLastIndex((frame) => frame.offset <= offset + slack);
 		const [last, next] = [frames[index], frames[index + 1]];
 		const onFrame = last && offset - last.offset <= slack;

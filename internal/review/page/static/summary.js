@@ -48,29 +48,24 @@ export function caveatsOf({ state, detail, gaps, blind: unseen, length, playable
 
 /**
  * An empty list of incidents is an all-clear only if rules were watched, and everything was looked at.
- * @param {Drive[]} drives
+ * @param {Drive} drive
  * @returns {[title: string, ...sentences: string[]]}
  */
-export function whyNoIncidents(drives) {
-	const unwatched = drives.filter((drive) => !watched(drive)).length;
-	const rules = drives.flatMap(({ setup }) => setup?.watch ?? []);
-	if (unwatched === drives.length) {
+export function whyNoIncidents(drive) {
+	const { setup, state, gaps } = drive;
+	const rules = setup?.watch ?? [];
+	if (!watched(drive)) {
 		if (rules.length > 0)
 			return ["No rule could fire", "So this is not an all-clear. The rules need labels or distances that were not scored."];
-		const title = drives.every(({ setup }) => setup?.watch) ? "No rules were watched" : "The events name no watch rules";
+		const title = setup?.watch ? "No rules were watched" : "The events name no watch rules";
 		return [title, "So this is not an all-clear. To look for incidents, run again with --safety, or with --watch FILE."];
 	}
-	const able = new Set(rules.flatMap(({ name, blind }) => (blind ? [] : name)));
-	const partial = drives.filter(({ state, gaps }) => gaps > 0 || state === "failed" || state === "unfinished").length;
-	const blinded = drives.filter(({ blind }) => blind !== null).length;
-	/** @param {number} some */
-	const which = (some) => (drives.length === 1 ? "this drive" : `${some} of the ${drives.length} drives`);
-	const none = blinded > 0 ? "No incidents seen" : "No incidents";
+	const blinded = drive.blind !== null;
+	const none = blinded ? "No incidents seen" : "No incidents";
 	return [
-		drives.some(({ state }) => state === "online" || state === "offline") ? `${none} so far` : none,
-		...(blinded > 0 ? [`This is not an all-clear: at times in ${which(blinded)}, the camera could not see the road.`] : []),
-		`Nothing broke these rules: ${[...able].join("; ")}.`,
-		...(unwatched > 0 ? [`No rule could fire in ${which(unwatched)}.`] : []),
-		...(partial > 0 ? [`Part of ${which(partial)} was not looked at.`] : []),
+		state === "online" || state === "offline" ? `${none} so far` : none,
+		...(blinded ? ["This is not an all-clear: at times in this drive, the camera could not see the road."] : []),
+		`Nothing broke these rules: ${rules.flatMap(({ name, blind }) => (blind ? [] : name)).join("; ")}.`,
+		...(gaps > 0 || state === "failed" || state === "unfinished" ? ["Part of this drive was not looked at."] : []),
 	];
 }

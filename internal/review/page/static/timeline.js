@@ -29,6 +29,13 @@ function place(node, stretch, whole, title = "") {
 }
 
 /**
+ * The marks for a strip that shows where incidents lie.
+ * @param {Incident[]} incidents
+ * @param {Stretch} whole
+ */
+export const incidentMarks = (incidents, whole) => incidents.map((it) => place(element("span", `incident ${it.severity}`), it, whole));
+
+/**
  * Shares stretches, which are in order of start, among as few lanes as can hold them.
  * @template {Stretch} T
  * @param {T[]} stretches
@@ -85,7 +92,7 @@ export class TimelineView {
 		const whole = { start: 0, end: this.#player.length };
 		part(this.#overview, ".marks").replaceChildren(
 			...[...timeline.gaps, ...timeline.blind].map((gap) => place(element("span", "gap"), gap, whole)),
-			...timeline.incidents.map((incident) => place(element("span", `incident ${incident.severity}`), incident, whole)),
+			...incidentMarks(timeline.incidents, whole),
 		);
 		this.#overview.ariaValueMax = String(whole.end);
 		this.#moveWindow(this.#window.start);

@@ -100,13 +100,12 @@ export function eventInWords(event) {
 	return `${type === "start" ? "appeared" : "ended"}: ${inWords(object)}`;
 }
 
-/** A source's or a drive's state: its name and its tone. @type {Record<string, [string, string]>} */
+/** A source's state: its name and its tone. @type {Record<string, [string, string]>} */
 const states = {
 	online: ["Online", "good"],
 	stalled: ["Stalled", "warn"],
 	offline: ["Offline", "warn"],
 	failed: ["Failed", "bad"],
-	unfinished: ["Unfinished", "warn"],
 	finished: ["Finished", ""],
 };
 
