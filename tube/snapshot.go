@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 
 	"roadstream/internal/logic/labelset"
 )
@@ -45,14 +44,14 @@ func (l *Linker) UnmarshalBinary(data []byte) error {
 
 func (l *Linker) code(c *codec) {
 	integer(c, &l.now.frame)
-	c.float64(&l.now.offset)
+	c.fixed(&l.now.offset)
 	integer(c, &l.now.time)
 	integer(c, &l.lastID)
 	c.finite(&l.camera.shake[0], &l.camera.shake[1])
 	if c.version > 1 {
 		integer(c, &l.MinDuration)
 		integer(c, &l.MaxAbsence)
-		c.bool(&l.underWay)
+		c.fixed(&l.underWay)
 	}
 	previousID := 0
 	list(c, &l.tubes, func(t **tube) {
@@ -119,16 +118,6 @@ type codec struct {
 
 func (c *codec) require(ok bool) { c.failed = c.failed || !ok }
 
-// take returns the next n bytes, or fails and returns zeros.
-func (c *codec) take(n int) []byte {
-	if c.require(n <= len(c.data)); c.failed {
-		return make([]byte, n)
-	}
-	taken := c.data[:n]
-	c.data = c.data[n:]
-	return taken
-}
-
 func integer[T ~int | ~int64 | ~uint16 | ~uint64](c *codec, v *T) {
 	if !c.reading {
 		c.data = binary.AppendUvarint(c.data, uint64(*v))
@@ -139,36 +128,26 @@ func integer[T ~int | ~int64 | ~uint16 | ~uint64](c *codec, v *T) {
 	*v, c.data = T(read), c.data[max(n, 0):]
 }
 
-func (c *codec) bool(v *bool) {
-	var n int
-	if *v {
-		n = 1
+// fixed codes a pointer to a bool or a float.
+func (c *codec) fixed(v any) {
+	if !c.reading {
+		c.data, _ = binary.Append(c.data, binary.LittleEndian, v) // it takes these types
+		return
 	}
-	integer(c, &n)
-	*v = n == 1
-}
-
-func (c *codec) float64(v *float64) {
-	if c.reading {
-		*v = math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))
-	} else {
-		c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(*v))
-	}
+	n, err := binary.Decode(c.data, binary.LittleEndian, v)
+	c.require(err == nil)
+	c.data = c.data[n:]
 }
 
 func (c *codec) finite(values ...*float64) {
 	for _, v := range values {
-		c.float64(v)
+		c.fixed(v)
 		c.require(isFinite(*v))
 	}
 }
 
 func (c *codec) float32(v *float32) {
-	if c.reading {
-		*v = math.Float32frombits(binary.LittleEndian.Uint32(c.take(4)))
-	} else {
-		c.data = binary.LittleEndian.AppendUint32(c.data, math.Float32bits(*v))
-	}
+	c.fixed(v)
 	c.require(isFinite(float64(*v)))
 }
 
@@ -178,7 +157,7 @@ func (c *codec) string(s *string) {
 	if !c.reading {
 		c.data = append(c.data, *s...)
 	} else if c.require(n >= 0 && n <= len(c.data)); !c.failed {
-		*s = string(c.take(n))
+		*s, c.data = string(c.data[:n]), c.data[n:]
 	}
 }
 
