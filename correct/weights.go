@@ -1,18 +1,14 @@
 package correct
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"roadstream/internal/support/textfile"
 	"roadstream/rules"
 )
 
@@ -23,24 +19,22 @@ func LoadWeights(path string) ([]float64, error) { return LoadWeightsOf(rules.RO
 
 // LoadWeightsOf is LoadWeights for other labels.
 func LoadWeightsOf(labels *rules.Vocabulary, path string) ([]float64, error) {
-	file, err := os.Open(path)
+	text, err := textfile.Read(path, 16<<20)
 	if err != nil {
 		return nil, fmt.Errorf("weights: %w", err)
 	}
-	defer func() { _ = file.Close() }()
-	weights, err := parseWeights(file, labels)
+	weights, err := parseWeights(text, labels)
 	if err != nil {
 		return nil, fmt.Errorf("weights %s: %w", path, err)
 	}
 	return weights, nil
 }
 
-func parseWeights(r io.Reader, labels *rules.Vocabulary) ([]float64, error) {
-	var read bytes.Buffer
-	decoder := json.NewDecoder(io.TeeReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), &read))
+func parseWeights(text string, labels *rules.Vocabulary) ([]float64, error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
 	weights, given, err := decodeWeights(decoder, labels)
 	if err != nil {
-		line := 1 + bytes.Count(read.Bytes()[:decoder.InputOffset()], []byte{'\n'})
+		line := 1 + strings.Count(text[:decoder.InputOffset()], "\n")
 		return nil, fmt.Errorf("line %d: %w", line, err)
 	}
 	var missing []string

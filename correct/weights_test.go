@@ -1,10 +1,10 @@
 package correct
 
 import (
-	"bytes"
 	"encoding/json"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,7 +32,11 @@ func TestWeightsHoweverSaved(t *testing.T) {
 		"\ufeff" + text, strings.TrimSpace(text), "\n" + strings.ReplaceAll(text, "\n", " \r\n\r\n"),
 		strings.NewReplacer("IncatLft", "IncatLeft", `"xing"`, `"XingLoc"`, "parking", "Parking").Replace(text),
 	} {
-		if got, err := parseWeights(strings.NewReader(saved), rules.ROAD()); err != nil || !slices.Equal(got, want) {
+		path := filepath.Join(t.TempDir(), "weights.json")
+		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := LoadWeights(path); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%.30q: %v, %v", saved, got, err)
 		}
 	}
@@ -57,7 +61,7 @@ func TestBadWeights(t *testing.T) {
 		{"}", "", "after parking"},
 		{"}", "}{}", "text follows"},
 	} {
-		_, err := parseWeights(strings.NewReader(strings.Replace(text, test.old, test.new, 1)), rules.ROAD())
+		_, err := parseWeights(strings.Replace(text, test.old, test.new, 1), rules.ROAD())
 		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %s", err, test.want)
 		}
@@ -67,7 +71,7 @@ func TestBadWeights(t *testing.T) {
 func FuzzWeights(f *testing.F) {
 	f.Add(weightsFile(f))
 	f.Fuzz(func(t *testing.T, text string) {
-		weights, err := parseWeights(strings.NewReader(text), rules.ROAD())
+		weights, err := parseWeights(text, rules.ROAD())
 		if err != nil {
 			return
 		}
@@ -79,7 +83,7 @@ func FuzzWeights(f *testing.F) {
 			percentages[rules.Name(label)] = 100 * weight
 		}
 		printed, _ := json.Marshal(percentages)
-		again, err := parseWeights(bytes.NewReader(printed), rules.ROAD())
+		again, err := parseWeights(string(printed), rules.ROAD())
 		if err != nil || !slices.EqualFunc(weights, again, func(a, b float64) bool { return math.Abs(a-b) < 1e-15 }) {
 			t.Errorf("%v came back as %v, %v", weights, again, err)
 		}

@@ -161,9 +161,7 @@ func TestADurableNameCarriesOn(t *testing.T) {
 	}
 	stop()
 
-	if err := must(s.js.Stream(t.Context(), "ROAD_EVENTS")).Purge(t.Context(), jetstream.WithPurgeSequence(15)); err != nil {
-		t.Fatal(err)
-	}
+	s.evictBefore(t, 15)
 	late, _ := s.subscribe(t, named)
 	expectMissed(t, late)
 	expect(t, late, 15, 20)
