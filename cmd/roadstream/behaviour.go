@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"log/slog"
 	"os"
 	"slices"
 
-	"roadstream/event"
 	"roadstream/internal/research/behaviour"
-	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/output"
-	"roadstream/sink"
 )
 
 type behaviourCommand struct {
@@ -76,7 +72,7 @@ func (c *behaviourLearnCommand) Run(ctx context.Context, console *console) error
 	}
 	learned, err := behaviour.Job{
 		Learner: behaviour.Learner{Method: c.Method, Seed: c.Seed, Effort: behaviour.Full, Progress: console.Meter().Count},
-		File:    c.File, Nominal: c.Nominal, Features: c.Features, Agent: c.Agent, Source: c.Source, Events: eventsIn,
+		File:    c.File, Nominal: c.Nominal, Features: c.Features, Agent: c.Agent, Source: c.Source,
 	}.Run(ctx)
 	console.Clear()
 	if err != nil {
@@ -94,11 +90,4 @@ func (c *behaviourLearnCommand) Run(ctx context.Context, console *console) error
 	}
 	_, err = fmt.Fprint(stdout, learned.Text())
 	return err
-}
-
-func eventsIn(path string) iter.Seq2[*event.Event, error] {
-	if !sink.IsEventsFile(path) {
-		return nil
-	}
-	return eventfile.Read(path)
 }

@@ -5,15 +5,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"iter"
 	"log/slog"
 	"path/filepath"
 	"strings"
 
-	"roadstream/event"
+	"roadstream/internal/store/eventfile"
 	"roadstream/internal/support/textfile"
 	"roadstream/internal/support/usage"
 	"roadstream/internal/watch"
+	"roadstream/sink"
 )
 
 // Job learns a watch rule from a user's files.
@@ -22,8 +22,6 @@ type Job struct {
 	File, Nominal string   // the second is optional
 	Features      []string // by default, all that File has
 	Agent, Source string   // whose tubes to take from events
-	// Events returns the events in a file, or nil if it is a table.
-	Events func(path string) iter.Seq2[*event.Event, error]
 }
 
 // Learned is a job's outcome.
@@ -57,13 +55,13 @@ func (j Job) Run(ctx context.Context) (*Learned, error) {
 // read notes whose tubes the demonstrations are, and settles the features if none were chosen.
 func (j Job) read(path string, l *Learned) ([]Trajectory, error) {
 	var d Demonstrations
-	if events := j.Events(path); events != nil {
+	if sink.IsEventsFile(path) {
 		agent, err := watch.AgentNamed(j.Agent)
 		if err != nil {
 			return nil, usage.Errorf("--agent: %w", err)
 		}
 		var source string
-		d, source, err = ReadTubes(events, agent, j.Source)
+		d, source, err = ReadTubes(eventfile.Read(path), agent, j.Source)
 		if err != nil {
 			return nil, err
 		}
