@@ -66,7 +66,7 @@ func (l *Library) readDrive(run string) error {
 	if err := cmp.Or(err, summaryErr, agentsErr); err != nil {
 		return err
 	}
-	d := &drive{id: run, run: run, key: run, agents: map[string]int{}, length: summary.Seconds}
+	d := &drive{id: run, run: run, agents: map[string]int{}, length: summary.Seconds}
 	for id, e := range l.undamaged(rows) {
 		d.source = e.Source
 		l.index(d, e, id)
@@ -97,7 +97,7 @@ func (l *Library) driveWithFrames(id string) (drive, error) {
 	if d.setup.IsPruned() { // it is a sample already
 		stride = 1
 	}
-	rows, err := l.db.Sample(d.key, stride)
+	rows, err := l.db.Sample(d.id, stride)
 	if err != nil {
 		return d, err
 	}
@@ -121,7 +121,7 @@ func (l *Library) readChanges(ctx context.Context, d *drive) error {
 		return nil
 	}
 	for after := uint64(0); ctx.Err() == nil; {
-		rows, err := l.db.Changes(d.key, after)
+		rows, err := l.db.Changes(d.id, after)
 		if err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (l *Library) Frames(id string, from, to float64) ([]*event.Event, error) {
 	if i := sort.Search(len(d.frames), func(i int) bool { return d.frames[i].offset >= to }); i < len(d.frames) {
 		last = d.frames[i].seq
 	}
-	rows, err := l.db.Frames(d.key, first, last, from, to)
+	rows, err := l.db.Frames(d.id, first, last, from, to)
 	frames := []*event.Event{}
 	for _, e := range l.undamaged(rows) {
 		frames = append(frames, ForBrowser(e))

@@ -11,8 +11,7 @@ import (
 
 // A drive is the index of one run of one source. Its slices are in the order of seq.
 type drive struct {
-	id, source, run string
-	key             string // its run in the database
+	id, source, run string // id is also its run in the database
 	setup           *event.Setup
 	began           int64   // Unix microseconds at offset 0, or 0
 	length          float64 // the greatest offset

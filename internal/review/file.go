@@ -56,7 +56,7 @@ func (l *Library) copyFile(ctx context.Context, path string) error {
 		switch {
 		case err == nil:
 			d := l.driveOf(e)
-			id, err := l.temp.Add(d.key, e)
+			id, err := l.temp.Add(d.id, e)
 			if err != nil {
 				return fmt.Errorf("cannot copy %s to a temporary database; TMPDIR says where that goes: %w", path, err)
 			}

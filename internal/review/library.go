@@ -66,7 +66,7 @@ func (l *Library) driveOf(e *event.Event) *drive {
 		id += "/" + e.Source
 	}
 	if l.byID[id] == nil {
-		d := &drive{id: id, source: e.Source, run: e.Run, key: id, agents: map[string]int{}}
+		d := &drive{id: id, source: e.Source, run: e.Run, agents: map[string]int{}}
 		l.byID[id], l.drives = d, append(l.drives, d)
 	}
 	return l.byID[id]

@@ -45,7 +45,7 @@ func (l *Library) store(d *drive, e *event.Event) {
 	var id int64
 	if e.Type != event.Frame || !l.isLiveCamera(d) {
 		var err error
-		if id, err = l.temp.Add(d.key, e); err != nil {
+		if id, err = l.temp.Add(d.id, e); err != nil {
 			l.note("Only incidents and statuses can be gone back to, as the temporary database fails: %v.", err)
 			if !isKeyEvent(e) {
 				return

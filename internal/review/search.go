@@ -71,7 +71,7 @@ func (l *Library) Search(ctx context.Context, q Query) (page Page, err error) {
 	for _, h := range hits {
 		e := h.decoded
 		if e == nil {
-			if e, err = l.db.Event(h.drive.key, h.seq); e == nil {
+			if e, err = l.db.Event(h.drive.id, h.seq); e == nil {
 				return page, cmp.Or(err, errChanged)
 			}
 		}
@@ -111,7 +111,7 @@ func (l *Library) frameRow(drive string, frame int) (*row, error) {
 	if i > 0 { // of a database, only a sample of the frames is indexed
 		first = d.frames[i-1].seq
 	}
-	rows, err := l.db.Frames(d.key, first, d.frames[i].seq, 0, math.MaxFloat64)
+	rows, err := l.db.Frames(d.id, first, d.frames[i].seq, 0, math.MaxFloat64)
 	for id, e := range l.undamaged(rows) {
 		if e.Frame == frame {
 			return &row{id: id, offset: e.Offset, decoded: e}, nil

@@ -10,6 +10,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/clip/wire"
+	"roadstream/internal/media/footage"
 	"roadstream/internal/watch/incident"
 )
 
@@ -101,9 +102,6 @@ func (d *drive) pictureAt(offset float64) string {
 	return "still?" + url.Values{"drive": {d.id}, "offset": {strconv.FormatFloat(offset, 'f', -1, 64)}}.Encode()
 }
 
-// minHole is the shortest time between two files that counts as a gap, in seconds.
-const minHole = 0.25
-
 func (d *drive) gaps() []gap {
 	gaps, offline := []gap{}, -1
 	for _, keyEvent := range d.keyEvents {
@@ -124,7 +122,7 @@ func (d *drive) gaps() []gap {
 	for i := 1; i < len(files) && files[i].Offset <= d.length; i++ {
 		hole := gap{Start: files[i-1].Offset + files[i-1].Duration, End: files[i].Offset, Detail: "nothing was recorded between two files"}
 		overlaps := func(g gap) bool { return g.Start < hole.End && g.End > hole.Start }
-		if hole.End-hole.Start >= minHole && !slices.ContainsFunc(reported, overlaps) {
+		if hole.End-hole.Start >= footage.MinHole && !slices.ContainsFunc(reported, overlaps) {
 			gaps = append(gaps, hole)
 		}
 	}

@@ -140,7 +140,7 @@ func TestMovedFootageIsFoundByNameAndID(t *testing.T) {
 func TestAPlaylistShowsNoOtherFile(t *testing.T) {
 	list := rig.File(t, "list.mp4", "ffconcat version 1.0\nfile other.mp4\n")
 	record(t, filepath.Join(filepath.Dir(list), "other.mp4"), 1, "")
-	_, err := new(footage.Finder).Still(t.Context(), &event.Setup{Files: []event.File{fileOf(t, list)}}, 0, 96)
+	_, err := new(footage.Finder).Still(t.Context(), &event.Setup{Files: []event.File{fileOf(t, list)}}, 0, 96, 85)
 	if err == nil || !strings.Contains(err.Error(), "playlist") {
 		t.Errorf("got %v", err)
 	}

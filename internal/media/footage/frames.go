@@ -95,11 +95,11 @@ func Fit(width, height int, pixelAspect float64, maxSide int) (int, int) {
 	return even(width), even(height)
 }
 
-// Still returns the frame at an offset, as a JPEG of at most maxSide each way.
-func (f *Finder) Still(ctx context.Context, setup *event.Setup, offset float64, maxSide int) ([]byte, error) {
+// Still returns the frame at an offset. Its size and quality are as in a Span.
+func (f *Finder) Still(ctx context.Context, setup *event.Setup, offset float64, maxSide, quality int) (decode.Frame, error) {
 	const patience = 1 // seconds, for an offset that is not a frame's
-	for frame, err := range f.Frames(ctx, setup, Span{From: offset, To: offset + patience, MaxSide: maxSide, Quality: 85}) {
-		return frame.Image, err
+	for frame, err := range f.Frames(ctx, setup, Span{From: offset, To: offset + patience, MaxSide: maxSide, Quality: quality}) {
+		return frame, err
 	}
-	return nil, fmt.Errorf("the footage has no picture at %.2f s", offset)
+	return decode.Frame{}, fmt.Errorf("the footage has no picture at %.2f s", offset)
 }

@@ -176,7 +176,8 @@ func (p *Player) Still(ctx context.Context, setup *event.Setup, offset float64) 
 		if _, err := p.probe(ctx, file); err != nil {
 			return nil, err
 		}
-		return p.finder.Still(ctx, only(setup, index), offset, stillSide)
+		frame, err := p.finder.Still(ctx, only(setup, index), offset, stillSide, 85)
+		return frame.Image, err
 	})
 }
 

@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"roadstream/internal/logic/words"
 	"roadstream/internal/media/decode"
 	"roadstream/internal/media/footage"
-	"roadstream/internal/support/output"
 	"roadstream/internal/watch/incident"
 )
 
@@ -79,30 +77,17 @@ func (c *Clip) Add(e *event.Event) {
 
 // Still returns the frame in which the first incident was raised, as a JPEG.
 func (c *Clip) Still(ctx context.Context, finder *footage.Finder) ([]byte, error) {
-	const patience = 1 // seconds, for an offset that is not a frame's
 	if err := c.findClips(ctx, finder); err != nil {
 		return nil, err
 	}
 	offset := raisedAt(c.incidents[0])
-	span := footage.Span{From: offset, To: offset + patience, MaxSide: c.style.StillSide, Quality: quality}
-	for frame, err := range finder.Frames(ctx, c.timeline.Setup, span) {
-		if err != nil {
-			return nil, err
-		}
-		s := c.sceneAt(decode.Frame{Offset: offset})
-		s.hidden = c.hiddenAt(frame.Offset)
-		return drawOn(frame.Image, s)
-	}
-	return nil, fmt.Errorf("the footage has no picture at %.2f s", offset)
-}
-
-// WriteStill writes Still, whole or not at all.
-func (c *Clip) WriteStill(ctx context.Context, finder *footage.Finder, path string) error {
-	image, err := c.Still(ctx, finder)
+	frame, err := finder.Still(ctx, c.timeline.Setup, offset, c.style.StillSide, quality)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return output.WriteFile(path, image)
+	s := c.sceneAt(decode.Frame{Offset: offset})
+	s.hidden = c.hiddenAt(frame.Offset)
+	return drawOn(frame.Image, s)
 }
 
 // WriteVideo writes H.264, whole or not at all. It has none of the footage's sound or metadata.

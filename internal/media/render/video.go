@@ -31,7 +31,7 @@ func Video(ctx context.Context, timeline Timeline, input, path string, progress 
 	} else if setup != nil && len(setup.Files) == 1 {
 		track = setup.Files[0].Track
 	}
-	info, err := probe(ctx, input, track)
+	info, _, err := decode.Probe(ctx, decode.Options{Input: input, Track: track})
 	if err != nil {
 		return err
 	}
@@ -99,17 +99,8 @@ func writeVideo(ctx context.Context, path string, fps float64, sceneAt func(deco
 		return errors.New("the footage has no picture there")
 	}
 	// OpenCV reports no error in writing.
-	if result, err := probe(ctx, draft, 0); err != nil || result.Frames < written-1 {
+	if result, _, err := decode.Probe(ctx, decode.Options{Input: draft}); err != nil || result.Frames < written-1 {
 		return errors.Join(fmt.Errorf("%s could not be written in full; is the disk full?", path), context.Cause(ctx))
 	}
 	return os.Rename(draft, path)
-}
-
-func probe(ctx context.Context, input string, track int) (decode.Info, error) {
-	decoder, err := decode.Open(ctx, decode.Options{Input: input, Track: track, Quality: 50})
-	if err != nil {
-		return decode.Info{}, err
-	}
-	defer decoder.Close()
-	return decoder.Info(), nil
 }

@@ -1,10 +1,8 @@
 package page
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"strconv"
@@ -58,16 +56,9 @@ func (p *Page) sendHandover(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// handoverRequestOf reads the body to its end, as only then does the server notice that the browser has left.
 func handoverRequestOf(w http.ResponseWriter, r *http.Request) (asked handoverRequest, zone *time.Location, err error) {
-	body := http.MaxBytesReader(w, r.Body, maxBody)
 	asked.Blur = true
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&asked); err != nil {
-		return asked, nil, err
-	}
-	if _, err := io.Copy(io.Discard, body); err != nil {
+	if err := readJSON(w, r, &asked); err != nil {
 		return asked, nil, err
 	}
 	if len(asked.Items) == 0 {

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,10 +13,7 @@ import (
 	"roadstream/internal/store/verdict"
 )
 
-const (
-	maxNote = 4000 // characters
-	maxBody = 1 << 20
-)
+const maxNote = 4000 // characters
 
 // routeInbox adds the routes to items, verdicts and the fleet's figures.
 func (p *Page) routeInbox(routes *http.ServeMux) {
@@ -81,9 +77,7 @@ func (p *Page) serveVerdict(w http.ResponseWriter, r *http.Request) {
 }
 
 func decisionOf(w http.ResponseWriter, r *http.Request) (decision review.Decision, err error) {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
-	decoder.DisallowUnknownFields() // or a misspelt note would erase the old one
-	switch err := decoder.Decode(&decision); {
+	switch err := readJSON(w, r, &decision); {
 	case err != nil:
 		return decision, fmt.Errorf("%w: %w", errBadRequest, err)
 	case !decision.Verdict.Valid():

@@ -6,6 +6,7 @@ import (
 
 	"roadstream/event"
 	"roadstream/internal/logic/words"
+	"roadstream/internal/support/wait"
 	"roadstream/rules"
 )
 
@@ -40,7 +41,7 @@ func (b *board) snapshot(after uint64) news {
 	n := news{Board: b.id, Last: b.last, State: "running", Sources: []summary{}, Feed: newer(b.feed, after), Requirements: requirements{}}
 	n.Skipped, n.Raised = append([]string{}, b.skipped...), b.raisedAfter(after)
 	switch {
-	case b.isStopped():
+	case wait.Over(b.stopped):
 		n.State = "stopped"
 	case b.library == nil:
 		n.State = "saved"
@@ -59,15 +60,6 @@ func (b *board) snapshot(after uint64) news {
 		}
 	}
 	return n
-}
-
-func (b *board) isStopped() bool {
-	select {
-	case <-b.stopped:
-		return true
-	default:
-		return false
-	}
 }
 
 func newer(entries []entry, after uint64) []entry {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net"
@@ -22,6 +23,7 @@ import (
 	"roadstream/internal/media/playback"
 	"roadstream/internal/review"
 	"roadstream/internal/support/monitor"
+	"roadstream/internal/support/wait"
 	"roadstream/rules"
 )
 
@@ -119,7 +121,7 @@ func (p *Page) awaitLastPolls() {
 		otherTabs   = 300 * time.Millisecond
 	)
 	since := func(at *atomic.Int64) time.Duration { return time.Since(time.Unix(0, at.Load())) }
-	for p.isStopped() && since(&p.polled) < longestPoll && (p.stopSent.Load() == 0 || since(&p.stopSent) < otherTabs) {
+	for wait.Over(p.stopped) && since(&p.polled) < longestPoll && (p.stopSent.Load() == 0 || since(&p.stopSent) < otherTabs) {
 		time.Sleep(20 * time.Millisecond)
 	}
 }
@@ -179,6 +181,18 @@ func (p *Page) servePicture(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	_, _ = w.Write(picture)
+}
+
+// readJSON reads a body to its end, as only then does the server notice that the browser has left.
+func readJSON(w http.ResponseWriter, r *http.Request, value any) error {
+	body := http.MaxBytesReader(w, r.Body, 1<<20)
+	decoder := json.NewDecoder(body)
+	decoder.DisallowUnknownFields() // or a misspelt note would erase the old one
+	err := decoder.Decode(value)
+	if err == nil {
+		_, err = io.Copy(io.Discard, body)
+	}
+	return err
 }
 
 func sendJSON(w http.ResponseWriter, value any) {

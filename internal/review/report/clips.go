@@ -96,7 +96,11 @@ func (r *Report) scanFor(ctx context.Context, clips []*render.Clip) {
 }
 
 func (r *Row) write(ctx context.Context, clip *render.Clip, stem string, finder *footage.Finder) error {
-	if err := clip.WriteStill(ctx, finder, stem+".jpg"); err != nil {
+	still, err := clip.Still(ctx, finder)
+	if err != nil {
+		return err
+	}
+	if err := output.WriteFile(stem+".jpg", still); err != nil {
 		return err
 	}
 	r.Still = stem + ".jpg"
