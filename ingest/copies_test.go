@@ -72,10 +72,10 @@ func TestAFileIsACopyOnlyIfItsPicturesAre(t *testing.T) {
 	}{
 		"an excerpt across a join, named early": {
 			[]shot{{first, moving, 0, 40}, {second, moving, 40, 20}, {locked, moving, 27, 20}}, "60 locked 28-47 copy"},
-		"other footage":             {[]shot{{first, moving, 0, 40}, {locked, mirrored, 20, 15}}, "40; 15 locked 1-15"},
-		"a moment that differs":     {[]shot{{first, moving, 0, 40}, {locked, struck, 20, 15}}, "40; 15 locked 1-15"},
-		"another day, standing":     {[]shot{{first, standing + "1", 0, 40}, {locked, standing + "2", 20, 15}}, "40; 15 locked 1-15"},
-		"another night":             {[]shot{{first, dark + "1", 0, 40}, {locked, dark + "2", 20, 15}}, "40; 15 locked 1-15"},
+		"other footage":             {[]shot{{first, moving, 0, 40}, {locked, mirrored, 20, 15}}, "15 locked 1-15; 40"},
+		"a moment that differs":     {[]shot{{first, moving, 0, 40}, {locked, struck, 20, 15}}, "15 locked 1-15; 40"},
+		"another day, standing":     {[]shot{{first, standing + "1", 0, 40}, {locked, standing + "2", 20, 15}}, "15 locked 1-15; 40"},
+		"another night":             {[]shot{{first, dark + "1", 0, 40}, {locked, dark + "2", 20, 15}}, "15 locked 1-15; 40"},
 		"half a second more":        {[]shot{{first, moving, 0, 40}, {locked, moving, 20, 25}}, "45 locked 21-45"},
 		"an overlap, named early":   {[]shot{{first, moving, 0, 60}, {second, moving, 46, 30}}, "76"},
 		"an overlap that is none":   {[]shot{{first, moving, 0, 60}, {second, mirrored, 40, 30}}, "60; 30"},
