@@ -137,7 +137,7 @@ func (v *video) undecodedBefore(pts float64) (count int) {
 	)
 	after := v.clock.expected() - ownShare*v.clock.usualInterval()
 	for _, p := range v.pending {
-		if (p.size > repeatSize || v.damage.isRecent()) && after < p.pts && p.pts < pts-rounding {
+		if (p.size > repeatSize && !p.spared || v.damage.isRecent()) && after < p.pts && p.pts < pts-rounding {
 			count++
 		}
 	}

@@ -14,11 +14,12 @@ import (
 )
 
 // A sparer picks the B-frames that will not be sampled. The codec skips those of them that no other frame refers to,
-// which changes no sampled frame.
+// which changes no other frame's pixels. If an uneven rate makes it guess wrong, the next frame is sampled.
 type sparer struct {
 	// samples foretells whether the frame at a PTS is sampled, given that of the one before it. Nil spares nothing.
 	samples func(before, pts float64) bool
 	fed     []float64 // the last few packets' PTS
+	clashed bool      // times have overlapped, so the clock may no longer follow them
 }
 
 // spareUnsampled must follow the first frame. Origin is that frame's offset for the sampler.
@@ -49,10 +50,12 @@ func (s *sparer) spares(p packet, interval float64) bool {
 			before = max(before, pts)
 		}
 		isB = isB || pts > p.pts
+		s.clashed = s.clashed || math.Abs(pts-p.pts) < interval/4
 	}
+	s.clashed = s.clashed || len(s.fed) > maxReorder && math.IsInf(before, -1)
 	s.fed = append(s.fed[max(0, len(s.fed)-maxReorder):], p.pts)
 	// The threads may be that far ahead of the first frame.
-	return s.samples != nil && p.index > damageWindow && isB && !p.corrupt && !p.afterError &&
+	return s.samples != nil && !s.clashed && p.index > damageWindow && isB && !p.corrupt && !p.afterError &&
 		math.Abs(p.pts-before-interval) < interval/4 && !s.samples(before, p.pts)
 }
 

@@ -4,6 +4,7 @@ package decode
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"math"
@@ -53,6 +54,26 @@ func TestSkippingBFramesChangesNoSampledFrame(t *testing.T) {
 				t.Errorf("%d frames were sampled, and not %d: %v", len(sampled), want, numbers(sampled))
 			}
 		})
+	}
+}
+
+func TestFramesKeepTheirNumbersWhereTrimmedPiecesOverlap(t *testing.T) {
+	uncut := ffmpeg(t, "a.mp4", "-f lavfi -i testsrc2=size=96x64:duration=6:rate=30 -x264-params b-adapt=0:keyint=90:scenecut=0")
+	piece := "file '" + ffmpeg(t, "piece.mp4", "-ss 1 -i "+uncut+" -t 3.1 -c copy") + "'\n"
+	path := ffmpeg(t, "joined.mp4", "-f concat -safe 0 -i "+write(t, t.TempDir(), "list", []byte(piece+piece))+" -c copy")
+	_, all := whole(t, small(path, 0))
+	_, sampled := whole(t, small(path, 12))
+	if last := sampled[len(sampled)-1]; last.Number < len(all)-3 || !bytes.Equal(last.Image, all[last.Number-1].Image) {
+		t.Errorf("the last of %d frames to be sampled is number %d", len(all), last.Number)
+	}
+}
+
+func TestAnEditListMayEndAmongSkippedFrames(t *testing.T) {
+	file := read(t, ffmpeg(t, "a.mp4", "-f lavfi -i testsrc2=size=96x64:duration=10:rate=30 -x264-params b-adapt=0:bframes=16:b-pyramid=0"))
+	const toDuration = 12 // from the box's name
+	binary.BigEndian.PutUint32(file[bytes.LastIndex(file, []byte("elst"))+toDuration:], 7900)
+	if _, frames := whole(t, small(write(t, t.TempDir(), "cut.mp4", file), 1)); len(frames) != 8 {
+		t.Errorf("the frames are %v", numbers(frames))
 	}
 }
 

@@ -12,16 +12,20 @@ const (
 	longestHold = 5
 	// leastChange is the difference in level, in the brightness or colour of any 4×4 pixels, that counts as motion.
 	leastChange = 12
-	// bottomMargin is the share of the picture that is not compared. It has the bonnet, and the camera's running clock.
-	bottomMargin = 0.1
+	// footShare is the part of the picture, from the bottom, where cameras write the time. A clock changes once a second,
+	// so only a change in two frames running counts as motion there.
+	footShare = 0.1
 )
 
 // A holder repeats one image for as long as nothing moves, so that a detector need look at it only once.
 type holder struct {
-	holding   bool
-	offset    float64 // of the image that later ones are compared with
-	image     []byte
-	thumbnail []byte
+	holding bool
+	offset  float64 // of the image that later ones are compared with
+	image   []byte
+	body    []byte // its thumbnail, above the foot
+
+	foot        []byte // that of the last frame
+	footChanged bool
 }
 
 // hold takes each sampled frame's JPEG in turn, and returns the one to send.
@@ -29,20 +33,23 @@ func (h *holder) hold(offset float64, image []byte) []byte {
 	if !h.holding && h.image != nil && offset < h.offset+settleTime {
 		return image
 	}
-	thumbnail := thumbnailOf(image)
-	still := alike(thumbnail, h.thumbnail)
+	body, foot := thumbnailOf(image)
+	footChanged := h.holding && !alike(foot, h.foot)
+	still := alike(body, h.body) && (!footChanged || !h.footChanged)
 	if !still || !h.holding || offset >= h.offset+longestHold {
-		*h = holder{holding: still, offset: offset, image: image, thumbnail: thumbnail}
+		h.holding, h.offset, h.image, h.body = still, offset, image, body
 	}
+	h.foot, h.footChanged = foot, footChanged
 	return h.image
 }
 
 // thumbnailOf averages 4×4 pixels, which takes away most of a sensor's noise.
-func thumbnailOf(image []byte) []byte {
+func thumbnailOf(image []byte) (body, foot []byte) {
 	m, _ := gocv.IMDecode(image, gocv.IMReadReducedColor4) // the image is our own
 	defer m.Close()
 	gocv.CvtColor(m, &m, gocv.ColorBGRToYCrCb) // since red and blue magnify the noise in colour
-	return m.ToBytes()[:3*m.Cols()*scaled(m.Rows(), 1-bottomMargin)]
+	pixels, split := m.ToBytes(), 3*m.Cols()*scaled(m.Rows(), 1-footShare)
+	return pixels[:split], pixels[split:]
 }
 
 func alike(a, b []byte) bool {

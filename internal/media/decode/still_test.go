@@ -30,6 +30,18 @@ func TestAStillPictureIsHeldUntilSomethingMoves(t *testing.T) {
 	}
 }
 
+func TestMotionBesideTheClockIsSeen(t *testing.T) {
+	path := ffmpeg(t, "foot.mp4", "-f lavfi -i color=gray:size=160x120:duration=4:rate=12 -f lavfi -i color=white:size=16x8 "+
+		"-filter_complex overlay=x=70*(t-2)-16:y=112:shortest=1 -preset ultrafast -crf 18")
+	_, frames := whole(t, Options{Input: path, Width: 160, Height: 120, Quality: 95, Approximate: true})
+	distinct := func(frames []Frame) int {
+		return len(slices.CompactFunc(frames, func(a, b Frame) bool { return bytes.Equal(a.Image, b.Image) }))
+	}
+	if before, during := distinct(frames[12:24]), distinct(frames[24:]); before != 1 || during < 20 {
+		t.Errorf("there are %d images in the second before it comes, and %d in the two after", before, during)
+	}
+}
+
 func TestResumingHoldsTheSameImages(t *testing.T) {
 	options := parked(t)
 	_, all := whole(t, options)
