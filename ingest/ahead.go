@@ -10,8 +10,8 @@ import (
 	"roadstream/internal/media/decode"
 )
 
-// maxFramesAhead is over twenty minutes of one file, at the default rate.
-const maxFramesAhead = 1 << 14
+// These bound what one decoder holds. The bytes are over three minutes of a file, with the default settings.
+const maxFramesAhead, maxBytesAhead = 1 << 14, 256 << 20
 
 // readAhead decodes a card's next files while one is played, and holds their frames. So many decoders work at
 // once, and yet the clips keep one order, which replays and their outputs rest on. It is for one player at a time.
@@ -39,7 +39,7 @@ type heldFrame struct {
 // newReadAhead takes at most a quarter of the memory.
 func newReadAhead() *readAhead {
 	decoders := decode.AtOnce()
-	return &readAhead{decoders, decode.Memory() / 4 / int64(decoders), framesOf, map[decode.Options]*prefetch{}}
+	return &readAhead{decoders, min(decode.Memory()/4/int64(decoders), maxBytesAhead), framesOf, map[decode.Options]*prefetch{}}
 }
 
 // frames yields those of the first file. The others are the next to be asked for.
@@ -54,8 +54,10 @@ func (a *readAhead) frames(ctx context.Context, files []decode.Options) iter.Seq
 		defer current.stop()
 		for frame := range current.held {
 			current.room.Release(frame.bytes)
-			if !yield(frame.Frame, frame.err) && frame.err == nil { // after an error, the player goes on to the next file
-				a.startOnly(ctx, nil)
+			if !yield(frame.Frame, frame.err) {
+				if frame.err == nil { // after an error, the player goes on to the next file
+					a.startOnly(ctx, nil)
+				}
 				return
 			}
 		}

@@ -59,7 +59,7 @@ type Pipeline struct {
 // live runs finish.
 func (p Pipeline) Run(ctx context.Context, b *bus.Bus) error {
 	if p.Replace && p.Window == 0 { // tube waits for the slowest clip, and the workers need others meanwhile
-		p.Window = min(defaultWindow*(inFlight(p.Detector)-1), MaxWindow)
+		p.Window = min(defaultWindow*max(inFlight(p.Detector)-1, 1), MaxWindow)
 	}
 	if err := askForRaw(ctx, b, p.Targets); err != nil {
 		return err
