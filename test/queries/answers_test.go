@@ -132,7 +132,7 @@ func TestARecheckSaysWhatADriveLacks(t *testing.T) {
 
 func TestStoringLeavesAloneWhatItWouldHarm(t *testing.T) {
 	path := archive(t, 7, mixed)
-	execute(t, path, `UPDATE runs SET pruned = 1 WHERE run = 'run3'; INSERT INTO outbox VALUES ('hook', 'run4', 1);
+	execute(t, path, `UPDATE runs SET pruned = 1 WHERE run = 'run3'; INSERT INTO outbox VALUES ('http://hook', 'run4', 1);
 		DELETE FROM events WHERE run = 'run5' AND seq = 9`)
 	store := func(text string) error {
 		return recheck.Store(t.Context(), path, eventdb.Scope{}, *rulesOf(t, text, false))

@@ -43,7 +43,8 @@ func (o Options) serverOptions() (config *server.Options, err error) {
 	config.JetStream, config.NoSigs, config.DontListen = true, true, !o.Serve
 	config.StoreDir = cmp.Or(o.State, config.StoreDir, defaultState)
 	config.MaxPayload = server.MAX_PAYLOAD_MAX_SIZE // 8 MiB, a little over pack.MaxBytes
-	if !o.Serve { // all its workers share one connection, and may each ask for a clip at once
+	// All its workers share one connection, and may each ask for a clip at once.
+	if !o.Serve {
 		config.MaxPending = 64 * int64(config.MaxPayload)
 	}
 	// A stream's limit is set aside from this, so the real disk would refuse limits that it never meets.
