@@ -103,10 +103,9 @@ func (c *Card) sortOut(segments []*Segment) {
 }
 
 func (c *Card) read(ctx context.Context, found *Contents, options Options) (segments []*Segment) {
-	// A route's folder, or a camera's, says as much when it is the one that was given.
 	root, _ := filepath.Abs(found.Folder)
 	for _, path := range found.Videos {
-		segments = append(segments, newSegment(filepath.Join(found.Folder, path), parseName(filepath.Join(filepath.Base(root), path)), options))
+		segments = append(segments, newSegment(filepath.Join(found.Folder, path), parseName(root, path), options))
 	}
 	headers, errs := survey(ctx, segments, false)
 	var tracks, unmeasured []*Segment

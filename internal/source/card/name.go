@@ -65,14 +65,19 @@ var (
 	parkingWord = regexp.MustCompile(`(?i)^(?:park(?:ing)?|par?)$`)
 	lapseWord   = regexp.MustCompile(`(?i)^(?:(?:time)?lapse|la|tl)$`)
 	eventWord   = regexp.MustCompile(`(?i)^(?:ro|ev|evt|events?|man|lock(?:ed)?|protect(?:ed)?|emergency|emr|sos|manual|saved(?:clips)?)$`)
-	smallWord   = regexp.MustCompile(`(?i)^(?:low|small|sub|thumb|lrv|lrf)$`)
-	plainWord   = regexp.MustCompile(`(?i)^(?:dcim|movies?|videos?|norm(?:al)?|cont|rec|record|motion|(?:recent|sentry)clips)$`)
-	dcfFolder   = regexp.MustCompile(`^\d{3}[0-9A-Z_]{5}$`)                                            // such as 100GOPRO
-	dayFolder   = regexp.MustCompile(`^(?:19|20)\d\d\D?\d\d\D?\d\d(?:\D?\d\d\D?\d\d(?:\D?\d\d)?Z?)?$`) // with any time, but no other text
+	// lockFolder is one that only a camera would call so. People too have folders of "events", and of what they "saved".
+	lockFolder = regexp.MustCompile(`/(?:DCIM/.+|RO|EMR|EVT|SavedClips)$`)
+	smallWord  = regexp.MustCompile(`(?i)^(?:low|small|sub|thumb|lrv|lrf)$`)
+	plainWord  = regexp.MustCompile(`(?i)^(?:dcim|movies?|videos?|norm(?:al)?|cont|rec|record|motion|(?:recent|sentry)clips)$`)
+	cardFolder = regexp.MustCompile(`(?i)^(?:dcim|movie|norm(?:al)?|cont_rec|(?:recent|sentry)clips)$`)
+	dcfFolder  = regexp.MustCompile(`^\d{3}[0-9A-Z_]{5}$`)                                            // such as 100GOPRO
+	dayFolder  = regexp.MustCompile(`^(?:19|20)\d\d\D?\d\d\D?\d\d(?:\D?\d\d\D?\d\d(?:\D?\d\d)?Z?)?$`) // with any time, but no other text
 )
 
-// parseName reads a path whose folders are all the camera's or the user's own.
-func parseName(path string) name {
+// parseName reads the path of a file within the folder that the user gave, which is absolute. A route's folder, or a
+// camera's, says as much when it is that one.
+func parseName(given, path string) name {
+	path = filepath.Join(filepath.Base(given), path)
 	extension := filepath.Ext(path)
 	bare := strings.TrimSuffix(path, extension)
 	n := name{stem: strings.TrimSuffix(filepath.Base(path), extension)}
@@ -86,7 +91,7 @@ func parseName(path string) name {
 	} else {
 		n.readStem(filepath.Base(folder))
 	}
-	n.readFolders(strings.Split(folder, string(filepath.Separator)))
+	n.readFolders(strings.Split(folder, string(filepath.Separator)), lockFolder.MatchString(given))
 	if n.maker != nil {
 		n.readMarks(bare)
 	}
@@ -193,9 +198,14 @@ func (n *name) note(word string) bool {
 }
 
 // readFolders keeps apart the files of folders that it does not know, which may be those of two vehicles.
-func (n *name) readFolders(folders []string) {
+// A folder locks no more than a camera would put in it, and so not a whole card that was copied there.
+func (n *name) readFolders(folders []string, firstMayLock bool) {
 	var own []string
-	for _, folder := range folders {
+	lockedByName := n.event
+	for i, folder := range folders {
+		if cardFolder.MatchString(folder) {
+			n.event = lockedByName
+		}
 		if folder == "." || dcfFolder.MatchString(folder) || dayFolder.MatchString(folder) {
 			continue
 		}
@@ -212,8 +222,8 @@ func (n *name) readFolders(folders []string) {
 		})
 		if unknown || len(words) == 0 || digits.MatchString(folder) {
 			own = append(own, folder)
-		} else {
-			*n = noted
+		} else if *n = noted; i == 0 && !firstMayLock {
+			n.event = lockedByName
 		}
 	}
 	n.vehicle = filepath.Join(own...)

@@ -79,8 +79,30 @@ var names = map[string]string{
 
 func TestNamesGiveTimeCameraAndKind(t *testing.T) {
 	for path, want := range names {
-		if got := parseName(path).String(); got != want {
+		if got := parseName("/media/DCIM", path).String(); got != want {
 			t.Errorf("%s is %q, want %q", path, got, want)
+		}
+	}
+}
+
+func TestOnlyACamerasFolderLocks(t *testing.T) {
+	for path, locked := range map[string]bool{ // the folder that is given ends at the colon
+		"/footage/events:20260301_093000_F.mp4":               false,
+		"/footage/Saved videos:20260301_093000_F.mp4":         false,
+		"/footage/lock:Front/20260301_093000.mp4":             false,
+		"/footage/saved:DCIM/Movie/20260301_093000_F.mp4":     false,
+		"/fleet:saved/van 1/DCIM/100GOPRO/GX010042.MP4":       false,
+		"/fleet:manual/Normal/Front/NO20260301-093000F.mp4":   false,
+		"/footage/saved:DCIM/Movie/RO/20260301_093000_F.mp4":  true,
+		"/footage/saved:20260301_093000_EF.mp4":               true,
+		"/footage/saved:Normal/EV20260301-093000F.mp4":        true,
+		"/media/card:Event/Front/20260301_093000.mp4":         true,
+		"/media/card/DCIM/PROTECTED:260301_093000_001_FH.MP4": true,
+		"/footage/RO:20260301_093000_F.mp4":                   true,
+		"/footage/100EVENT:GRMN0045.MP4":                      true,
+	} {
+		if given, within, _ := strings.Cut(path, ":"); parseName(given, within).event != locked {
+			t.Errorf("%s: want locked to be %v", path, locked)
 		}
 	}
 }
@@ -90,7 +112,7 @@ func FuzzName(f *testing.F) {
 		f.Add(path)
 	}
 	f.Fuzz(func(t *testing.T, path string) {
-		n := parseName(path)
+		n := parseName("/media/DCIM", path)
 		title := Drive{Segments: []Segment{{name: n}}}.Name()
 		if !utf8.ValidString(title) || len(title) > 150 {
 			t.Errorf("%q gives the name %q", path, title)
