@@ -138,7 +138,7 @@ func (c *eventsCommand) print(ctx context.Context, e *event.Event, caveats *filt
 
 type filterFlags struct {
 	Source   []string        `sep:"none" placeholder:"NAME" help:"Only this source; may be repeated."`
-	Type     []event.Type    `enum:"frame,start,update,end,violation,cleared,alert,alert_cleared,camera,status" placeholder:"TYPE" help:"Only these types: ${enum}."`
+	Type     []event.Type    `enum:"${event_types}" placeholder:"TYPE" help:"Only these types: ${enum}."`
 	Severity *event.Severity `enum:"low,high,critical" placeholder:"LEAST" help:"Only incidents of this severity or more: ${enum}."`
 	Agent    []string        `placeholder:"LABEL" help:"Only these agents, by name or in words: Ped, or pedestrian."`
 	Action   []string        `placeholder:"LABEL" help:"Only these actions. 'crossing' also takes 'crossing from left' and 'crossing from right'."`

@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"roadstream/internal/media/decode"
+	"roadstream/internal/store/filter"
 	"roadstream/internal/support/monitor"
 	"roadstream/internal/support/progress"
 	"roadstream/internal/support/usage"
@@ -63,7 +64,7 @@ func (cli *commands) parse(arguments []string) (*kong.Context, error) {
 		kong.Description("Turns driving video into road events that never break the ROAD-R requirements.\n\n"+
 			"Try: roadstream run VIDEO --out events.jsonl"),
 		kong.DefaultEnvars("ROADSTREAM"),
-		kong.Vars{"version": version},
+		kong.Vars{"version": version, "event_types": filter.TypeNames()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.Groups{
 			"stages": "One stage to a process:", "filter": "Filters:", "ingest": "Ingest:", "detect": "Detect:",

@@ -60,7 +60,7 @@ func (c *sinkCommand) Run(ctx context.Context, console *console) (err error) {
 
 type sinkFlags struct {
 	Out  []string `sep:"none" placeholder:"TARGET" help:"Where events go; may be repeated: - or FILE.jsonl, FILE.msgpack, FILE.sqlite, an HTTP URL, mqtt://HOST/TOPIC, or FILE.txt for the detector's raw scores. {source} gives each source its own file. By default, readable lines."`
-	Only []string `sep:"none" placeholder:"FILTER" help:"Give the --out before it only some events: incidents, type=TYPE, source=NAME, agent=LABEL, action=LABEL or location=LABEL. May be repeated."`
+	Only []string `sep:"none" placeholder:"FILTER" help:"Give the --out before it only some events: incidents, severity=LEAST, type=TYPE, source=NAME, agent=LABEL, action=LABEL or location=LABEL. May be repeated."`
 
 	RotateSize  byteSize      `least:"1kB" zero:"" placeholder:"SIZE" help:"Write files of events as numbered segments of at most this size, such as 100MB."`
 	RotateEvery time.Duration `placeholder:"DURATION" help:"Begin a new segment when one is this old, such as 1h."`

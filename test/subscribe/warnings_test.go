@@ -61,7 +61,7 @@ func TestAnAnswerOverAPartOfARunSaysSo(t *testing.T) {
 {"v":1,"type":"status","source":"a","run":"r","seq":6,"state":"failed","detail":"cut short"}
 {"v":1,"type":"status","source":"b","run":"s","seq":1,"state":"online"}
 `)
-	p := rig.Run(t, "events", file, "--type", "violation")
+	p := rig.Run(t, "events", file, "--type", "violation,blind,blind_cleared")
 	for _, warning := range []string{`gaps.*frames=8`, `not here.*events=3`, `failed.*cut short`, `no end.*source=b`} {
 		p.Says(warning)
 	}

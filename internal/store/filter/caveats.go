@@ -143,9 +143,13 @@ func (c *Caveats) CheckSetup(e *event.Event) {
 	if setup == nil || !c.wants(source) {
 		return
 	}
+	isFound := func(name string) bool {
+		return slices.Contains(c.labels(), name) && slices.Contains(setup.Labels, name)
+	}
 	var unscored []string
 	for _, name := range c.labels() {
-		if label, _ := rules.Index(name); !slices.Contains(setup.Labels, name) {
+		// Crossing is found as crossing from the left, or from the right.
+		if label, _ := rules.Index(name); !slices.ContainsFunc(words.Named(rules.GroupOf(label), rules.Words(label)), isFound) {
 			unscored = append(unscored, name+" ("+rules.Words(label)+")")
 		}
 	}

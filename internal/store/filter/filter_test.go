@@ -20,6 +20,17 @@ func TestLabels(t *testing.T) {
 	}
 }
 
+func TestALabelIsFoundByItsMoreExactForms(t *testing.T) {
+	for action, warns := range map[string]bool{"crossing": false, "moving": true, "Xing": true, "braking": true} {
+		actions, err := Labels(rules.Action, []string{action})
+		caveats := Caveats{Filter: event.Filter{Actions: actions}}
+		caveats.CheckSetup(&event.Event{Setup: &event.Setup{Labels: []string{"MovAway", "MovTow", "XingFmLft", "XingFmRht"}}})
+		if err != nil || len(caveats.warned) > 0 != warns {
+			t.Errorf("%s gave %v and %v", action, caveats.warned, err)
+		}
+	}
+}
+
 func TestBetween(t *testing.T) {
 	timed, untimed := &event.Event{Offset: 90, Time: 10e6}, &event.Event{Offset: 90}
 	for _, c := range []struct {

@@ -15,6 +15,11 @@ import (
 var types = slices.Concat([]event.Type{event.Frame, event.Start, event.Update, event.End}, event.IncidentTypes(),
 	[]event.Type{event.Blind, event.BlindCleared, event.Camera, event.Status})
 
+// TypeNames lists every type of event, with commas.
+func TypeNames() string {
+	return strings.Join(strings.Fields(strings.Trim(fmt.Sprint(types), "[]")), ", ")
+}
+
 // Only reads the values of one target's --only flags. They combine as the flags of the events command do.
 func Only(conditions []string) (f event.Filter, err error) {
 	for _, condition := range conditions {
@@ -49,7 +54,7 @@ func addCondition(f *event.Filter, condition string) (err error) {
 		for _, name := range values {
 			kind := event.Type(strings.TrimSpace(name))
 			if !slices.Contains(types, kind) {
-				return fmt.Errorf("the types are %s", strings.Trim(fmt.Sprint(types), "[]"))
+				return fmt.Errorf("the types are %s", TypeNames())
 			}
 			f.Types = append(f.Types, kind)
 		}
