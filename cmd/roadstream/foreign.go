@@ -10,7 +10,7 @@ import (
 )
 
 type sourceSizeFlag struct {
-	SourceSize string `setting:"source-size" placeholder:"WxH" help:"The video's size, for MOTChallenge rows and COCO results, which are in its pixels."`
+	SourceSize string `setting:"source-size" placeholder:"WxH" help:"The video's size, for MOTChallenge rows and COCO results, which are in its pixels. A COCO dataset gives its own."`
 }
 
 // sourceSize returns 0 by 0 if there is none.

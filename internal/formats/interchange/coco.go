@@ -27,20 +27,34 @@ type cocoResult struct {
 	Agent    string          `json:"agent"` // in our own results
 }
 
+type cocoImage struct {
+	ID     json.RawMessage `json:"id"`
+	Name   string          `json:"file_name"`
+	Width  json.RawMessage `json:"width"`
+	Height json.RawMessage `json:"height"`
+}
+
+// size is 0 by 0 if the image does not give it.
+func (c cocoImage) size() [2]int {
+	width, _ := textfile.WholeNumber(string(c.Width))
+	height, _ := textfile.WholeNumber(string(c.Height))
+	if min(width, height) <= 0 {
+		return [2]int{}
+	}
+	return [2]int{width, height}
+}
+
 // cocoFile is the form of COCO's annotations, in which some tools save results too.
 type cocoFile struct {
-	Results []cocoResult `json:"annotations"`
-	Images  []struct {
-		ID   json.RawMessage `json:"id"`
-		Name string          `json:"file_name"`
-	} `json:"images"`
+	Results    []cocoResult `json:"annotations"`
+	Images     []cocoImage  `json:"images"`
 	Categories []struct {
 		ID   int    `json:"id"`
 		Name string `json:"name"`
 	} `json:"categories"`
 }
 
-func (r Reading) parseCOCO(text string) (found []detection, classes numbering, err error) {
+func (r *Reading) parseCOCO(text string) (found []detection, classes numbering, err error) {
 	var file cocoFile
 	var into any = &file
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
@@ -66,6 +80,12 @@ func (r Reading) parseCOCO(text string) (found []detection, classes numbering, e
 				"give each video a file of its own", i+1)
 		}
 		found = append(found, d)
+	}
+	if r.Width == 0 && len(file.Images) > 0 {
+		size := file.Images[0].size()
+		if !slices.ContainsFunc(file.Images, func(image cocoImage) bool { return image.size() != size }) {
+			r.Width, r.Height = size[0], size[1]
+		}
 	}
 	classes, err = r.categoriesOf(file, found)
 	return found, classes, err

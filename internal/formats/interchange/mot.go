@@ -3,6 +3,7 @@ package interchange
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -116,7 +117,7 @@ func (r Reading) classesOfRows(found []detection, tails [][]string) (numbering, 
 		visibility, last := numberAt(tail, 1), numberAt(tail, 2)
 		names[i], numbered = tail[0], numbered && whole && class >= -1
 		truth = truth && len(tail) == 2 && class != 0 && (score == 0 || score == 1) && visibility >= 0 && visibility <= 1
-		ours = ours && len(tail) == 3 && slices.Contains([]int{-1, 1, 3, 4, 5}, class) && visibility == 1 && last == -1
+		ours = ours && len(tail) == 3 && (class == -1 || slices.Contains(ourClasses, class)) && visibility == 1 && last == -1
 		plain = plain && last == -1
 	}
 	numbers := classNumbers(found)
@@ -183,6 +184,8 @@ func parseRow(cells []string) (detection, error) {
 var motClassOf = map[string]int{
 	"Ped": 1, "Car": 3, "MedVeh": 3, "LarVeh": 3, "Bus": 3, "EmVeh": 3, "Cyc": 4, "Mobike": 5,
 }
+
+var ourClasses = slices.Collect(maps.Values(motClassOf))
 
 // appendMOT has a result's ten columns, with a class and a full visibility where the ground truth has those.
 func appendMOT(record []byte, frame int, o *event.Object, box [4]float64) []byte {

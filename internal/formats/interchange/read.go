@@ -29,7 +29,7 @@ const maxFileBytes = 2 << 30
 
 // Reading says what other tools' detections leave unsaid.
 type Reading struct {
-	Width, Height int      // of the source; 0 if not given
+	Width, Height int      // of the source; if 0, OpenAsDump takes them from a COCO dataset
 	Agent         string   // of every MOTChallenge row; empty takes each row's class
 	Classes       []string // the classes' names, in order; nil is the file's own, or COCO's
 	Numbered      bool     // the names came with numbers, which are their places in Classes
@@ -50,7 +50,7 @@ type detection struct {
 // OpenAsDump opens a file of detections, a pipe, or - for standard input, so that it can be read more than once.
 // If it is MOTChallenge rows or COCO results, the result is a temporary dump of ROAD's labels under the same name,
 // and converted is true.
-func (r Reading) OpenAsDump(path string) (dump *os.File, converted bool, err error) {
+func (r *Reading) OpenAsDump(path string) (dump *os.File, converted bool, err error) {
 	file, err := openSeekable(path)
 	if err != nil {
 		return nil, false, err
@@ -67,6 +67,10 @@ func (r Reading) OpenAsDump(path string) (dump *os.File, converted bool, err err
 	found, scored, err := parse.roadUsers(file)
 	if err != nil {
 		return nil, false, fmt.Errorf("%s: %w", r.path, err)
+	}
+	if r.Width == 0 {
+		return nil, false, usage.Errorf("%s has MOTChallenge rows or COCO results, whose boxes are in the video's pixels: "+
+			"give its size with --source-size, such as 1920x1080", r.path)
 	}
 	dump, err = unnamedFile(r.path)
 	if err != nil {
@@ -108,7 +112,7 @@ func readText(file *os.File, limit int64) ([]byte, error) {
 type parser func(text string) (found []detection, classes numbering, err error)
 
 // parserOf returns nil for what may be a dump.
-func (r Reading) parserOf(file *os.File) (parse parser, _ error) {
+func (r *Reading) parserOf(file *os.File) (parser, error) {
 	start, err := readText(file, 1<<14)
 	switch {
 	case err != nil:
@@ -117,15 +121,11 @@ func (r Reading) parserOf(file *os.File) (parse parser, _ error) {
 		return nil, usage.Errorf("%s holds events, not detections; a run saves its detections with --out FILE.txt, "+
 			"and `roadstream events FILE --format coco` gives the boxes of events", r.path)
 	case isJSON.Match(start):
-		parse = r.parseCOCO
+		return r.parseCOCO, nil
 	case isMOT(string(start)):
-		parse = r.parseMOT
+		return r.parseMOT, nil
 	}
-	if parse != nil && r.Width == 0 {
-		return nil, usage.Errorf("%s has MOTChallenge rows or COCO results, whose boxes are in the video's pixels: "+
-			"give its size with --source-size, such as 1920x1080", r.path)
-	}
-	return parse, nil
+	return nil, nil
 }
 
 func (parse parser) roadUsers(file *os.File) (found []detection, scored labelset.Mask, err error) {

@@ -58,6 +58,20 @@ const (
 	both = "street 1 [0 0 10 20] Ped 0.50; street 2 [50 100 75.25 130] Ped 0.75; "
 )
 
+func TestADatasetGivesItsOwnSize(t *testing.T) {
+	dataset := func(second string) string {
+		return `{"images": [{"id": 1, "width": 1364, "height": 1024.0}, {"id": 2` + second + `}], "annotations": ` + coco + "}"
+	}
+	if got, err := read(t, Reading{}, dataset(`, "width": 1364, "height": 1024`)); got != both || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+	for _, second := range []string{``, `, "width": 640, "height": 480`, `, "width": null, "height": -1`} {
+		if _, err := read(t, Reading{}, dataset(second)); err == nil || !strings.Contains(err.Error(), "--source-size") {
+			t.Errorf("with %q, got %v", second, err)
+		}
+	}
+}
+
 func TestDetectionsHoweverSaved(t *testing.T) {
 	replace := func(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 	for _, content := range []string{
