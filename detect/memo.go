@@ -34,13 +34,21 @@ var pixelSeed = maphash.MakeSeed()
 // of returns what look gives for a run's picture. If that is being worked out already, it waits.
 func (m *memo[T]) of(run string, p picture.RGB, look func() (T, error)) (T, error) {
 	known := m.find(pictureID{run, p.Width, maphash.Bytes(pixelSeed, p.Pix)}, look)
+	failed := true
+	defer func() {
+		if failed { // by an error or a panic, and another try may succeed
+			m.forget(known)
+		}
+	}()
 	value, err := known.get()
-	if err != nil { // another try may succeed
-		m.mutex.Lock()
-		defer m.mutex.Unlock()
-		m.answers = slices.DeleteFunc(m.answers, func(a *answer[T]) bool { return a == known })
-	}
+	failed = err != nil
 	return value, err
+}
+
+func (m *memo[T]) forget(known *answer[T]) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.answers = slices.DeleteFunc(m.answers, func(a *answer[T]) bool { return a == known })
 }
 
 func (m *memo[T]) find(id pictureID, look func() (T, error)) *answer[T] {

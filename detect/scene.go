@@ -59,33 +59,13 @@ func (p perceiver) describe(camera wire.Camera) description {
 
 func (perceiver) reads(int) int { return wire.ClipLength }
 
-func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) (err error) {
-	var road scene.Road
-	observe := func(groups [][]int, roadIn int) (*scene.Scene, error) {
-		for _, group := range groups {
-			key := middle(group)
-			if clip.Frames[key].Seen, err = p.findAgents(clip, pictures[key]); err != nil {
-				return nil, err
-			}
-		}
-		road, err = p.findRoad(clip, pictures[roadIn])
-		if own := len(clip.Frames) / 2; err == nil && road != nil && isAtKerb(clip.Frames[own].Seen.Boxes, road) {
-			road, err = p.findRoad(clip, pictures[own])
-		}
-		if err != nil {
-			return nil, err
-		}
-		return scene.Observe(clip, pictures, road), nil
-	}
+func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) error {
 	offsets := clip.Offsets()[:len(clip.Frames)]
-	groups := groupsOf(offsets, p.every)
-	seen, err := observe(groups, roadPicture(clip))
-	if closer := groupsOf(offsets, everyInDanger); err == nil && p.every == 0 && len(closer) > len(groups) && seen.Threatens() {
+	groups, closer := groupsOf(offsets, p.every), groupsOf(offsets, everyInDanger)
+	seen, road, err := p.observe(clip, pictures, groups, roadPicture(clip))
+	if err == nil && p.every == 0 && len(closer) > len(groups) && seen.Threatens() {
 		groups = closer
-		for i := range clip.Frames {
-			clip.Frames[i].Seen = wire.Detections{}
-		}
-		seen, err = observe(groups, len(clip.Frames)/2)
+		seen, road, err = p.observe(clip, pictures, groups, len(clip.Frames)/2)
 	}
 	if err != nil {
 		return err
@@ -95,6 +75,24 @@ func (p perceiver) detect(clip *wire.Clip, pictures []picture.RGB) (err error) {
 	}
 	seen.Report(clip.Frames)
 	return p.checkSight(clip, pictures, road)
+}
+
+// observe leaves boxes in each group's key frame, and in no other.
+func (p perceiver) observe(clip *wire.Clip, pictures []picture.RGB, groups [][]int,
+	roadIn int) (seen *scene.Scene, road scene.Road, err error) {
+	for i := range clip.Frames {
+		clip.Frames[i].Seen = wire.Detections{}
+	}
+	for _, group := range groups {
+		key := middle(group)
+		if clip.Frames[key].Seen, err = p.findAgents(clip, pictures[key]); err != nil {
+			return nil, nil, err
+		}
+	}
+	if road, err = p.findRoad(clip, pictures, roadIn); err != nil {
+		return nil, nil, err
+	}
+	return scene.Observe(clip, pictures, road), road, nil
 }
 
 // findAgents returns boxes that the caller may change.
@@ -111,11 +109,16 @@ func (p perceiver) findAgents(clip *wire.Clip, in picture.RGB) (wire.Detections,
 	return found, err
 }
 
-func (p perceiver) findRoad(clip *wire.Clip, in picture.RGB) (scene.Road, error) {
+// findRoad looks in one picture, and then in the middle one if someone is at the kerb.
+func (p perceiver) findRoad(clip *wire.Clip, pictures []picture.RGB, in int) (scene.Road, error) {
 	if p.road == nil || clip.Camera.Mount != wire.Forward {
 		return nil, nil
 	}
-	return p.roads.of(clip.Run, in, func() (scene.Road, error) { return p.road.Find(in) })
+	road, err := p.roads.of(clip.Run, pictures[in], func() (scene.Road, error) { return p.road.Find(pictures[in]) })
+	if own := len(clip.Frames) / 2; err == nil && in != own && isAtKerb(clip.Frames[own].Seen.Boxes, road) {
+		return p.findRoad(clip, pictures, own)
+	}
+	return road, err
 }
 
 // roadPicture is the picture to find the road in. The road keeps its place in the view, so clips go in pairs, and

@@ -58,6 +58,19 @@ func clipAt(number int, fps float64) *wire.Clip {
 	return clip
 }
 
+func TestAFailedLookIsTriedAgain(t *testing.T) {
+	var m memo[int]
+	func() {
+		defer func() { _ = recover() }()
+		_, _ = m.of("run", noise(1), func() (int, error) { panic("the runtime broke") })
+	}()
+	for _, want := range []error{errors.New("no memory"), nil} {
+		if _, err := m.of("run", noise(1), func() (int, error) { return 0, want }); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
+
 func TestNetworksLookOnlyAsOftenAsNeeded(t *testing.T) {
 	var driving []picture.RGB
 	for i := range 26 {
