@@ -1,6 +1,6 @@
 //go:build cgo
 
-// Package cvimage decodes and resizes images with OpenCV.
+// Package cvimage decodes and resizes images with OpenCV and libjpeg.
 package cvimage
 
 import (
@@ -18,8 +18,16 @@ import (
 	"roadstream/internal/media/picture"
 )
 
+var errDamaged = errors.New("the image is damaged")
+
 // Decode reads a JPEG or PNG image. It is safe for concurrent use.
 func Decode(image []byte) (picture.RGB, error) {
+	switch header, format, err := check(image); {
+	case err != nil:
+		return picture.RGB{}, err
+	case format == "jpeg":
+		return decodeJPEG(image, header.Width, header.Height)
+	}
 	m, err := DecodeMat(image)
 	if err != nil {
 		return picture.RGB{}, err
@@ -33,7 +41,7 @@ func Decode(image []byte) (picture.RGB, error) {
 
 // DecodeMat is Decode for callers that stay in OpenCV. The result is BGR, and theirs to close.
 func DecodeMat(image []byte) (gocv.Mat, error) {
-	if err := check(image); err != nil {
+	if _, _, err := check(image); err != nil {
 		return gocv.Mat{}, err
 	}
 	m, err := gocv.IMDecode(image, gocv.IMReadColor)
@@ -42,7 +50,7 @@ func DecodeMat(image []byte) (gocv.Mat, error) {
 	}
 	if m.Empty() {
 		m.Close()
-		return gocv.Mat{}, errors.New("the image is damaged")
+		return gocv.Mat{}, errDamaged
 	}
 	return m, nil
 }
@@ -83,18 +91,15 @@ func fromMat(m gocv.Mat) picture.RGB {
 
 // check refuses what must not reach OpenCV, which would allocate whatever a
 // header asks for, and would make up the missing part of a JPEG.
-func check(encoded []byte) error {
-	header, format, err := image.DecodeConfig(bytes.NewReader(encoded))
-	if err != nil {
-		return fmt.Errorf("not a JPEG or PNG image: %w", err)
+func check(encoded []byte) (header image.Config, format string, err error) {
+	if header, format, err = image.DecodeConfig(bytes.NewReader(encoded)); err != nil {
+		return header, format, fmt.Errorf("not a JPEG or PNG image: %w", err)
 	}
-	if err := picture.CheckSize(header.Width, header.Height); err != nil {
-		return err
+	err = picture.CheckSize(header.Width, header.Height)
+	if err == nil && (format == "jpeg" && !jpegEnds(encoded) || format == "png" && !bytes.Contains(encoded, []byte("IEND"))) {
+		err = errors.New("the image is cut short")
 	}
-	if format == "jpeg" && !jpegEnds(encoded) || format == "png" && !bytes.Contains(encoded, []byte("IEND")) {
-		return errors.New("the image is cut short")
-	}
-	return nil
+	return header, format, err
 }
 
 // jpegEnds reports whether the end marker follows the header's segments.

@@ -60,6 +60,23 @@ func TestDecodeGivesRGB(t *testing.T) {
 	wg.Wait()
 }
 
+func TestDecodeGivesOpenCVsPixels(t *testing.T) {
+	noise := image.NewRGBA(image.Rect(0, 0, 67, 35))
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
+	data := encoded(t, noise)["jpeg"]
+	p, err := Decode(data)
+	m, matErr := DecodeMat(data)
+	if err != nil || matErr != nil {
+		t.Fatal(err, matErr)
+	}
+	defer m.Close()
+	for i, bgr := range m.ToBytes() {
+		if rgb := p.Pix[i+2-2*(i%3)]; rgb != bgr {
+			t.Fatalf("byte %d is %d, and OpenCV's is %d", i, rgb, bgr)
+		}
+	}
+}
+
 func TestDecodeRefusesEveryPrefix(t *testing.T) {
 	for format, data := range encoded(t, image.NewGray(image.Rect(0, 0, 16, 16))) {
 		for n := range len(data) - 4 { // a PNG ends with a checksum of nothing

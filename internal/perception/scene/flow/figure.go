@@ -61,6 +61,9 @@ func (p patch) mismatch(picture Gray, box geom.Box[float64]) float64 {
 func (p patch) find(picture Gray, guesses ...geom.Box[float64]) (best geom.Box[float64], mismatch float64) {
 	mismatch = math.Inf(1)
 	try := func(box geom.Box[float64], right, down float64) {
+		if mismatch < 1e-9 { // as in a picture that is held
+			return
+		}
 		box = geom.Box[float64]{box[0] + right, box[1] + down, box[2] + right, box[3] + down}
 		if m := p.mismatch(picture, box); m < mismatch {
 			best, mismatch = box, m
