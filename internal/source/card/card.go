@@ -1,9 +1,9 @@
 // Package card finds the drives on a dashcam's memory card, or in any folder of videos. It reads
 // names and headers, and decodes only what it may leave out as a copy.
 //
-// search.go lists the files, and name.go reads their names, with the table in makes.go. copies.go leaves out
-// the copies, once pictures.go has confirmed them. join.go puts the other segments end to end, and clock.go
-// says when each drive began.
+// search.go lists the files, and name.go and folders.go read their paths, with the table in makes.go. copies.go
+// leaves out the copies, once pictures.go has confirmed them. join.go puts the other segments end to end, and
+// clock.go says when each drive began.
 package card
 
 import (
@@ -103,9 +103,9 @@ func (c *Card) sortOut(segments []*Segment) {
 }
 
 func (c *Card) read(ctx context.Context, found *Contents, options Options) (segments []*Segment) {
-	root, _ := filepath.Abs(found.Folder)
+	given := rootAt(found.Folder)
 	for _, path := range found.Videos {
-		segments = append(segments, newSegment(filepath.Join(found.Folder, path), parseName(root, path), options))
+		segments = append(segments, newSegment(filepath.Join(found.Folder, path), parseName(given, path), options))
 	}
 	headers, errs := survey(ctx, segments, false)
 	var tracks, unmeasured []*Segment

@@ -56,8 +56,7 @@ func (o Options) SourceFPSOf(path string) float64 {
 
 // nameAlone believes only a name that a camera gave.
 func nameAlone(path string) name {
-	path, _ = filepath.Abs(path)
-	n := parseName(filepath.Dir(path), filepath.Base(path))
+	n := parseName(rootAt(filepath.Dir(path)), filepath.Base(path))
 	if n.wall.IsZero() && n.maker == nil {
 		return name{stem: n.stem}
 	}

@@ -34,7 +34,7 @@ func sorted(t testing.TB, files ...string) *Card {
 		fields := append(strings.Fields(file), "")
 		seconds, _ := strconv.ParseFloat(fields[1], 64)
 		track := decode.Track{Width: 1920, Height: 1080, FPS: 30, Frames: int(math.Round(30 * seconds)), Seconds: seconds}
-		s := newSegment(fields[0], parseName("/media/DCIM", fields[0]), options)
+		s := newSegment(fields[0], parseName(root{name: "DCIM"}, fields[0]), options)
 		s.ID = strconv.Itoa(i)
 		switch fields[2] {
 		case "small":

@@ -37,17 +37,22 @@ type name struct {
 
 	camera  string
 	guessed bool // from a letter whose meaning varies
-	small   bool // a low-resolution twin
-	parking bool
+	kind
 	steady  bool // in real time, though it is parking
-	lapse   bool // a time-lapse
-	event   bool // saved for a knock, or by a button
 	preview bool
 	sei     bool // the position is in the video stream
 
 	maker *maker // nil if the name is of no make in particular
 
 	vehicle string // its folder, less those that a camera sorts its files into
+}
+
+// kind is how a file differs from an ordinary recording.
+type kind struct {
+	small   bool // a low-resolution twin
+	parking bool
+	lapse   bool // a time-lapse
+	event   bool // saved for a knock, or by a button
 }
 
 var (
@@ -65,19 +70,14 @@ var (
 	parkingWord = regexp.MustCompile(`(?i)^(?:park(?:ing)?|par?)$`)
 	lapseWord   = regexp.MustCompile(`(?i)^(?:(?:time)?lapse|la|tl)$`)
 	eventWord   = regexp.MustCompile(`(?i)^(?:ro|ev|evt|events?|man|lock(?:ed)?|protect(?:ed)?|emergency|emr|sos|manual|saved(?:clips)?)$`)
-	// lockFolder is one that only a camera would call so. People too have folders of "events", and of what they "saved".
-	lockFolder = regexp.MustCompile(`/(?:DCIM/.+|RO|EMR|EVT|SavedClips)$`)
-	smallWord  = regexp.MustCompile(`(?i)^(?:low|small|sub|thumb|lrv|lrf)$`)
-	plainWord  = regexp.MustCompile(`(?i)^(?:dcim|movies?|videos?|norm(?:al)?|cont|rec|record|motion|(?:recent|sentry)clips)$`)
-	cardFolder = regexp.MustCompile(`(?i)^(?:dcim|movie|norm(?:al)?|cont_rec|(?:recent|sentry)clips)$`)
-	dcfFolder  = regexp.MustCompile(`^\d{3}[0-9A-Z_]{5}$`)                                            // such as 100GOPRO
-	dayFolder  = regexp.MustCompile(`^(?:19|20)\d\d\D?\d\d\D?\d\d(?:\D?\d\d\D?\d\d(?:\D?\d\d)?Z?)?$`) // with any time, but no other text
+	smallWord   = regexp.MustCompile(`(?i)^(?:low|small|sub|thumb|lrv|lrf)$`)
+	plainWord   = regexp.MustCompile(`(?i)^(?:dcim|movies?|videos?|norm(?:al)?|cont|rec|record|motion|(?:recent|sentry)clips)$`)
 )
 
-// parseName reads the path of a file within the folder that the user gave, which is absolute. A route's folder, or a
-// camera's, says as much when it is that one.
-func parseName(given, path string) name {
-	path = filepath.Join(filepath.Base(given), path)
+// parseName reads the path of a file within the folder that the user gave. A route's folder, or a camera's, says as
+// much when it is that one.
+func parseName(given root, path string) name {
+	path = filepath.Join(given.name, path)
 	extension := filepath.Ext(path)
 	bare := strings.TrimSuffix(path, extension)
 	n := name{stem: strings.TrimSuffix(filepath.Base(path), extension)}
@@ -91,7 +91,7 @@ func parseName(given, path string) name {
 	} else {
 		n.readStem(filepath.Base(folder))
 	}
-	n.readFolders(strings.Split(folder, string(filepath.Separator)), lockFolder.MatchString(given))
+	n.readFolders(strings.Split(folder, string(filepath.Separator)), given.isCameras)
 	if n.maker != nil {
 		n.readMarks(bare)
 	}
@@ -195,38 +195,6 @@ func (n *name) note(word string) bool {
 		return plainWord.MatchString(word)
 	}
 	return true
-}
-
-// readFolders keeps apart the files of folders that it does not know, which may be those of two vehicles.
-// A folder locks no more than a camera would put in it, and so not a whole card that was copied there.
-func (n *name) readFolders(folders []string, firstMayLock bool) {
-	var own []string
-	lockedByName := n.event
-	for i, folder := range folders {
-		if cardFolder.MatchString(folder) {
-			n.event = lockedByName
-		}
-		if folder == "." || dcfFolder.MatchString(folder) || dayFolder.MatchString(folder) {
-			continue
-		}
-		if n.maker != nil && n.maker.folders != nil && n.maker.folders.MatchString(folder) {
-			continue
-		}
-		noted, words := *n, letters.FindAllString(folder, -1)
-		unknown := slices.ContainsFunc(words, func(word string) bool {
-			camera := cameraWords[strings.ToLower(word)]
-			if camera != "" && (noted.camera == "" || noted.guessed) { // a word says more than such a letter
-				noted.camera, noted.guessed = camera, false
-			}
-			return camera == "" && !noted.note(word)
-		})
-		if unknown || len(words) == 0 || digits.MatchString(folder) {
-			own = append(own, folder)
-		} else if *n = noted; i == 0 && !firstMayLock {
-			n.event = lockedByName
-		}
-	}
-	n.vehicle = filepath.Join(own...)
 }
 
 // findTime looks for a year, month, day, hour, minute and second, however they are punctuated. It

@@ -2,6 +2,8 @@ package card
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -79,30 +81,44 @@ var names = map[string]string{
 
 func TestNamesGiveTimeCameraAndKind(t *testing.T) {
 	for path, want := range names {
-		if got := parseName("/media/DCIM", path).String(); got != want {
+		if got := parseName(root{name: "DCIM"}, path).String(); got != want {
 			t.Errorf("%s is %q, want %q", path, got, want)
 		}
 	}
 }
 
-func TestOnlyACamerasFolderLocks(t *testing.T) {
-	for path, locked := range map[string]bool{ // the folder that is given ends at the colon
-		"/footage/events:20260301_093000_F.mp4":               false,
-		"/footage/Saved videos:20260301_093000_F.mp4":         false,
-		"/footage/lock:Front/20260301_093000.mp4":             false,
-		"/footage/saved:DCIM/Movie/20260301_093000_F.mp4":     false,
-		"/fleet:saved/van 1/DCIM/100GOPRO/GX010042.MP4":       false,
-		"/fleet:manual/Normal/Front/NO20260301-093000F.mp4":   false,
-		"/footage/saved:DCIM/Movie/RO/20260301_093000_F.mp4":  true,
-		"/footage/saved:20260301_093000_EF.mp4":               true,
-		"/footage/saved:Normal/EV20260301-093000F.mp4":        true,
-		"/media/card:Event/Front/20260301_093000.mp4":         true,
-		"/media/card/DCIM/PROTECTED:260301_093000_001_FH.MP4": true,
-		"/footage/RO:20260301_093000_F.mp4":                   true,
-		"/footage/100EVENT:GRMN0045.MP4":                      true,
+func TestOnlyACamerasFolderGivesAKind(t *testing.T) {
+	disk, locked := t.TempDir(), kind{event: true}
+	if err := os.MkdirAll(filepath.Join(disk, "card/Normal"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]kind{ // the folder that is given ends at the colon
+		"events:20260301_093000_F.mp4":                       {},
+		"Saved videos:20260301_093000_F.mp4":                 {},
+		"lock:Front/20260301_093000.mp4":                     {},
+		"parking:20260301_093000_F.mp4":                      {},
+		"saved:DCIM/Movie/20260301_093000_F.mp4":             {},
+		"LA:DCIM/Movie/20260301_093000_F.mp4":                {},
+		"fleet:small/DCIM/100GOPRO/GX010042.MP4":             {},
+		"fleet:manual/Normal/Front/NO20260301-093000F.mp4":   {},
+		"fleet:saved/BlackVue/Record/20260301_093000_NF.mp4": {},
+		"fleet:events/front_norm/2026_03_01_093000_00_F.MP4": {},
+		"fleet:events/van1/20260301_093000_NF.mp4":           {},
+		"saved:DCIM/Movie/RO/20260301_093000_F.mp4":          locked,
+		"saved:20260301_093000_EF.mp4":                       locked,
+		"saved:Normal/EV20260301-093000F.mp4":                locked,
+		"card:Event/Front/20260301_093000.mp4":               locked,
+		"card:Event/0001/20260301_093000.mp4":                locked,
+		"card:DCIM/Event/CamOne/20260301_093000.mp4":         locked,
+		"card/Event:20260301_093000_F.mp4":                   locked,
+		"DCIM/PROTECTED:260301_093000_001_FH.MP4":            locked,
+		"RO:20260301_093000_F.mp4":                           locked,
+		"100EVENT:GRMN0045.MP4":                              locked,
+		"card/Parking:20260301_093000_F.mp4":                 {parking: true},
 	} {
-		if given, within, _ := strings.Cut(path, ":"); parseName(given, within).event != locked {
-			t.Errorf("%s: want locked to be %v", path, locked)
+		given, within, _ := strings.Cut(path, ":")
+		if got := parseName(rootAt(filepath.Join(disk, given)), within).kind; got != want {
+			t.Errorf("%s is %+v, want %+v", path, got, want)
 		}
 	}
 }
@@ -112,7 +128,7 @@ func FuzzName(f *testing.F) {
 		f.Add(path)
 	}
 	f.Fuzz(func(t *testing.T, path string) {
-		n := parseName("/media/DCIM", path)
+		n := parseName(root{name: "DCIM"}, path)
 		title := Drive{Segments: []Segment{{name: n}}}.Name()
 		if !utf8.ValidString(title) || len(title) > 150 {
 			t.Errorf("%q gives the name %q", path, title)
