@@ -105,7 +105,7 @@ func (r *Run) restart(ctx context.Context) error {
 		return err
 	}
 	if r.record.Started {
-		slog.Info("closing an earlier run", "source", r.name, "run", r.record.Run)
+		slog.Info("closing an earlier run, and starting anew", "source", r.name, "run", r.record.Run)
 		if err := r.Close(ctx, replaced); err != nil {
 			return err
 		}
