@@ -42,14 +42,15 @@ func BenchmarkWholeRun(b *testing.B) {
 		each, all = each+fmt.Sprintf("[%d]fps=30,scale=1920:1080,setsar=1[v%[1]d];", i), all+fmt.Sprintf("[v%d]", i)
 	}
 	const h264, hevc = " -preset veryfast -b:v 12M", " -c:v libx265 -preset ultrafast -b:v 30M"
+	const parked = "-vf trim=start_frame=330:end_frame=331,loop=%d:1,setpts=N/30/TB,noise=alls=6:allf=t"
 	driving := encode("1080p", "-filter_complex "+each+all+"concat=n=6"+h264, clips...)
 	footage := map[string]string{
-		"1080p":      driving,
-		"1080p-no-B": encode("1080p-no-B", "-bf 0"+h264, "-i", driving),
-		"open-road":  encode("open-road", "-t 28 -vf crop=640:360,scale=1920:1080,framerate=30 -bf 0"+h264, "-i", rig.Data(b, "ordinary/udacity.mp4")),
-		"4K":         encode("4K", "-vf scale=3840:2160"+hevc, "-i", driving),
-		"parked": encode("parked", "-vf trim=start_frame=330:end_frame=331,loop=840:1,setpts=N/30/TB,noise=alls=6:allf=t"+h264,
-			"-i", driving),
+		"1080p":       driving,
+		"1080p-no-B":  encode("1080p-no-B", "-bf 0"+h264, "-i", driving),
+		"open-road":   encode("open-road", "-t 28 -vf crop=640:360,scale=1920:1080,framerate=30 -bf 0"+h264, "-i", rig.Data(b, "ordinary/udacity.mp4")),
+		"4K":          encode("4K", "-vf scale=3840:2160"+hevc, "-i", driving),
+		"parked":      encode("parked", fmt.Sprintf(parked, 840)+h264, "-i", driving),
+		"parked-3min": encode("parked-3min", fmt.Sprintf(parked, 5400)+h264, "-i", driving),
 	}
 	for _, name := range slices.Sorted(maps.Keys(footage)) {
 		b.Run(name, func(b *testing.B) {
