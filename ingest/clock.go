@@ -85,10 +85,11 @@ func (o Options) logDrive(message, name string, drive card.Drive) {
 	if !drive.Start.IsZero() {
 		facts = append(facts, "start", drive.Start.In(cmp.Or(o.Zone, time.Local)).Format(time.RFC3339))
 	}
+	facts = append(facts, "clock", cmp.Or(drive.Clock, "none"))
 	if drive.HasLocked() {
 		facts = append(facts, "locked", true)
 	}
-	slog.Info(message, append(facts, "clock", cmp.Or(drive.Clock, "none"))...)
+	slog.Info(message, facts...)
 	if drive.Ambiguous {
 		slog.Warn("this drive began in the hour that is repeated when summer time ends; it is taken to be the first of the two", "source", name)
 	}

@@ -54,7 +54,7 @@ func TestWhatIsOrdinaryOnACardIsToldAndIsNoFailure(t *testing.T) {
 	run := rig.Run(t, arguments...)
 	for _, line := range []string{
 		`videos=5 drives=1 cameras=1 length=6s`, `twins.*001_FL`, `copies.*PROTECTED`, `1 \.thm, 1 hidden`, `broken file.*003_FH`,
-		`source=2026-07-01_09-30-00-front-\w{6} camera=front files=2 length=6s start=2026-07-01T09:30:00-04:00 clock="the file's name"`,
+		`source=2026-07-01_09-30-00-front-\w{6} camera=front files=2 length=6s start=2026-07-01T09:30:00-04:00 clock="the file's name" locked=true`,
 	} {
 		run.Says(line)
 	}
