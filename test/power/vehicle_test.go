@@ -42,7 +42,8 @@ type vehicle struct {
 
 func newVehicle(t *testing.T, seed uint64) *vehicle {
 	t.Log("the seed is", seed)
-	v := &vehicle{disk: newDisk(t, "32M"), t: t, random: rand.New(rand.NewPCG(seed, 0))}
+	// The disk must hold two whole boots, as a fleet's hub can take half a minute to start copying.
+	v := &vehicle{disk: newDisk(t, "64M"), t: t, random: rand.New(rand.NewPCG(seed, 0))}
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, err := io.ReadAll(request.Body)
 		if err != nil || v.linkDown.Load() {
